@@ -1,0 +1,33 @@
+"""The failures that opkiln reports. Each message gives what was found and what was needed."""
+
+
+class Error(Exception):
+    """The base of every opkiln failure. The command line prints it and exits with `exit_status`."""
+
+    exit_status = 1
+
+
+class UsageError(Error):
+    """The call itself is wrong: an unknown operator, SoC, option or file."""
+
+    exit_status = 2
+
+
+class BuildError(Error):
+    """An operator folder could not be compiled or packaged."""
+
+
+class RulesError(Error):
+    """A `capacity.toml` is malformed, or its rules cannot be evaluated."""
+
+
+class PackageError(Error):
+    """An operator wheel is damaged or does not suit this runtime."""
+
+
+class ArgumentError(Error):
+    """Tensors or attributes do not match the operator's definition."""
+
+
+class TilingError(Error):
+    """The operator's host code refused a call. The message is the operator's own."""
