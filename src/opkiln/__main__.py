@@ -1,0 +1,3 @@
+from opkiln.cli import main
+
+main()

@@ -1,0 +1,57 @@
+"""Options that several commands share. Each is a decorator, and the command receives the parameter named here."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from opkiln.soc import Soc
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+def _resolve_soc(context: click.Context, option: click.Parameter, name: str | None) -> "Soc | None":
+    from opkiln.soc import resolve
+
+    return None if name is None else resolve(name)
+
+
+def _split_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    names = [name for value in values for name in value.replace(",", " ").replace(";", " ").split()]
+    if values and not names:
+        raise click.BadParameter("it names no operator")
+    return list(dict.fromkeys(names)) or None
+
+
+def _default_ops_root() -> Path:
+    return Path("ops") if Path("ops").is_dir() else Path()
+
+
+_SOC_HELP = "A SoC family or part, in any letter case, or a CANN platform .ini file."
+soc = click.option("--soc", metavar="NAME", required=True, callback=_resolve_soc, help=_SOC_HELP)
+optional_soc = click.option("--soc", metavar="NAME", callback=_resolve_soc, help=_SOC_HELP)
+ops = click.option(
+    "--ops",
+    "names",
+    metavar="A,B",
+    multiple=True,
+    callback=_split_names,
+    help="Operators, by folder name.  [default: all that support the SoC]",
+)
+ops_root = click.option(
+    "--ops-root",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=_default_ops_root,
+    help="Where operator folders are found.  [default: ops, or else the current folder]",
+)
+build_dir = click.option("--build-dir", type=_FOLDER, default="build", show_default=True, help="Where to compile.")
+dist_dir = click.option("--dist-dir", type=_FOLDER, default="dist", show_default=True, help="Where wheels go.")
+jobs = click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Jobs at once.  [default: all cores]")
+check = click.option(
+    "--no-check",
+    "check",
+    flag_value=False,
+    default=True,
+    help="Turn off the optional checks; bounds, alignment and deadlock are always checked.",
+)
