@@ -1,0 +1,38 @@
+"""What a folder's `tests/validation.py` hands to `opkiln validate`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Detail = bool | int | float | str
+
+
+class Ineligible(Exception):
+    """Raised by `cases_for` when the operator cannot take a tensor. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a case computed. It passes if `actual` has the dtype, shape and bytes of `expected`."""
+
+    actual: NDArray[Any] | tuple[NDArray[Any], ...]
+    expected: NDArray[Any] | tuple[NDArray[Any], ...]
+    details: Mapping[str, Detail] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row of the report, which shows the dtype and shape of `tensor`, and `details` even if `run` fails.
+
+    `run` takes the loaded package.
+    """
+
+    name: str
+    tensor: NDArray[Any]
+    run: Callable[[Any], Outcome]
+    details: Mapping[str, Detail] = field(default_factory=dict)
