@@ -1,0 +1,71 @@
+"""The built-in SoCs, by name."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from opkiln.errors import UsageError
+from opkiln.soc.model import Soc
+from opkiln.soc.table import table
+
+_KIB = 1 << 10
+_MIB = 1 << 20
+_LONGEST_NAME_SHOWN = 64
+
+
+@cache
+def parts() -> tuple[Soc, ...]:
+    """Every part, family by family."""
+    return tuple(
+        Soc(
+            name=name.lower(),
+            arch=family.arch,
+            family=name,
+            part=name + suffix,
+            aic_cores=row.aic_cores,
+            aiv_cores=row.aiv_cores,
+            l2_bytes=row.l2_mib * _MIB,
+            memory_bytes=int(row.memory_mib * _MIB),
+            ddr_rate=row.ddr_rate,
+            l2_rate=table().architectures[family.arch].l2_rate,
+            ai_cpus=row.ai_cpus,
+            clock_mhz=row.clock_mhz,
+            **{f"{memory}_bytes": kib * _KIB for memory, kib in table().architectures[family.arch].kib.items()},
+        )
+        for name, family in table().families.items()
+        for row in family.parts
+        for suffix in row.suffixes.split(" ")
+    )
+
+
+def families() -> dict[str, Soc]:
+    """The part that each family's name stands for, by compute unit."""
+    first: dict[str, Soc] = {}
+    for soc in parts():
+        first.setdefault(soc.name, soc)
+    return first
+
+
+def find(name: str) -> Soc:
+    # Families come last so that they win: the part called Ascend910B belongs to the family Ascend910.
+    known = {soc.part.lower(): soc for soc in parts()} | families()
+    if soc := known.get(name.strip().lower()):
+        return soc
+    spellings = [key if key == soc.name else soc.part for key, soc in known.items()]
+    raise UsageError(
+        f"unknown SoC {name[:_LONGEST_NAME_SHOWN]!r}{near_matches(name, spellings)} "
+        f"The families are {', '.join(families())}; `opkiln soc` lists their parts."
+    )
+
+
+def near_matches(word: str, spellings: Iterable[str]) -> str:
+    """The end of a sentence about an unknown word: the closest spellings, if any are close."""
+    import difflib
+
+    def distinctive(text: str) -> str:
+        # Nearly every name starts with "ascend", which would make all of them look close.
+        return text[:_LONGEST_NAME_SHOWN].strip().lower().removeprefix("ascend")
+
+    by_key = {distinctive(spelling): spelling for spelling in spellings}
+    scored = [(difflib.SequenceMatcher(None, distinctive(word), key).ratio(), key) for key in by_key]
+    close = [by_key[key] for score, key in sorted(scored, key=lambda pair: -pair[0])[:3] if score >= 0.5]
+    return f"; did you mean {' or '.join(close)}?" if close else "."
