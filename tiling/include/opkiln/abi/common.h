@@ -18,6 +18,17 @@
 
 typedef enum OpkilnStatus { OPKILN_OK = 0, OPKILN_FAILED = 1 } OpkilnStatus;
 
+typedef enum OpkilnMemory {
+    OPKILN_MEMORY_GM = 0,
+    OPKILN_MEMORY_UB = 1,
+    OPKILN_MEMORY_L1 = 2,
+    OPKILN_MEMORY_L0A = 3,
+    OPKILN_MEMORY_L0B = 4,
+    OPKILN_MEMORY_L0C = 5,
+    OPKILN_MEMORY_BT = 6,
+    OPKILN_MEMORY_FB = 7
+} OpkilnMemory;
+
 // The resources that an operator may use. Sizes are in bytes.
 typedef struct OpkilnSoc {
     uint32_t size;
@@ -38,6 +49,7 @@ typedef struct OpkilnSoc {
     uint64_t system_workspace_bytes;
     uint32_t ddr_rate;  // bytes per cycle
     uint32_t l2_rate;
+    uint64_t direct_paths;  // bit 8 * from + to is set where one copy leads from one OpkilnMemory to the other
 } OpkilnSoc;
 
 // Receives text. `text` is UTF-8 and is valid during the call only.

@@ -4,6 +4,9 @@
 
 #include "opkiln/abi/common.h"
 
+// What undefined memory is filled with. The checker tells by it whether a raw pointer has written there.
+#define OPKILN_POISON_BYTE 0xFB
+
 typedef enum OpkilnBufferFlag {
     OPKILN_BUFFER_WRITABLE = 1,
     OPKILN_BUFFER_UNDEFINED = 2,  // nothing has written it before the launch
