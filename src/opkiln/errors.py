@@ -31,3 +31,7 @@ class ArgumentError(Error):
 
 class TilingError(Error):
     """The operator's host code refused a call. The message is the operator's own."""
+
+
+class InputError(Error):
+    """A file of tensors or of validation cases is damaged."""
