@@ -1,0 +1,27 @@
+# CANN code reaches one header by several paths. This installs each alias as a header that includes the real one.
+function(opkiln_header_aliases header)
+  get_filename_component(part "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
+  foreach(alias IN LISTS ARGN)
+    file(CONFIGURE OUTPUT "aliases/${alias}" CONTENT "#include <${header}>\n")
+    get_filename_component(folder "${alias}" DIRECTORY)
+    install(FILES "${CMAKE_CURRENT_BINARY_DIR}/aliases/${alias}" DESTINATION "sdk/${part}/include/${folder}")
+  endforeach()
+endfunction()
+
+add_library(opkiln_tiling STATIC
+  src/host_call.cpp
+  src/platform_ascendc.cpp
+  src/platform_infos.cpp
+  src/securec.cpp
+  src/shape.cpp
+  src/tiling_data.cpp
+  src/types.cpp)
+target_include_directories(opkiln_tiling PUBLIC include)
+opkiln_install_sdk(opkiln_tiling)
+
+opkiln_header_aliases(tiling/platform/platform_ascendc.h
+  platform/platform_ascendc.h utils/tiling/platform/platform_ascendc.h tiling/tiling_api.h)
+opkiln_header_aliases(platform/platform_infos_def.h platform/platform_info.h)
+foreach(name continuous_vector runtime_attrs shape storage_shape tensor tiling_context tiling_parse_context)
+  opkiln_header_aliases(exe_graph/runtime/${name}.h runtime/${name}.h)
+endforeach()

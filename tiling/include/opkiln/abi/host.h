@@ -106,6 +106,8 @@ typedef struct OpkilnHost {
     // Sizes those outputs of rank -1 that the operator's shape inference sets, and leaves the others.
     OpkilnStatus (*infer_shapes)(OpkilnCall* call);
     OpkilnStatus (*tile)(const OpkilnCall* call, OpkilnTiling* tiling);
+    // Sets the dtype of those outputs of rank -1 that the operator's dtype inference sets, and leaves the others.
+    OpkilnStatus (*infer_dtypes)(OpkilnCall* call);
 } OpkilnHost;
 
 typedef enum OpkilnOutputUse {

@@ -1,0 +1,39 @@
+// What a library's registration macros have recorded. It is written only while the library loads.
+#pragma once
+
+#include <vector>
+
+#include "register/op_def.h"
+
+namespace opkiln {
+
+struct OpImpl {
+    gert::OpImplRegisterV2::InferShapeKernelFunc inferShape = nullptr;
+    gert::OpImplRegisterV2::InferShapeRangeKernelFunc inferShapeRange = nullptr;
+    gert::OpImplRegisterV2::InferDataTypeKernelFunc inferDataType = nullptr;
+    gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
+    gert::OpImplRegisterV2::TilingParseFunc tilingParse = nullptr;
+    CompileInfoType compileInfo = {};
+    size_t maxTilingDataBytes = 0;
+    bool hasRivalTilings = false;
+    std::vector<int32_t> inputsRead;
+    std::vector<int32_t> outputsShapedByKernel;
+};
+
+struct RegisteredOpDef {
+    const char* type;
+    ops::OpDef (*make)(const char* type);
+};
+
+struct RegisteredSocConfig {
+    const char* type;
+    const char* soc;
+    ops::OpAICoreConfig (*make)();
+};
+
+// Null if nothing is registered for the type.
+const OpImpl* FindOpImpl(const char* type);
+const std::vector<RegisteredOpDef>& RegisteredOpDefs();
+const std::vector<RegisteredSocConfig>& RegisteredSocConfigs();
+
+}  // namespace opkiln

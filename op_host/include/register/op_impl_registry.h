@@ -1,0 +1,77 @@
+// Registration of an operator's tiling and inference functions.
+#pragma once
+
+#include <initializer_list>
+#include <new>
+
+#include "exe_graph/runtime/infer_datatype_context.h"
+#include "exe_graph/runtime/infer_shape_context.h"
+#include "exe_graph/runtime/infer_shape_range_context.h"
+#include "exe_graph/runtime/tiling_context.h"
+#include "exe_graph/runtime/tiling_parse_context.h"
+#include "graph/ascend_string.h"
+#include "securec.h"
+
+namespace opkiln {
+
+struct OpImpl;
+
+// How to make and unmake an operator's compile info in memory that the SDK supplies.
+struct CompileInfoType {
+    size_t bytes;
+    size_t alignment;
+    void (*construct)(void* memory);
+    void (*destroy)(void* memory);
+};
+
+}  // namespace opkiln
+
+namespace gert {
+
+enum class TilingPlacement { TILING_ON_HOST = 0, TILING_ON_AICPU = 1 };
+
+class OpImplRegisterV2 {
+public:
+    using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);
+    using InferShapeRangeKernelFunc = ge::graphStatus (*)(InferShapeRangeContext*);
+    using InferDataTypeKernelFunc = ge::graphStatus (*)(InferDataTypeContext*);
+    using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
+    using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
+
+    explicit OpImplRegisterV2(const char* opType);
+
+    OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
+    OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc function);
+    OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
+    // `maxDataBytes`, if given, limits the tiling data.
+    OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxDataBytes = 0);
+    template <typename CompileInfo>
+    OpImplRegisterV2& TilingParse(TilingParseFunc function) {
+        return TilingParse(function,
+                           {sizeof(CompileInfo), alignof(CompileInfo), [](void* memory) { new (memory) CompileInfo(); },
+                            [](void* memory) { static_cast<CompileInfo*>(memory)->~CompileInfo(); }});
+    }
+
+    // Each takes indexes of the OpDef's inputs whose values host code reads.
+    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs);
+    OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs,
+                                                 std::initializer_list<TilingPlacement> placements = {});
+    // The outputs whose shapes only the kernel knows; inference leaves them to the caller.
+    OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t> outputs);
+
+private:
+    OpImplRegisterV2& TilingParse(TilingParseFunc function, const opkiln::CompileInfoType& type);
+
+    opkiln::OpImpl* impl_;
+};
+
+}  // namespace gert
+
+#define OPKILN_PASTE_EXPANDED(left, right) left##right
+#define OPKILN_PASTE(left, right) OPKILN_PASTE_EXPANDED(left, right)
+
+#define IMPL_OP(opType)                                                                             \
+    __attribute__((unused)) static ::gert::OpImplRegisterV2 OPKILN_PASTE(opkilnImpl, __COUNTER__) = \
+        ::gert::OpImplRegisterV2(#opType)
+#define IMPL_OP_OPTILING IMPL_OP
+#define IMPL_OP_INFERSHAPE IMPL_OP

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ge {
+
+using graphStatus = uint32_t;
+constexpr graphStatus GRAPH_SUCCESS = 0;
+constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
+constexpr graphStatus GRAPH_NOT_CHANGED = 1343242304;
+constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
+
+using Status = uint32_t;
+constexpr Status SUCCESS = 0;
+constexpr Status FAILED = 0xFFFFFFFF;
+
+}  // namespace ge

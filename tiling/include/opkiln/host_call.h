@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdarg>
+
+#include "opkiln/abi/common.h"
+#include "tiling/platform/platform_ascendc.h"
+
+namespace gert {
+class TilingData;
+}
+
+namespace opkiln {
+
+// The call into operator code that this thread is making. Logging and SaveToBuffer get no context, so they find it
+// here. Calls do not nest, and each one replaces the last, so jumping out of a crashed call harms no later one.
+class HostCall {
+public:
+    HostCall(const OpkilnSoc& soc, OpkilnTextSink errors);
+    ~HostCall();
+    HostCall(const HostCall&) = delete;
+    HostCall& operator=(const HostCall&) = delete;
+
+    static HostCall* Current();
+
+    fe::PlatFormInfos platformInfo;
+    platform_ascendc::PlatformAscendC platform{&platformInfo};
+    const OpkilnTextSink errors;
+    gert::TilingData* tilingData = nullptr;
+    bool reported = false;
+    bool failed = false;
+};
+
+// Sends a message to the caller, or to stderr outside a call.
+void ReportError(const char* format, ...) __attribute__((format(printf, 1, 2)));
+void ReportErrorList(const char* format, va_list arguments) __attribute__((format(printf, 1, 0)));
+// Also fails the call, whatever the operator returns.
+void FailCall(const char* format, ...) __attribute__((format(printf, 1, 2)));
+
+}  // namespace opkiln

@@ -1,0 +1,101 @@
+#include "exe_graph/runtime/tiling_data.h"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <string_view>
+
+#include "opkiln/host_call.h"
+#include "register/tilingdata_base.h"
+
+namespace gert {
+
+void TilingData::Declare(size_t end) {
+    declaredBytes_ = std::max(declaredBytes_, end);
+    if (end <= cleanBytes_) return;
+    std::memset(data_ + cleanBytes_, 0, end - cleanBytes_);
+    cleanBytes_ = end;
+}
+
+void* TilingData::Hold(const char* typeName, size_t bytes) {
+    if (bytes > capacity_) {
+        opkiln::FailCall("the tiling data %s has %zu bytes; at most %zu fit", typeName, bytes, capacity_);
+        return nullptr;
+    }
+    Declare(bytes);
+    size_ = bytes;
+    typeName_ = typeName;
+    return data_;
+}
+
+void TilingData::NoteSaved(const void* destination, const char* typeName, size_t bytes) {
+    const size_t offset = reinterpret_cast<uintptr_t>(destination) - reinterpret_cast<uintptr_t>(data_);
+    if (offset >= capacity_) return;
+    declaredBytes_ = std::max(declaredBytes_, offset + bytes);
+    if (offset == 0) typeName_ = typeName;
+}
+
+void* TilingData::Expand(size_t bytes) {
+    if (size_ > capacity_ || bytes > capacity_ - size_) return nullptr;
+    size_ += bytes;
+    Declare(size_);
+    return data_ + size_ - bytes;
+}
+
+ge::graphStatus TilingData::AppendBytes(const void* values, size_t itemBytes, size_t count) {
+    size_t bytes = 0;
+    void* destination = __builtin_mul_overflow(itemBytes, count, &bytes) ? nullptr : Expand(bytes);
+    if (destination == nullptr) {
+        opkiln::FailCall("appending %zu values of %zu bytes to %zu bytes of tiling data passes its capacity of %zu",
+                         count, itemBytes, size_, capacity_);
+        return ge::GRAPH_FAILED;
+    }
+    if (bytes != 0) std::memcpy(destination, values, bytes);
+    return ge::GRAPH_SUCCESS;
+}
+
+}  // namespace gert
+
+namespace opkiln {
+namespace {
+// Written only while the library loads.
+const TilingClass* lastClass = nullptr;
+}  // namespace
+
+const char* Demangle(const char* mangledName) {
+    const char* name = abi::__cxa_demangle(mangledName, nullptr, nullptr, nullptr);
+    return name != nullptr ? name : mangledName;
+}
+
+void SaveTilingData(void* destination, size_t capacity, const void* source, size_t bytes, const char* typeName) {
+    if (destination == nullptr) capacity = 0;
+    if (bytes > capacity) {
+        FailCall("the tiling data %s has %zu bytes; SaveToBuffer was given room for %zu", typeName, bytes, capacity);
+        return;
+    }
+    if (bytes != 0) std::memmove(destination, source, bytes);
+    const HostCall* call = HostCall::Current();
+    if (call != nullptr && call->tilingData != nullptr) call->tilingData->NoteSaved(destination, typeName, bytes);
+}
+
+TilingClass::TilingClass(const char* key, const char* (*typeName)(), size_t bytes)
+    : key_(key), typeName_(typeName), bytes_(bytes), next_(lastClass) {
+    lastClass = this;
+}
+
+const TilingClass* TilingClass::Find(const char* opType, uint64_t tilingKey) {
+    char digits[24] = {'_'};
+    const std::string_view suffix(digits, std::to_chars(digits + 1, std::end(digits), tilingKey).ptr - digits);
+    const size_t typeLength = std::strlen(opType);
+    const TilingClass* byDefault = nullptr;
+    for (const TilingClass* entry = lastClass; entry != nullptr; entry = entry->next_) {
+        if (std::strncmp(entry->key_, opType, typeLength) != 0) continue;
+        if (entry->key_ + typeLength == suffix) return entry;
+        if (entry->key_[typeLength] == '\0') byDefault = entry;
+    }
+    return byDefault;
+}
+
+}  // namespace opkiln
