@@ -1,0 +1,25 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/checker/*.cpp src/instructions/*.cpp src/machine/*.cpp)
+file(GLOB loops CONFIGURE_DEPENDS src/loops/*.cpp)
+
+add_library(opkiln_kernel STATIC ${sources})
+target_include_directories(opkiln_kernel PUBLIC include PRIVATE src)
+target_link_libraries(opkiln_kernel PUBLIC opkiln_abi)
+# Results must not depend on the level, so no multiply-add is ever fused.
+target_compile_options(opkiln_kernel PRIVATE -ffp-contract=off -fno-strict-aliasing)
+target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <deque> <map> <memory> <mutex> <string> <vector>)
+
+# The loops are built once per level of opkiln/simd/level.h.
+set(levels baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND levels avx2 avx512)
+  set(avx2_flags -mavx2 -mf16c -mbmi -mbmi2 -mpopcnt)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2)
+endif()
+foreach(level IN LISTS levels)
+  add_library(opkiln_loops_${level} OBJECT ${loops})
+  target_include_directories(opkiln_loops_${level} PRIVATE include src)
+  target_compile_options(opkiln_loops_${level} PRIVATE ${${level}_flags} -ffp-contract=off -fno-strict-aliasing -Wno-psabi)
+  target_sources(opkiln_kernel PRIVATE $<TARGET_OBJECTS:opkiln_loops_${level}>)
+endforeach()
+
+opkiln_install_sdk(opkiln_kernel)

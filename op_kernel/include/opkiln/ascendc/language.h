@@ -1,0 +1,86 @@
+// What the device compiler builds in: qualifiers, element types and a few global names.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "opkiln/engine/dtype.h"
+
+#ifndef __NPU_ARCH__
+#error "__NPU_ARCH__ is not defined; build kernels with opkiln, which defines it for the SoC"
+#endif
+
+#define __global__
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __vector__
+#define __mix__(cube, vector)
+#define __schedmode__(mode)
+#define __forceinline__ inline
+#define __gm__
+#define __ubuf__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __fbuf__
+#define __local_mem__
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define GM_ADDR __gm__ uint8_t*
+
+#ifndef likely
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#endif
+
+using half = opkiln::sim::Half;
+using bfloat16_t = opkiln::sim::BFloat16;
+using int4b_t = opkiln::sim::Int4;
+using complex32 = opkiln::sim::Complex<half>;
+using complex64 = opkiln::sim::Complex<float>;
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+
+namespace AscendC {
+
+using ::int4b_t;
+
+constexpr int32_t AIC = 1;
+constexpr int32_t AIV = 2;
+constexpr int32_t g_coreType = AIV;
+
+constexpr int32_t ONE_BLK_SIZE = 32;
+constexpr int32_t ONE_REPEAT_BYTE_SIZE = 256;
+constexpr int32_t DEFAULT_BLK_NUM = 8;
+constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
+constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint8_t MAX_REPEAT_TIMES = 255;
+
+template <typename T>
+using PrimT = T;
+
+template <typename T, typename U>
+using IsSameType = std::is_same<T, U>;
+
+template <bool kCondition, typename T, typename U>
+using Conditional = std::conditional<kCondition, T, U>;
+
+template <typename T, typename... Accepted>
+constexpr bool SupportType() {
+    return (std::is_same_v<T, Accepted> || ...);
+}
+
+}  // namespace AscendC
+
+#define ASCEND_IS_AIC constexpr(::AscendC::g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(::AscendC::g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
+#define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
+
+// The last parameter of every call.
+#define OPKILN_SITE ::opkiln::sim::Site site = ::opkiln::sim::Site::Here()

@@ -1,0 +1,122 @@
+// TBuf, TQueBind and TQue.
+#pragma once
+
+#include "opkiln/ascendc/tensor.h"
+
+namespace opkiln::sim {
+
+// The two ends of the path that a TQue at `position` serves.
+constexpr Position QueueSource(Position position) {
+    switch (position) {
+        case Position::VECIN:
+        case Position::A1:
+        case Position::B1:
+        case Position::C1:
+            return Position::GM;
+        case Position::A2:
+            return Position::A1;
+        case Position::B2:
+            return Position::B1;
+        case Position::C2:
+            return Position::C1;
+        default:
+            return position;
+    }
+}
+
+constexpr Position QueueDestination(Position position) {
+    return position == Position::VECOUT ? Position::GM : position == Position::CO1 ? Position::CO2 : position;
+}
+
+}  // namespace opkiln::sim
+
+namespace AscendC {
+
+template <TPosition kPosition = TPosition::LCM>
+class TBuf {
+public:
+    template <typename T>
+    LocalTensor<T> Get(OPKILN_SITE) const {
+        return LocalTensor<T>(opkiln::sim::GetBuffer(buffers_, 0, -1, site));
+    }
+
+    template <typename T>
+    LocalTensor<T> Get(uint32_t size, OPKILN_SITE) const {
+        return GetWithOffset<T>(size, 0, site);
+    }
+
+    template <typename T>
+    LocalTensor<T> GetWithOffset(uint32_t size, uint32_t offsetBytes, OPKILN_SITE) const {
+        return LocalTensor<T>(
+            opkiln::sim::GetBuffer(buffers_, offsetBytes, int64_t{size} * opkiln::sim::kBitsOf<T> / 8, site));
+    }
+
+    opkiln::sim::BufferSet& OpkilnBuffers() { return buffers_; }
+
+private:
+    opkiln::sim::BufferSet buffers_{kPosition, kPosition, opkiln::sim::BufferSet::kNoQueue};
+};
+
+template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask = 0>
+class TQueBind {
+public:
+    template <typename T>
+    LocalTensor<T> AllocTensor(OPKILN_SITE) {
+        static_assert(kDepth != 0, "a queue of depth 0 works in place: call AllocTensor(tensor)");
+        return LocalTensor<T>(opkiln::sim::AllocBuffer(buffers_, site));
+    }
+
+    template <typename T>
+    void AllocTensor(LocalTensor<T>& tensor, OPKILN_SITE) {
+        static_assert(kDepth == 0, "only a queue of depth 0 works in place: call AllocTensor<T>()");
+        tensor = LocalTensor<T>(opkiln::sim::AllocBuffer(buffers_, site));
+    }
+
+    template <typename T>
+    bool EnQue(const LocalTensor<T>& tensor, OPKILN_SITE) {
+        return EnQue<kFrom, kTo, T>(tensor, site);
+    }
+
+    template <TPosition kUserFrom, TPosition kUserTo, typename T>
+    bool EnQue(const LocalTensor<T>& tensor, OPKILN_SITE) {
+        opkiln::sim::EnqueueBuffer(buffers_, tensor.OpkilnRef(), kUserFrom, kUserTo, site);
+        return true;
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(OPKILN_SITE) {
+        return LocalTensor<T>(opkiln::sim::DequeueBuffer(buffers_, site));
+    }
+
+    template <typename T>
+    void DeQue(LocalTensor<T>& tensor, OPKILN_SITE) {
+        tensor = DeQue<T>(site);
+    }
+
+    template <TPosition kUserFrom, TPosition kUserTo, typename T>
+    LocalTensor<T> DeQue(OPKILN_SITE) {
+        return DeQue<T>(site);
+    }
+
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>& tensor, OPKILN_SITE) {
+        opkiln::sim::FreeBuffer(buffers_, tensor.OpkilnRef(), site);
+    }
+
+    void FreeAllEvent(OPKILN_SITE) { opkiln::sim::FreeQueueEvents(buffers_, site); }
+    int32_t GetTensorCountInQue() const { return opkiln::sim::QueuedBuffers(buffers_); }
+    bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
+    bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
+    bool HasIdleBuffer() const { return opkiln::sim::IdleBuffers(buffers_) > 0; }
+
+    opkiln::sim::BufferSet& OpkilnBuffers() { return buffers_; }
+
+private:
+    opkiln::sim::BufferSet buffers_{kFrom, kTo, kDepth};
+};
+
+template <TPosition kPosition, int32_t kDepth, auto kMask = 0>
+class TQue
+    : public TQueBind<opkiln::sim::QueueSource(kPosition), opkiln::sim::QueueDestination(kPosition), kDepth, kMask> {};
+
+}  // namespace AscendC

@@ -1,0 +1,108 @@
+// Flags, barriers and cache maintenance.
+#pragma once
+
+#include "opkiln/ascendc/events.h"
+#include "opkiln/ascendc/tensor.h"
+
+namespace AscendC {
+
+template <HardEvent kEvent>
+void SetFlag(int32_t id, OPKILN_SITE) {
+    opkiln::sim::SetFlag(opkiln::sim::EventOf(kEvent), id, site);
+}
+
+template <HardEvent kEvent>
+void WaitFlag(int32_t id, OPKILN_SITE) {
+    opkiln::sim::WaitFlag(opkiln::sim::EventOf(kEvent), id, site);
+}
+
+template <pipe_t kPipe>
+void PipeBarrier(OPKILN_SITE) {
+    opkiln::sim::PipeBarrier(opkiln::sim::PipeOf(kPipe), site);
+}
+
+template <pipe_t kFrom, pipe_t kTo>
+class TQueSync {
+    static constexpr opkiln::sim::Event kEvent{opkiln::sim::PipeOf(kFrom), opkiln::sim::PipeOf(kTo)};
+    static_assert(kFrom != PIPE_ALL && kTo != PIPE_ALL,
+                  "a flag goes from one pipe to one other; use PipeBarrier<PIPE_ALL>");
+
+public:
+    void SetFlag(TEventID id, OPKILN_SITE) { opkiln::sim::SetFlag(kEvent, id, site); }
+    void WaitFlag(TEventID id, OPKILN_SITE) { opkiln::sim::WaitFlag(kEvent, id, site); }
+};
+
+enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
+
+// It orders the scalar unit's own accesses, which the simulator never reorders.
+template <MemDsbT>
+void DataSyncBarrier() {}
+
+template <bool kVectorCoresOnly = true>
+void SyncAll(OPKILN_SITE) {
+    opkiln::sim::SyncAll(kVectorCoresOnly, site);
+}
+
+template <bool kVectorCoresOnly = true>
+void SyncAll(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& scratch, int32_t usedCores = 0,
+             OPKILN_SITE) {
+    opkiln::sim::SoftSyncAll(flags.OpkilnRef(), scratch.OpkilnRef(), usedCores, site);
+}
+
+template <bool kVectorCoresOnly = true>
+void IBSet(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& scratch, int32_t block, int32_t id,
+           OPKILN_SITE) {
+    opkiln::sim::SetBlockFlag(flags.OpkilnRef(), scratch.OpkilnRef(), block, id, site);
+}
+
+template <bool kVectorCoresOnly = true>
+void IBWait(const GlobalTensor<int32_t>& flags, const LocalTensor<int32_t>& scratch, int32_t block, int32_t id,
+            OPKILN_SITE) {
+    opkiln::sim::WaitBlockFlag(flags.OpkilnRef(), scratch.OpkilnRef(), block, id, site);
+}
+
+template <uint8_t kMode, pipe_t kPipe>
+void CrossCoreSetFlag(uint16_t id, OPKILN_SITE) {
+    opkiln::sim::CrossCoreSetFlag(kMode, opkiln::sim::PipeOf(kPipe), id, site);
+}
+
+template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
+void CrossCoreWaitFlag(uint16_t id, OPKILN_SITE) {
+    opkiln::sim::CrossCoreWaitFlag(id, site);
+}
+
+enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+
+template <typename T, CacheLine kLines, DcciDst kMemory = DcciDst::CACHELINE_OUT>
+void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, OPKILN_SITE) {
+    if (kMemory == DcciDst::CACHELINE_UB) return;
+    opkiln::sim::FlushDataCache(kLines == CacheLine::SINGLE_CACHE_LINE ? tensor.GetPhyAddr() : nullptr, site);
+}
+
+template <typename T>
+T ReadGmByPassDCache(T* address, OPKILN_SITE) {
+    auto* at = reinterpret_cast<uint8_t*>(address);
+    return *static_cast<T*>(opkiln::sim::AccessScalar(opkiln::sim::GlobalRef{at, at}, 0, sizeof(T),
+                                                      opkiln::sim::ScalarAccess::LoadUncached, site));
+}
+
+template <typename T>
+void WriteGmByPassDCache(T* address, T value, OPKILN_SITE) {
+    auto* at = reinterpret_cast<uint8_t*>(address);
+    *static_cast<T*>(opkiln::sim::AccessScalar(opkiln::sim::GlobalRef{at, at}, 0, sizeof(T),
+                                               opkiln::sim::ScalarAccess::StoreUncached, site)) = value;
+}
+
+}  // namespace AscendC
+
+// The compiler's own spellings.
+inline void set_flag(pipe_t from, pipe_t to, int32_t id, OPKILN_SITE) {
+    opkiln::sim::SetFlag({opkiln::sim::PipeOf(from), opkiln::sim::PipeOf(to)}, id, site);
+}
+
+inline void wait_flag(pipe_t from, pipe_t to, int32_t id, OPKILN_SITE) {
+    opkiln::sim::WaitFlag({opkiln::sim::PipeOf(from), opkiln::sim::PipeOf(to)}, id, site);
+}
+
+inline void pipe_barrier(pipe_t pipe, OPKILN_SITE) { opkiln::sim::PipeBarrier(opkiln::sim::PipeOf(pipe), site); }

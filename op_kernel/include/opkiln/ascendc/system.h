@@ -1,0 +1,37 @@
+// The core's place in the launch, its resources and the workspace.
+#pragma once
+
+#include "opkiln/ascendc/language.h"
+#include "opkiln/engine/core.h"
+
+namespace AscendC {
+
+inline int64_t GetBlockIdx() { return opkiln::sim::BlockIndex(); }
+inline int64_t GetBlockNum() { return opkiln::sim::BlockCount(); }
+inline int64_t GetSubBlockIdx() { return 0; }
+inline int64_t GetSubBlockNum() { return 1; }
+inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetTaskRation() { return GetTaskRatio(); }
+inline int64_t GetSystemCycle() { return opkiln::sim::InstructionCount(); }
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+inline void InitSocState() { opkiln::sim::ResetRegisters(); }
+
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t GetVecLen() { return ONE_REPEAT_BYTE_SIZE; }
+constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
+inline uint32_t GetRuntimeUBSize() { return opkiln::sim::UnifiedBufferBytes(); }
+#endif
+
+inline void SetSysWorkspace(GM_ADDR workspace) { opkiln::sim::SetSystemWorkspace(workspace); }
+inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return opkiln::sim::UserWorkspace(workspace); }
+
+[[noreturn]] inline void Trap(OPKILN_SITE) { opkiln::sim::Trap(site); }
+
+}  // namespace AscendC
+
+inline GM_ADDR GetSysWorkSpacePtr() { return opkiln::sim::SystemWorkspace(); }
+
+namespace AscendC {
+using ::GetSysWorkSpacePtr;
+}

@@ -1,0 +1,126 @@
+// LocalTensor and GlobalTensor.
+#pragma once
+
+#include "opkiln/ascendc/language.h"
+#include "opkiln/engine/buffers.h"
+#include "opkiln/engine/memory.h"
+
+namespace AscendC {
+
+using TPosition = opkiln::sim::Position;
+using QuePosition = TPosition;
+using TTagType = int32_t;
+
+enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE_LAST = 2, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
+
+template <typename T>
+class LocalTensor {
+    using Access = opkiln::sim::ScalarAccess;
+    static constexpr int64_t kBits = opkiln::sim::kBitsOf<T>;
+
+public:
+    using PrimType = T;
+
+    LocalTensor() { ref_.dtype = opkiln::sim::kDTypeOf<T>; }
+    explicit LocalTensor(const opkiln::sim::LocalRef& ref) : ref_(ref) { ref_.dtype = opkiln::sim::kDTypeOf<T>; }
+    LocalTensor(TPosition position, uint32_t address, uint32_t size, OPKILN_SITE)
+        : LocalTensor(opkiln::sim::PlaceLocal(position, address, size * kBits / 8, site)) {}
+
+    T GetValue(uint32_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
+
+    template <typename U>
+    void SetValue(uint32_t index, U value, OPKILN_SITE) const {
+        At(index, Access::Store, site) = static_cast<T>(value);
+    }
+
+    T& operator()(opkiln::sim::Located<uint32_t> index) const { return At(index.value, Access::Either, index.site); }
+
+    LocalTensor operator[](uint32_t offset) const {
+        LocalTensor rest = *this;
+        rest.ref_.data += offset * kBits / 8;
+        rest.ref_.bytes -= offset * kBits / 8;
+        return rest;
+    }
+
+    template <typename U>
+    LocalTensor<U> ReinterpretCast() const {
+        return LocalTensor<U>(ref_);
+    }
+
+    T* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<T*>(opkiln::sim::Expose((*this)[offset].ref_)); }
+    int32_t GetPosition() const { return static_cast<int32_t>(ref_.position); }
+    uint32_t GetLength() const { return ref_.bytes > 0 ? static_cast<uint32_t>(ref_.bytes) : 0; }
+    uint32_t GetSize() const { return static_cast<uint32_t>(GetLength() * int64_t{8} / kBits); }
+    void SetSize(uint32_t size, OPKILN_SITE) { opkiln::sim::Resize(ref_, size * kBits / 8, site); }
+    void SetBufferLen(uint32_t bytes, OPKILN_SITE) { opkiln::sim::Resize(ref_, bytes, site); }
+    void SetUserTag(TTagType tag, OPKILN_SITE) { opkiln::sim::UserTag(ref_, site) = tag; }
+    TTagType GetUserTag(OPKILN_SITE) const { return opkiln::sim::UserTag(ref_, site); }
+
+    const opkiln::sim::LocalRef& OpkilnRef() const { return ref_; }
+
+private:
+    T& At(uint32_t index, Access access, opkiln::sim::Site site) const {
+        return *static_cast<T*>(opkiln::sim::AccessScalar(ref_, index * int64_t{sizeof(T)}, sizeof(T), access, site));
+    }
+
+    opkiln::sim::LocalRef ref_;
+};
+
+template <typename T>
+class GlobalTensor {
+    using Access = opkiln::sim::ScalarAccess;
+    static constexpr uint64_t kBits = opkiln::sim::kBitsOf<T>;
+
+public:
+    using PrimType = T;
+
+    // Accesses are held to the buffer of the launch that `buffer` points into; `size` is only what GetSize reports.
+    void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
+        ref_.anchor = ref_.data = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<T>*>(buffer));
+        size_ = size;
+    }
+
+    T GetValue(uint64_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
+    void SetValue(uint64_t index, T value, OPKILN_SITE) const { At(index, Access::Store, site) = value; }
+    T& operator()(opkiln::sim::Located<uint64_t> index) const { return At(index.value, Access::Either, index.site); }
+
+    GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor rest = *this;
+        rest.ref_.data += static_cast<int64_t>(offset * kBits) / 8;
+        rest.size_ -= offset < size_ ? offset : size_;
+        return rest;
+    }
+
+    template <typename U>
+    GlobalTensor<U> ReinterpretCast() const {
+        GlobalTensor<U> other;
+        other.ref_ = ref_;
+        other.size_ = size_ * kBits / opkiln::sim::kBitsOf<U>;
+        return other;
+    }
+
+    const T* GetPhyAddr() const { return GetPhyAddr(0); }
+    T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>((*this)[offset].ref_.data); }
+    uint64_t GetSize() const { return size_; }
+
+    // A hint changes speed, never results.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode) {}
+
+    const opkiln::sim::GlobalRef& OpkilnRef() const { return ref_; }
+
+private:
+    template <typename>
+    friend class GlobalTensor;
+
+    T& At(uint64_t index, Access access, opkiln::sim::Site site) const {
+        const auto offset = static_cast<int64_t>(index * sizeof(T));
+        return *static_cast<T*>(opkiln::sim::AccessScalar(ref_, offset, sizeof(T), access, site));
+    }
+
+    opkiln::sim::GlobalRef ref_;
+    uint64_t size_ = 0;
+};
+
+}  // namespace AscendC

@@ -1,0 +1,36 @@
+// What a kernel can ask of, and tell, the core that runs it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "opkiln/engine/site.h"
+
+namespace opkiln::sim {
+
+int64_t BlockIndex();
+int64_t BlockCount();
+uint32_t UnifiedBufferBytes();
+// Instructions issued so far: the only clock that is the same on every run.
+int64_t InstructionCount();
+
+uint8_t* SystemWorkspace();
+void SetSystemWorkspace(uint8_t* workspace);
+uint8_t* UserWorkspace(uint8_t* workspace);
+
+uint64_t TilingKey();
+// A launch fails if its kernel tests tiling keys and none is the launch's own.
+bool TilingKeyIs(uint64_t key, Site site);
+// Checks that the tiling data holds `bytes` at `data`, and returns `data`.
+const void* TilingData(const void* data, size_t bytes, const char* type, Site site);
+
+// Puts the mask, atomic and padding registers back to their defaults.
+void ResetRegisters();
+
+void Print(const char* text, size_t bytes);
+// Fails the launch; the message is the last that the block printed.
+[[noreturn]] void Trap(Site site);
+// Fails the launch because the simulator, or the SoC, lacks `what`.
+[[noreturn]] void Unsupported(const char* what, Site site);
+
+}  // namespace opkiln::sim

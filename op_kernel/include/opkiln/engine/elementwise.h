@@ -1,0 +1,74 @@
+// Vector instructions whose result lane comes from the same lane of each source.
+#pragma once
+
+#include "opkiln/engine/lanes.h"
+
+namespace opkiln::sim {
+
+enum class Arithmetic : uint8_t {
+    Identity,
+    Abs,
+    Not,
+    Relu,
+    Sqrt,
+    Rsqrt,
+    Reciprocal,
+    Exp,
+    Ln,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Max,
+    Min,
+    And,
+    Or,
+    LeakyRelu,
+    ShiftLeft,
+    ShiftRight,
+    ShiftRightRounded,
+    MulAdd,  // the first source times the second, plus the destination
+};
+
+// The calls of the basic API: name, arithmetic, and element types on arch 2201, on 3510, and on 3510 in the count form.
+#define OPKILN_ELEMENTWISE_CALLS(X)                                                        \
+    X(Add, Add, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
+    X(Sub, Sub, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
+    X(Mul, Mul, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt64s)          \
+    X(Div, Div, kFloats, kInt16s | kInt32s | kFloats, kInt64s)                             \
+    X(Max, Max, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
+    X(Min, Min, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
+    X(And, And, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                              \
+    X(Or, Or, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                                \
+    X(Adds, Add, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
+    X(Muls, Mul, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt64s)                 \
+    X(Maxs, Max, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
+    X(Mins, Min, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
+    X(LeakyRelu, LeakyRelu, kFloats, kFloats, kNone)                                       \
+    X(ShiftLeft, ShiftLeft, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)        \
+    X(ShiftRight, ShiftRight, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)      \
+    X(ShiftRightRounded, ShiftRightRounded, I16 | I32, I16 | I32, kNone)                   \
+    X(Abs, Abs, kFloats, I16 | I32 | kFloats, I8 | I64)                                    \
+    X(Not, Not, kInt16s, kInt16s | kInt32s | kFloats, kInt8s | kInt64s)                    \
+    X(Relu, Relu, I32 | kFloats, I32 | kFloats, I64)                                       \
+    X(Sqrt, Sqrt, kFloats, kFloats, kNone)                                                 \
+    X(Rsqrt, Rsqrt, kFloats, kFloats, kNone)                                               \
+    X(Reciprocal, Reciprocal, kFloats, kFloats, kNone)                                     \
+    X(Exp, Exp, kFloats, kFloats, kNone)                                                   \
+    X(Ln, Ln, kFloats, kFloats, kNone)                                                     \
+    X(Axpy, MulAdd, kFloats, kFloats | BF16, kInt64s)                                      \
+    X(MulAddDst, MulAdd, kFloats, kFloats, kInt64s)                                        \
+    X(Duplicate, Identity, kWords, kWords, Bool | kInt8s | kInt64s | C32 | C64)            \
+    X(Copy, Identity, kWords, kWords | kInt8s | kInt64s, kNone)
+
+enum class ElementwiseCall : uint8_t {
+#define OPKILN_ROW(name, ...) name,
+    OPKILN_ELEMENTWISE_CALLS(OPKILN_ROW)
+#undef OPKILN_ROW
+};
+
+// `scalar` stands in for the first source that has no tensor, if the arithmetic needs one more.
+void Elementwise(ElementwiseCall call, const LaneRequest& lanes, const VectorRef& dst, const VectorRef& src0,
+                 const VectorRef& src1, Scalar scalar, Site site);
+
+}  // namespace opkiln::sim

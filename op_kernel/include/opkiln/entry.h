@@ -1,0 +1,74 @@
+// Turns kernel functions into a library that the runtime can load. Only generated sources use this.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "opkiln/abi/kernel.h"
+#include "opkiln/engine/site.h"
+
+#ifndef OPKILN_AUTO_SYNC
+#define OPKILN_AUTO_SYNC 1
+#endif
+
+namespace opkiln::sim {
+
+struct KernelEntry {
+    void (*run)(void* const* arguments);
+    uint32_t argumentCount;
+    bool autoSync;  // whether the device compiler would insert its synchronisation
+    Site site;      // blamed for what no call of the kernel's can be
+};
+
+OpkilnStatus Launch(const KernelEntry& entry, const OpkilnLaunch& launch);
+void Abandon(int signal, const void* address);
+
+template <auto kKernel>
+struct KernelCaller;
+
+template <typename... Parameters, void (*kKernel)(Parameters...)>
+struct KernelCaller<kKernel> {
+    static constexpr uint32_t kArgumentCount = sizeof...(Parameters);
+
+    static void Run(void* const* arguments) { Spread(arguments, std::index_sequence_for<Parameters...>()); }
+
+    template <size_t... kIndices>
+    static void Spread([[maybe_unused]] void* const* arguments, std::index_sequence<kIndices...>) {
+        kKernel(static_cast<Parameters>(arguments[kIndices])...);
+    }
+};
+
+struct NamedEntry {
+    const char* name;
+    const KernelEntry* entry;
+};
+
+template <const auto& kEntries, size_t... kIndices>
+const OpkilnKernels* KernelTable(uint32_t arch, std::index_sequence<kIndices...>) {
+    static const char* const names[] = {kEntries[kIndices].name...};
+    static const OpkilnKernels table = {
+        sizeof(OpkilnKernels),
+        OPKILN_ABI_VERSION,
+        arch,
+        sizeof...(kIndices),
+        names,
+        [](const OpkilnLaunch* launch) { return Launch(*kEntries[launch->entry].entry, *launch); },
+        Abandon};
+    return &table;
+}
+
+}  // namespace opkiln::sim
+
+#define OPKILN_DECLARE_ENTRY(symbol) extern "C" const ::opkiln::sim::KernelEntry symbol;
+
+#define OPKILN_KERNEL_ENTRY(symbol, ...)                                                                             \
+    extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::KernelCaller<&__VA_ARGS__>::Run,            \
+                                                          ::opkiln::sim::KernelCaller<&__VA_ARGS__>::kArgumentCount, \
+                                                          OPKILN_AUTO_SYNC != 0, ::opkiln::sim::Site::Here()};
+
+#define OPKILN_KERNEL_LIBRARY(...)                                                                           \
+    static constexpr ::opkiln::sim::NamedEntry kOpkilnEntries[] = {__VA_ARGS__};                             \
+    const OpkilnKernels* opkiln_kernels(void) {                                                              \
+        constexpr size_t kCount = sizeof(kOpkilnEntries) / sizeof(kOpkilnEntries[0]);                        \
+        return ::opkiln::sim::KernelTable<kOpkilnEntries>(__NPU_ARCH__, std::make_index_sequence<kCount>()); \
+    }

@@ -1,0 +1,116 @@
+#include "checker/cache_lines.h"
+
+#include "checker/watch.h"
+
+namespace opkiln::sim {
+namespace {
+
+constexpr uint64_t kLineBytes = 64;
+
+// One bit for each byte of `line` within the range.
+uint64_t BytesOf(uint64_t line, uint64_t begin, uint64_t end) {
+    const uint64_t first = std::max(begin, line * kLineBytes), last = std::min(end, (line + 1) * kLineBytes) - 1;
+    return (~uint64_t{0} << first % kLineBytes) & (~uint64_t{0} >> (kLineBytes - 1 - last % kLineBytes));
+}
+
+void Report(const Instruction& instruction, const Operand& operand, const Rule& rule, uint64_t line,
+            const Access& other, const char* format) {
+    const int64_t begin = operand.global->region->begin + line * kLineBytes - operand.address;
+    if (Finding* finding =
+            instruction.Note(rule, operand, begin, begin + static_cast<int64_t>(kLineBytes), other.site)) {
+        finding->related = Describe(other, instruction.core);
+        finding->message = Describe(instruction.AccessBy(operand), instruction.core) + format;
+    }
+}
+
+// Writing a line back overwrites all of it, so nothing else may write there meanwhile.
+void StoreThroughCache(const Instruction& instruction, const Operand& operand, Region& region, uint64_t line,
+                       uint64_t bytes) {
+    Core& core = instruction.core;
+    const char* const shared = " to a 64-byte line that another core writes too, so one of them is lost";
+    StoredLine& stored = region.storedLines[line];
+    if (stored.store.epoch.time != 0 && stored.store.epoch.core != core.block) {
+        if (stored.dirtyBytes != 0 || !core.order.Follows(Pipe::S, stored.flush))
+            Report(instruction, operand, rules::kSharedLine, line, stored.store, shared);
+        stored.dirtyBytes = 0;
+    }
+    region.history.Visit(line * kLineBytes, (line + 1) * kLineBytes,
+                         [&](const AccessRecord& record, uint64_t, uint64_t) {
+                             const Epoch epoch = record.write.epoch;
+                             if (epoch.time != 0 && epoch.core != core.block && epoch.pipe != Pipe::S &&
+                                 !core.order.Follows(Pipe::S, epoch)) {
+                                 Report(instruction, operand, rules::kSharedLine, line, record.write, shared);
+                             }
+                         });
+    stored.store = instruction.AccessBy(operand);
+    stored.dirtyBytes |= bytes;
+}
+
+void Flush(Core& core, const uint8_t* address, Region& region) {
+    const std::lock_guard lock(region.mutex);
+    const auto stored = region.storedLines.find(static_cast<uint64_t>(address - region.begin) / kLineBytes);
+    if (stored == region.storedLines.end() || stored->second.store.epoch.core != core.block) return;
+    stored->second.dirtyBytes = 0;
+    stored->second.flush = core.order.Now(Pipe::S);
+}
+
+}  // namespace
+
+void CheckCacheLines(const Instruction& instruction, const Operand& operand, Region& region, uint64_t begin,
+                     uint64_t end) {
+    Core& core = instruction.core;
+    const bool reads = operand.kind == Access::Kind::Read;
+    const uint64_t firstLine = begin / kLineBytes, lastLine = (end - 1) / kLineBytes;
+    if (instruction.cached && !reads) {
+        for (uint64_t line = firstLine; line <= lastLine; ++line)
+            StoreThroughCache(instruction, operand, region, line, BytesOf(line, begin, end));
+    } else {
+        for (auto at = region.storedLines.lower_bound(firstLine);
+             at != region.storedLines.end() && at->first <= lastLine; ++at) {
+            const StoredLine& stored = at->second;
+            const bool ownCache = instruction.cached && stored.store.epoch.core == core.block;
+            if (ownCache || (reads ? stored.dirtyBytes & BytesOf(at->first, begin, end) : stored.dirtyBytes) == 0)
+                continue;
+            const bool otherWriter = !reads && stored.store.epoch.core != core.block;
+            Report(instruction, operand, otherWriter ? rules::kSharedLine : rules::kUnflushedLine, at->first,
+                   stored.store, " memory for which a scalar store is still in the data cache");
+        }
+    }
+    if (!instruction.cached) return;
+    // A line is stale for bytes whose last write came after it was loaded, unless that write went through it.
+    const auto [cached, loadedNow] =
+        core.cachedLines.try_emplace(region.begin + firstLine * kLineBytes, CachedLine{&region, {}});
+    std::vector<Access>& seen = cached->second.writes;
+    const uint64_t from = loadedNow ? firstLine * kLineBytes : begin, to = loadedNow ? from + kLineBytes : end;
+    region.history.Visit(from, to, [&](const AccessRecord& record, uint64_t, uint64_t) {
+        const auto consider = [&](const Access& write) {
+            if (write.epoch.time == 0 || write.kind == Access::Kind::Read) return;
+            if (write.epoch.core == core.block && write.epoch.pipe == Pipe::S && write.kind == Access::Kind::Write)
+                return;
+            if (std::find(seen.begin(), seen.end(), write) != seen.end()) return;
+            if (loadedNow) return seen.push_back(write);
+            if (reads)
+                Report(instruction, operand, rules::kStaleLine, firstLine, write,
+                       " from a line that was cached before memory changed");
+        };
+        consider(record.write);
+        for (const Access& other : record.since) consider(other);
+    });
+}
+
+void FlushDataCache(const void* address, Site site) {
+    Core& core = Core::Enter(site);
+    core.NotePoll(address);
+    auto& lines = core.cachedLines;
+    if (address == nullptr) {
+        for (const auto& [line, cached] : lines) Flush(core, line, *cached.region);
+        return lines.clear();
+    }
+    const auto* at = static_cast<const uint8_t*>(address);
+    auto line = lines.upper_bound(at);
+    if (line == lines.begin() || at >= (--line)->first + kLineBytes) return;
+    Flush(core, line->first, *line->second.region);
+    lines.erase(line);
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,110 @@
+// Happens-before between the pipes of all cores, as vector clocks.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "opkiln/engine/sync.h"
+
+namespace opkiln::sim {
+
+// A stretch of one pipe's instructions between two of its releases.
+struct Epoch {
+    uint32_t time = 0;  // 0: none
+    uint16_t core = 0;
+    Pipe pipe = Pipe::S;
+
+    bool operator==(const Epoch& other) const { return time == other.time && core == other.core && pipe == other.pipe; }
+};
+
+// For each pipe of one core, the last epoch that is known to be complete.
+using CoreClock = std::array<uint32_t, kPipeCount>;
+
+// The same for every core. Cores past the end are at 0.
+class LaunchClock {
+public:
+    uint32_t At(uint16_t core, Pipe pipe) const {
+        return core < cores_.size() ? cores_[core][static_cast<int>(pipe)] : 0;
+    }
+    void Clear() { cores_.clear(); }
+
+    void Join(uint16_t core, const CoreClock& clock) {
+        if (core >= cores_.size()) cores_.resize(core + size_t{1});
+        Join(cores_[core], clock);
+    }
+
+    void Join(const LaunchClock& other) {
+        if (other.cores_.size() > cores_.size()) cores_.resize(other.cores_.size());
+        for (size_t core = 0; core < other.cores_.size(); ++core) Join(cores_[core], other.cores_[core]);
+    }
+
+    static void Join(CoreClock& clock, const CoreClock& other) {
+        for (int pipe = 0; pipe < kPipeCount; ++pipe) clock[pipe] = std::max(clock[pipe], other[pipe]);
+    }
+
+private:
+    std::vector<CoreClock> cores_;
+};
+
+// What each pipe of one core knows to be complete.
+class PipeOrder {
+public:
+    void Reset(uint16_t core) {
+        core_ = core;
+        known_ = {};
+        now_.fill(1);
+        remote_.Clear();
+    }
+
+    Epoch Now(Pipe pipe) const { return {now_[Index(pipe)], core_, pipe}; }
+
+    // Whether the next instruction on `pipe` starts only after `epoch` is complete.
+    bool Follows(Pipe pipe, Epoch epoch) const {
+        if (epoch.core != core_) return remote_.At(epoch.core, epoch.pipe) >= epoch.time;
+        return known_[Index(pipe)][Index(epoch.pipe)] >= epoch.time;
+    }
+
+    // What is complete once `pipe` has drained.
+    CoreClock Release(Pipe pipe) {
+        if (pipe == Pipe::All) {
+            const CoreClock all = now_;
+            for (uint32_t& time : now_) ++time;
+            return all;
+        }
+        CoreClock clock = known_[Index(pipe)];
+        clock[Index(pipe)] = now_[Index(pipe)]++;
+        return clock;
+    }
+
+    // The scalar pipe issues every instruction, so all the pipes wait with it.
+    void Acquire(Pipe pipe, const CoreClock& clock) {
+        if (pipe != Pipe::S && pipe != Pipe::All) return LaunchClock::Join(known_[Index(pipe)], clock);
+        for (CoreClock& known : known_) LaunchClock::Join(known, clock);
+    }
+
+    // Tells other cores what `pipe` has completed, and what the scalar pipe did before it issued this.
+    void ReleaseTo(LaunchClock& shared, Pipe pipe) {
+        shared.Join(remote_);
+        shared.Join(core_, Release(pipe));
+        shared.Join(core_, Release(Pipe::S));
+    }
+
+    // Waits between cores stop the scalar pipe.
+    void AcquireFrom(const LaunchClock& shared) {
+        remote_.Join(shared);
+        CoreClock own;
+        for (int pipe = 0; pipe < kPipeCount; ++pipe) own[pipe] = shared.At(core_, static_cast<Pipe>(pipe));
+        Acquire(Pipe::S, own);
+    }
+
+private:
+    static int Index(Pipe pipe) { return static_cast<int>(pipe); }
+
+    uint16_t core_ = 0;
+    CoreClock now_;
+    std::array<CoreClock, kPipeCount> known_;
+    LaunchClock remote_;
+};
+
+}  // namespace opkiln::sim

@@ -1,0 +1,148 @@
+#include "checker/cache_lines.h"
+#include "checker/watch.h"
+
+namespace opkiln::sim {
+namespace {
+
+using Kind = Access::Kind;
+
+// Whether two accesses of one core are ordered by the hardware, or by what the device compiler inserts.
+bool Implied(Core& core, const Access& earlier, const Access& later) {
+    const Pipe from = earlier.epoch.pipe;
+    const Pipe to = later.epoch.pipe;
+    if (earlier.serial == later.serial || (from == Pipe::S && to == Pipe::S)) return true;
+    if (!core.autoSync) return false;
+    if (from == Pipe::V && to == Pipe::V) return true;
+    const Access& scalar = from == Pipe::S ? earlier : later;
+    if (scalar.epoch.pipe != Pipe::S || scalar.kind == Kind::Atomic) return false;
+    // The inserted wait stops the scalar pipe, which orders everything that it issues afterwards.
+    if (to == Pipe::S) core.order.Acquire(Pipe::S, core.order.Release(from));
+    return true;
+}
+
+// The accesses of one operand, against the history of the memory that it is in.
+class RaceCheck {
+public:
+    RaceCheck(const Instruction& instruction, const Operand& operand, uint64_t origin)
+        : instruction_(instruction),
+          operand_(operand),
+          core_(instruction.core),
+          access_(instruction.AccessBy(operand)),
+          origin_(origin) {}
+
+    void Check(const AccessRecord& record, uint64_t begin, uint64_t end) const {
+        if (record.write.epoch.time != 0) CheckAgainst(record.write, begin, end);
+        for (const Access& other : record.since) {
+            if (other.kind != access_.kind) CheckAgainst(other, begin, end);
+        }
+    }
+
+    void CheckAndRemember(AccessHistory& history, uint64_t begin, uint64_t end) const {
+        history.Update(begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
+            Check(record, from, to);
+            if (access_.kind == Kind::Write) {
+                record.write = access_;
+                return record.since.clear();
+            }
+            for (Access& other : record.since) {
+                const bool superseded =
+                    other.epoch.core == access_.epoch.core && other.epoch.pipe == access_.epoch.pipe;
+                if (superseded && other.kind == access_.kind) return void(other = access_);
+            }
+            record.since.push_back(access_);
+        });
+    }
+
+private:
+    void CheckAgainst(const Access& earlier, uint64_t begin, uint64_t end) const {
+        if (core_.order.Follows(access_.epoch.pipe, earlier.epoch)) return;
+        const bool sameCore = earlier.epoch.core == access_.epoch.core;
+        if (!sameCore || !Implied(core_, earlier, access_)) Report(earlier, sameCore, begin, end);
+    }
+
+    __attribute__((cold)) void Report(const Access& earlier, bool sameCore, uint64_t begin, uint64_t end) const {
+        const Rule& rule = !sameCore                                  ? rules::kCoreRace
+                           : earlier.epoch.pipe == access_.epoch.pipe ? rules::kSamePipeRace
+                                                                      : rules::kPipeRace;
+        Finding* finding = instruction_.Note(rule, operand_, static_cast<int64_t>(begin - origin_),
+                                             static_cast<int64_t>(end - origin_), earlier.site);
+        if (finding == nullptr) return;
+        finding->related = Describe(earlier, core_);
+        finding->message = Format("%s bytes that %s, and nothing orders the two", Describe(access_, core_).c_str(),
+                                  finding->related.c_str());
+    }
+
+    const Instruction& instruction_;
+    const Operand& operand_;
+    Core& core_;
+    const Access access_;
+    const uint64_t origin_;  // the operand's address in the history
+};
+
+__attribute__((cold)) void ReportUnheld(const Instruction& instruction, const Operand& operand,
+                                        const Allocation* allocation) {
+    const Rule& rule = allocation != nullptr ? rules::kQueueOrder : rules::kQueueSetUp;
+    Finding* finding = instruction.Note(rule, operand, 0, static_cast<int64_t>(operand.extent),
+                                        allocation != nullptr ? allocation->changed : Site());
+    if (finding == nullptr) return;
+    const bool freed = allocation != nullptr && allocation->state == Allocation::State::Free;
+    const char* when = allocation == nullptr ? "after its TPipe or pool was reset"
+                       : freed               ? "after FreeTensor"
+                                             : "between EnQue and DeQue";
+    finding->message = Format("%s uses %s %s", instruction.name, operand.role, when);
+    if (allocation != nullptr) finding->related = freed ? "freed" : "enqueued";
+}
+
+}  // namespace
+
+std::string Describe(const Access& access, const Core& from) {
+    static constexpr const char* kVerbs[] = {"reads", "writes", "updates atomically"};
+    const std::string core = access.epoch.core != from.block ? Format(" of core %u", access.epoch.core) : "";
+    return Format("%s on pipe %s%s %s", access.call, NameOf(access.epoch.pipe), core.c_str(),
+                  kVerbs[static_cast<int>(access.kind)]);
+}
+
+void WatchLocal(const Instruction& instruction, const Operand& operand) {
+    Core& core = instruction.core;
+    if (operand.local->serial != 0) {
+        const Allocation* allocation = core.buffers.Find(*operand.local);
+        const bool usable = allocation != nullptr && (allocation->state == Allocation::State::Plain ||
+                                                      allocation->state == Allocation::State::Held);
+        if (!usable) ReportUnheld(instruction, operand, allocation);
+    }
+    const uint64_t origin = core.memory.Locate(operand.address);
+    const RaceCheck check(instruction, operand, origin);
+    AccessHistory& history = core.memory.history;
+    if (instruction.pipe == Pipe::S && core.autoSync) {
+        // Whatever follows a scalar access is ordered after it, so there is nothing to remember.
+        return history.Visit(
+            origin, origin + operand.extent,
+            [&](const AccessRecord& record, uint64_t begin, uint64_t end) { check.Check(record, begin, end); });
+    }
+    // Runs that touch or repeat, as those of a broadcast do, are one range.
+    uint64_t begin = 0, end = 0;
+    operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
+        if (offset < begin || offset > end) {
+            if (end > begin) check.CheckAndRemember(history, origin + begin, origin + end);
+            begin = end = offset;
+        }
+        end = std::max(end, offset + bytes);
+    });
+    check.CheckAndRemember(history, origin + begin, origin + end);
+}
+
+void WatchGlobal(const Instruction& instruction, const Operand& operand) {
+    Region& region = *operand.global->region;
+    const auto origin = static_cast<uint64_t>(operand.address - region.begin);
+    const auto limit = static_cast<uint64_t>(operand.global->data + operand.global->bytes - region.begin);
+    const RaceCheck check(instruction, operand, origin);
+    const std::lock_guard lock(region.mutex);
+    operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
+        const uint64_t begin = origin + offset, end = std::min(begin + bytes, limit);
+        if (begin >= end) return;
+        CheckCacheLines(instruction, operand, region, begin, end);
+        check.CheckAndRemember(region.history, begin, end);
+    });
+}
+
+}  // namespace opkiln::sim

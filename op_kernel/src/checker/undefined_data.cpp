@@ -1,0 +1,90 @@
+// Undefined bits on their way into and out of instructions.
+#include <cstring>
+
+#include "checker/results.h"
+#include "checker/watch.h"
+
+namespace opkiln::sim {
+namespace {
+
+using State = Content::State;
+
+// Calls `mark(packed, bytes)` for the undefined parts of an operand in global memory.
+template <typename Marker>
+void FindUndefinedGlobal(const Operand& operand, Marker mark) {
+    const GlobalBuffer& buffer = *operand.global;
+    operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
+        const uint8_t* run = operand.address + offset;
+        const auto inside = static_cast<uint64_t>(
+            std::clamp<int64_t>(buffer.data + buffer.bytes - run, 0, static_cast<int64_t>(bytes)));
+        if (inside < bytes) mark(packed + inside, bytes - inside);
+        if (buffer.region == nullptr || inside == 0) return;
+        const std::lock_guard lock(buffer.region->mutex);
+        ForEachContent(*buffer.region, run, inside,
+                       [&](const Content& content, const uint8_t* begin, const uint8_t* end) {
+                           if (content.state == State::Untouched && buffer.Is(OPKILN_BUFFER_UNDEFINED)) {
+                               for (Span span = FindPoison(begin, end); span.begin != end;
+                                    span = FindPoison(span.end, end, false)) {
+                                   mark(packed + static_cast<uint64_t>(span.begin - run),
+                                        static_cast<uint64_t>(span.end - span.begin));
+                               }
+                           }
+                           if (content.state == State::Undefined)
+                               mark(packed + static_cast<uint64_t>(begin - run), static_cast<uint64_t>(end - begin));
+                       });
+    });
+}
+
+void StoreUndefinedGlobal(const Operand& result, Site site) {
+    Region& region = *result.global->region;
+    const auto origin = static_cast<uint64_t>(result.address - region.begin);
+    const std::lock_guard lock(region.mutex);
+    result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
+        const uint8_t* bits = result.undefined != nullptr ? result.undefined + packed : nullptr;
+        for (uint64_t from = 0, to; from < bytes; from = to) {
+            const bool undefined = bits != nullptr && bits[from] != 0;
+            for (to = bits != nullptr ? from + 1 : bytes; to < bytes && (bits[to] != 0) == undefined;) ++to;
+            region.content.Update(origin + offset + from, origin + offset + to,
+                                  [&](Content& content, uint64_t, uint64_t) {
+                                      content = {undefined ? State::Undefined : State::Defined, site};
+                                  });
+        }
+    });
+}
+
+}  // namespace
+
+uint8_t* LoadUndefined(Core& core, const Operand& operand) {
+    if (operand.extent == 0) return nullptr;
+    const uint64_t packedBytes = operand.footprint.bytes;
+    uint8_t* bits = nullptr;
+    const auto clear = [&] { bits = static_cast<uint8_t*>(std::memset(core.Scratch(packedBytes), 0, packedBytes)); };
+    if (operand.local == nullptr) {
+        FindUndefinedGlobal(operand, [&](uint64_t packed, uint64_t bytes) {
+            if (bits == nullptr) clear();
+            std::memset(bits + packed, 0xFF, bytes);
+        });
+        return bits;
+    }
+    const Definedness& definedness = core.memory.definedness;
+    const size_t origin = core.memory.Locate(operand.address);
+    if (!definedness.MayBeUndefined(origin, operand.extent)) return nullptr;
+    operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
+        if (!definedness.MayBeUndefined(origin + offset, bytes)) return;
+        if (bits == nullptr) clear();
+        definedness.Load(origin + offset, bytes, bits + packed);
+    });
+    return bits != nullptr && !AllZero(bits, packedBytes) ? bits : nullptr;
+}
+
+void StoreUndefined(const Instruction& instruction, const Operand& result) {
+    if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
+    LocalMemory& memory = instruction.core.memory;
+    const size_t origin = memory.Locate(result.address);
+    result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
+        if (result.undefined == nullptr) return memory.definedness.Fill(origin + offset, bytes, false);
+        memory.definedness.Store(origin + offset, bytes, result.undefined + packed);
+    });
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,19 @@
+// What the checker does with each operand of an instruction, once its bounds are known to hold.
+#pragma once
+
+#include "instructions/instruction.h"
+
+namespace opkiln::sim {
+
+// These report races and misuse, and remember the access.
+void WatchLocal(const Instruction& instruction, const Operand& operand);
+void WatchGlobal(const Instruction& instruction, const Operand& operand);
+
+// The packed undefined bits of an operand, in scratch memory, or null if it has none.
+uint8_t* LoadUndefined(Core& core, const Operand& operand);
+void StoreUndefined(const Instruction& instruction, const Operand& result);
+
+// "Add on pipe V reads", and the core if it is another.
+std::string Describe(const Access& access, const Core& from);
+
+}  // namespace opkiln::sim

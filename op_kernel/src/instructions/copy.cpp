@@ -1,0 +1,161 @@
+#include "opkiln/engine/copy.h"
+
+#include <cstring>
+
+#include "instructions/atomic.h"
+#include "instructions/instruction.h"
+
+namespace opkiln::sim {
+namespace {
+
+using Unit = CopyShape::Unit;
+
+bool IsPadded(const CopyShape& shape) { return shape.unit == Unit::Bytes || shape.unit == Unit::Compact; }
+const char* CallName(const CopyShape& shape) { return IsPadded(shape) ? "DataCopyPad" : "DataCopy"; }
+uint64_t WholeBlocks(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
+uint32_t ElementBytes(const LocalRef& tensor) { return (BitsOf(tensor.dtype) + 7) / 8; }
+
+void RequirePath(const Instruction& instruction, OpkilnMemory from, OpkilnMemory to) {
+    const auto vectorSide = [](OpkilnMemory memory) {
+        return memory == OPKILN_MEMORY_GM || memory == OPKILN_MEMORY_UB;
+    };
+    if (vectorSide(from) && vectorSide(to)) return;
+    const OpkilnSoc& soc = instruction.core.machine->soc;
+    const bool exists = (soc.direct_paths >> (kMemoryCount * from + to) & 1) != 0;
+    instruction.core.Fail(
+        rules::kUnsupported, instruction.site,
+        exists ? "%s copies from %s to %s on its cube cores, which are not simulated" : "%s has no path from %s to %s",
+        soc.family, NameOf(from), NameOf(to));
+}
+
+// Checks the shape, and returns the bytes of one row.
+uint64_t RowBytes(const Instruction& instruction, const CopyShape& shape, const LocalRef& tensor) {
+    instruction.RequireRange("blockCount", shape.rows, 0, 4095);
+    const auto length = static_cast<uint64_t>(shape.length);
+    if (shape.unit == Unit::Elements) {
+        instruction.RequireRange("count", shape.length, 0, UINT32_MAX);
+        return length * BitsOf(tensor.dtype) / 8 / kBlockBytes * kBlockBytes;
+    }
+    if (shape.unit == Unit::Blocks) return length * kBlockBytes;
+    if (shape.unit == Unit::Compact && instruction.core.arch == 2201) {
+        instruction.core.Fail(rules::kUnsupported, instruction.site, "%s has no PaddingMode::Compact",
+                              instruction.core.machine->soc.family);
+    }
+    instruction.RequireRange("blockLen", shape.length, 0, (1 << 21) - 1);
+    if (length % ElementBytes(tensor) != 0) {
+        instruction.core.Fail(rules::kMisaligned, instruction.site,
+                              "DataCopyPad's blockLen is %lu bytes; it must be a multiple of the %u of %s", length,
+                              ElementBytes(tensor), NameOf(tensor.dtype));
+    }
+    return length;
+}
+
+Footprint InGlobal(const Instruction& instruction, const CopyShape& shape, uint64_t rowBytes, int64_t gap,
+                   bool source) {
+    const auto rows = static_cast<uint64_t>(shape.rows);
+    if (!IsPadded(shape)) return Footprint::Rows(rows, rowBytes, rowBytes + static_cast<uint64_t>(gap) * kBlockBytes);
+    const bool wide = instruction.core.arch != 2201;
+    if (rows > 1) {
+        instruction.RequireRange(source ? "srcStride" : "dstStride", gap, wide && source ? -shape.length : 0,
+                                 wide ? (int64_t{1} << 40) - 1 : UINT32_MAX);
+    }
+    return Footprint::Rows(rows, rowBytes, rowBytes + static_cast<uint64_t>(gap));
+}
+
+Footprint OnChip(const Instruction& instruction, const CopyShape& shape, uint64_t rowBytes, int64_t gap, bool source) {
+    const auto rows = static_cast<uint64_t>(shape.rows);
+    if (shape.unit == Unit::Compact) return Footprint::Rows(rows, rowBytes, rowBytes);
+    if (rows > 1)
+        instruction.RequireRange(source ? "srcStride" : "dstStride", gap, 0,
+                                 instruction.core.arch == 2201 ? UINT32_MAX : UINT16_MAX);
+    return Footprint::Rows(rows, rowBytes, WholeBlocks(rowBytes) + static_cast<uint64_t>(gap) * kBlockBytes);
+}
+
+// Lays out rows that are padded to whole blocks.
+void PadRows(Instruction& instruction, const Operand& source, uint64_t rowBytes, Operand& result,
+             const RowPadding& padding, uint32_t elementBytes) {
+    const Registers& registers = instruction.core.registers;
+    const uint64_t left = uint64_t{padding.left} * elementBytes, padded = result.footprint.rowBytes;
+    // With no padding asked for, the hardware repeats the row's first element; otherwise it needs a value.
+    const bool asked = padding.left != 0 || padding.right != 0;
+    const bool fromRegister = !padding.hasValue && registers.hasPadValue;
+    const bool hasValue = fromRegister || (asked && padding.hasValue);
+    const uint64_t value = fromRegister ? registers.padValue.bits
+                           : hasValue   ? padding.value.bits
+                                        : 0x0101010101010101u * OPKILN_POISON_BYTE;
+    const uint64_t valueBits = hasValue ? 0 : ~uint64_t{0};
+    const auto layOut = [&](uint8_t* to, const uint8_t* from, const uint64_t& fill) {
+        for (uint64_t row = 0; row < result.footprint.RowCount(); ++row, to += padded, from += rowBytes) {
+            const void* element = asked || hasValue ? static_cast<const void*>(&fill) : from;
+            for (uint64_t at = 0; at < left; at += elementBytes) std::memcpy(to + at, element, elementBytes);
+            std::memcpy(to + left, from, rowBytes);
+            for (uint64_t at = left + rowBytes; at < padded; at += elementBytes)
+                std::memcpy(to + at, element, elementBytes);
+        }
+    };
+    layOut(result.data, source.data, value);
+    if (result.undefined != nullptr || (instruction.core.checks && asked && !hasValue)) {
+        layOut(instruction.UndefinedBits(result), instruction.UndefinedBits(source), valueBits);
+    }
+}
+
+}  // namespace
+
+void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, const RowPadding& padding, Site site) {
+    Instruction instruction(CallName(shape), Pipe::MTE2, site);
+    RequirePath(instruction, OPKILN_MEMORY_GM, MemoryOf(dst.position));
+    const uint32_t elementBytes = ElementBytes(dst);
+    const uint64_t rowBytes = RowBytes(instruction, shape, dst);
+    if (rowBytes == 0 || shape.rows == 0) return;
+    instruction.RequireRange("leftPadding", padding.left, 0, kBlockBytes / elementBytes);
+    instruction.RequireRange("rightPadding", padding.right, 0, kBlockBytes / elementBytes);
+    if (elementBytes == 8 && padding.hasValue)
+        instruction.RequireRange("64-bit paddingValue", static_cast<int64_t>(padding.value.bits), 0, 0);
+
+    const Operand& source = instruction.Read("src", src, InGlobal(instruction, shape, rowBytes, shape.srcGap, true),
+                                             IsPadded(shape) ? 1 : elementBytes);
+    // Compact rows are padded as one, on the right only.
+    const bool compact = shape.unit == Unit::Compact;
+    const uint64_t unpadded = compact ? source.footprint.bytes : rowBytes;
+    const RowPadding used = compact ? RowPadding{0, padding.hasValue, padding.hasValue, padding.value} : padding;
+    const uint64_t padded = WholeBlocks(unpadded + (compact ? 0 : uint64_t{used.left + used.right} * elementBytes));
+    Operand& result = instruction.Write(
+        "dst", dst, compact ? Footprint::Contiguous(padded) : OnChip(instruction, shape, padded, shape.dstGap, false),
+        Overlap::Checked);
+    padded == unpadded ? Instruction::Forward(source, result)
+                       : PadRows(instruction, source, unpadded, result, used, elementBytes);
+    instruction.Retire();
+}
+
+void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
+    Instruction instruction(CallName(shape), Pipe::MTE3, site);
+    RequirePath(instruction, MemoryOf(src.position), OPKILN_MEMORY_GM);
+    const uint64_t rowBytes = RowBytes(instruction, shape, src);
+    if (rowBytes == 0 || shape.rows == 0) return;
+    const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));
+    const Footprint footprint = InGlobal(instruction, shape, rowBytes, shape.dstGap, false);
+    if (instruction.core.registers.atomic != Atomic::None) return StoreAtomically(instruction, source, dst, footprint);
+    Instruction::Forward(source, instruction.Write("dst", dst, footprint, IsPadded(shape) ? 1 : ElementBytes(src)));
+    instruction.Retire();
+}
+
+void Copy(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
+    // Within the unified buffer it is the vector unit that copies.
+    Instruction instruction(CallName(shape), Pipe::V, site);
+    RequirePath(instruction, MemoryOf(src.position), MemoryOf(dst.position));
+    const uint64_t rowBytes = RowBytes(instruction, shape, src);
+    if (rowBytes == 0 || shape.rows == 0) return;
+    const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));
+    Instruction::Forward(
+        source,
+        instruction.Write("dst", dst, OnChip(instruction, shape, rowBytes, shape.dstGap, false), Overlap::Forward));
+    instruction.Retire();
+}
+
+void SetPadValue(Scalar value, Site site) {
+    Registers& registers = Core::Enter(site).registers;
+    registers.hasPadValue = true;
+    registers.padValue = value;
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,162 @@
+#include "opkiln/engine/elementwise.h"
+
+#include <cstring>
+
+#include "instructions/flow.h"
+#include "instructions/lanes.h"
+#include "instructions/support.h"
+#include "loops/arithmetic.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace types;
+
+struct CallRow {
+    const char* name;
+    Arithmetic arithmetic;
+    Support support;
+};
+
+constexpr CallRow kCalls[] = {
+#define OPKILN_ROW(name, arithmetic, ...) {#name, Arithmetic::arithmetic, {__VA_ARGS__}},
+    OPKILN_ELEMENTWISE_CALLS(OPKILN_ROW)
+#undef OPKILN_ROW
+};
+
+bool IsShift(Arithmetic arithmetic) {
+    return arithmetic >= Arithmetic::ShiftLeft && arithmetic <= Arithmetic::ShiftRightRounded;
+}
+
+// One call, which becomes several instructions when a repeat reads what an earlier one wrote.
+class ElementwiseStep {
+public:
+    ElementwiseStep(Arithmetic arithmetic, DType dtype, Scalar scalar)
+        : arithmetic_(arithmetic),
+          bits_(BitsOf(dtype)),
+          loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, dtype)) {
+        uint64_t word = scalar.bits;
+        for (uint32_t bits = bits_; bits < 64; bits *= 2) word |= word << bits;
+        for (uint64_t& each : repeated_) each = word;
+    }
+
+    void Run(Instruction& instruction, const Lanes& lanes, const VectorRef& dst, const VectorRef* sources,
+             Overlap overlap) const {
+        static constexpr const char* kRoles[] = {"src0", "src1", "dst"};
+        const Operand* read[3] = {};
+        LoopSource data[3];
+        for (int i = 0; i < SourceCount(arithmetic_); ++i) {
+            data[i] = {reinterpret_cast<const uint8_t*>(repeated_), LoopSource::kRepeated};
+            if (sources[i].tensor == nullptr) continue;
+            const char* role = i == 0 && sources[1].tensor == nullptr ? "src" : kRoles[i];
+            read[i] = &instruction.Read(role, *sources[i].tensor, lanes.Of(instruction, sources[i], bits_));
+            data[i] = {read[i]->data, LoopSource::kLanes};
+        }
+        Operand& result = instruction.Write("dst", *dst.tensor, lanes.Of(instruction, dst, bits_), overlap);
+        if (result.undefined != nullptr) Flow(instruction, read, data, result, lanes.count);
+        loop_(result.data, data, result.footprint.bytes);
+        instruction.Retire();
+    }
+
+private:
+    // Bit operations are followed bit by bit, since kernels use them to drop the undefined part of a lane.
+    void Flow(Instruction& instruction, const Operand* const* read, const LoopSource* data, Operand& result,
+              uint64_t lanes) const {
+        const uint64_t bytes = result.footprint.bytes;
+        if (arithmetic_ == Arithmetic::Identity || arithmetic_ == Arithmetic::Not) {
+            std::memcpy(result.undefined, read[0]->undefined, bytes);
+        } else if (arithmetic_ == Arithmetic::ShiftLeft || arithmetic_ == Arithmetic::ShiftRight) {
+            const LoopSource shifted[] = {{instruction.UndefinedBits(*read[0]), LoopSource::kLanes}, data[1]};
+            loop_(result.undefined, shifted, bytes);
+            if (read[1] != nullptr) FlowLanes(read[1]->undefined, bits_, result.undefined, bits_, lanes);
+        } else if ((arithmetic_ == Arithmetic::And || arithmetic_ == Arithmetic::Or) && read[1] != nullptr) {
+            // A defined 0 decides And, and a defined 1 decides Or.
+            const uint8_t deciding = arithmetic_ == Arithmetic::And ? 0x00 : 0xFF;
+            const uint8_t* a = instruction.UndefinedBits(*read[0]);
+            const uint8_t* b = instruction.UndefinedBits(*read[1]);
+            for (uint64_t i = 0; i < bytes; ++i) {
+                result.undefined[i] =
+                    (a[i] & b[i]) | (a[i] & (read[1]->data[i] ^ deciding)) | (b[i] & (read[0]->data[i] ^ deciding));
+            }
+        } else {
+            for (int i = 0; i < 3; ++i) {
+                if (read[i] != nullptr) FlowLanes(read[i]->undefined, bits_, result.undefined, bits_, lanes);
+            }
+        }
+    }
+
+    const Arithmetic arithmetic_;
+    const uint32_t bits_;
+    const ArithmeticLoop loop_;
+    uint64_t repeated_[8];
+};
+
+// The documented running total: dst is src1, and one of them stays in place from repeat to repeat.
+bool MayAccumulate(Arithmetic arithmetic, int source, const VectorRef& dst, const VectorRef& src, const Lanes& lanes) {
+    const bool combines =
+        (arithmetic >= Arithmetic::Add && arithmetic <= Arithmetic::Min && arithmetic != Arithmetic::Div) ||
+        source == 2;
+    return combines && source != 0 && !lanes.countForm && (dst.repeatStride == 0 || src.repeatStride == 0);
+}
+
+void RunRepeatByRepeat(const Instruction& call, const ElementwiseStep& step, const Lanes& lanes, const VectorRef& dst,
+                       const VectorRef* sources) {
+    for (uint64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
+        LocalRef tensors[4];
+        VectorRef operands[4] = {sources[0], sources[1], sources[2], dst};
+        for (int i = 0; i < 4; ++i) {
+            if (operands[i].tensor == nullptr) continue;
+            const auto offset = static_cast<int64_t>(repeat) *
+                                (lanes.countForm ? kRepeatBytes : operands[i].repeatStride * kBlockBytes);
+            tensors[i] = *operands[i].tensor;
+            tensors[i].data += offset;
+            tensors[i].bytes -= offset;
+            operands[i].tensor = &tensors[i];
+        }
+        Lanes one = lanes;
+        one.count = std::min<uint64_t>(lanes.perRepeat, lanes.count - repeat * lanes.perRepeat);
+        Instruction instruction(call.core, call.name, call.pipe, call.site);
+        step.Run(instruction, one, operands[3], operands, Overlap::Checked);
+    }
+}
+
+}  // namespace
+
+void Elementwise(ElementwiseCall call, const LaneRequest& request, const VectorRef& dst, const VectorRef& src0,
+                 const VectorRef& src1, Scalar scalar, Site site) {
+    const CallRow& row = kCalls[static_cast<int>(call)];
+    Instruction instruction(row.name, Pipe::V, site);
+    const DType dtype = dst.tensor->dtype;
+    const uint32_t bits = BitsOf(dtype);
+    RequireType(instruction, dtype, row.support, request.countForm);
+    if (IsShift(row.arithmetic) && src1.tensor == nullptr) {
+        const bool isSigned = ((I8 | I16 | I32 | I64) >> static_cast<int>(dtype) & 1) != 0;
+        const int64_t shift = isSigned ? static_cast<int64_t>(scalar.bits << (64 - bits)) >> (64 - bits)
+                                       : static_cast<int64_t>(scalar.bits);
+        instruction.RequireRange("shift", shift, 0, instruction.core.arch == 2201 ? bits : INT64_MAX);
+    }
+    const Lanes lanes = Lanes::Resolve(instruction, request, bits);
+    if (lanes.count == 0) return;
+
+    const VectorRef sources[] = {src0, src1, row.arithmetic == Arithmetic::MulAdd ? dst : VectorRef{}};
+    const ElementwiseStep step(row.arithmetic, dtype, scalar);
+    bool chained = false;
+    for (int i = 0; i < 3; ++i) {
+        const LocalRef* source = sources[i].tensor;
+        const bool apart = source == nullptr || source->data >= dst.tensor->data + dst.tensor->bytes ||
+                           dst.tensor->data >= source->data + source->bytes;
+        if (apart || lanes.count <= lanes.perRepeat || (lanes.countForm && source->data == dst.tensor->data)) continue;
+        if (FindHazard(dst.tensor->data, lanes.Of(instruction, dst, bits), source->data,
+                       lanes.Of(instruction, sources[i], bits)) != Hazard::LaterRepeat)
+            continue;
+        chained = true;
+        if (!MayAccumulate(row.arithmetic, i, dst, sources[i], lanes)) {
+            instruction.core.Report(rules::kOverlap, site, "%s's dst overwrites what a later repeat reads of src%d",
+                                    row.name, i);
+        }
+    }
+    chained ? RunRepeatByRepeat(instruction, step, lanes, dst, sources)
+            : step.Run(instruction, lanes, dst, sources, Overlap::Lanewise);
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,113 @@
+// The one statement of an instruction: its pipe, its call site and the bytes that it reads and writes.
+//
+// An instruction names its sources, then its results, computes on packed data, and retires:
+//
+//     Instruction add("Add", Pipe::V, site);
+//     const Operand& x = add.Read("src0", ...);
+//     Operand& z = add.Write("dst", ...);
+//     if (z.undefined != nullptr) { /* say which source bits feed which result bits */ }
+//     /* compute z.data from x.data */
+//     add.Retire();
+//
+// Bounds, alignment, strides, masks, races and the record of undefined bits all follow from that.
+#pragma once
+
+#include "checker/access.h"
+#include "instructions/footprint.h"
+#include "machine/machine.h"
+
+namespace opkiln::sim {
+
+// How a result may share memory with the sources.
+enum class Overlap : uint8_t {
+    Lanewise,  // within a repeat exactly or not at all, and never with what a later repeat reads
+    Forward,   // anyhow within a repeat, but never with what a later repeat reads
+    Never,
+    Checked,  // the instruction has seen to it
+};
+
+enum class Hazard : uint8_t { None, SameRepeat, LaterRepeat };
+
+// What goes wrong, if anything, when row i of `dst` is written just after row i of `src` is read.
+Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t* srcAddress, const Footprint& src);
+
+struct Operand {
+    // Packed. A source can be read kSlackBytes past its end, unless it is in global memory.
+    uint8_t* data;
+    // One bit for each of `data`, set where that is undefined. Null for a source that is wholly defined, and for a
+    // result when every source is; always null without the optional checks.
+    uint8_t* undefined;
+
+    const char* role;
+    uint8_t* address;
+    Footprint footprint;
+    uint64_t extent;
+    const LocalRef* local;  // or else
+    const GlobalBuffer* global;
+    Access::Kind kind;
+};
+
+class Instruction {
+public:
+    Instruction(const char* call, Pipe unit, Site at) : Instruction(Core::Enter(at), call, unit, at) {}
+    Instruction(Core& on, const char* call, Pipe unit, Site at)
+        : core(on), name(call), pipe(unit), site(at), scratchMark_(on.scratchUsed) {}
+    ~Instruction() { core.scratchUsed = scratchMark_; }
+
+    const Operand& Read(const char* role, const LocalRef& tensor, const Footprint& footprint,
+                        uint32_t alignment = kBlockBytes);
+    const Operand& Read(const char* role, const GlobalRef& tensor, const Footprint& footprint, uint32_t alignment);
+    Operand& Write(const char* role, const LocalRef& tensor, const Footprint& footprint, Overlap overlap,
+                   uint32_t alignment = kBlockBytes);
+    // The result of an atomic starts as what is in memory.
+    Operand& Write(const char* role, const GlobalRef& tensor, const Footprint& footprint, uint32_t alignment,
+                   bool atomic = false);
+    void LoadAtomic(Operand& result);
+    // Makes `result` a copy of `source`, undefined bits and all.
+    static void Forward(const Operand& source, Operand& result);
+    void Retire();
+
+    // The undefined bits of an operand, even when it has none. For a result, call it to add undefined bits of your own.
+    uint8_t* UndefinedBits(const Operand& operand);
+    // Reports undefined bits in a source whose value steers the instruction. `use` goes on from "src is ".
+    void RequireDefined(const Operand& source, const char* use);
+    void RequireRange(const char* parameter, int64_t value, int64_t least, int64_t most) const {
+        if (value < least || value > most) FailRange(parameter, value, least, most);
+    }
+    // For the calls that use the last 8 KiB of the unified buffer on arch 2201.
+    void RequireSpareBuffer();
+
+    // A finding about bytes of an operand, counted from its address, for the caller to give a message. Null for a
+    // repeat.
+    Finding* Note(const Rule& rule, const Operand& operand, int64_t begin, int64_t end,
+                  Site relatedSite = Site()) const;
+    Access AccessBy(const Operand& operand) const {
+        return {site, name, core.order.Now(pipe), static_cast<uint32_t>(core.calls), operand.kind};
+    }
+
+    Core& core;
+    const char* const name;
+    const Pipe pipe;
+    const Site site;
+    bool cached = false;  // a scalar access that goes through the data cache
+
+private:
+    Operand& Add(const char* role, uint8_t* address, const Footprint& footprint, Access::Kind kind);
+    Operand& AddLocal(const char* role, const LocalRef& tensor, const Footprint& footprint, Access::Kind kind,
+                      uint32_t alignment);
+    Operand& AddGlobal(const char* role, const GlobalRef& tensor, const Footprint& footprint, Access::Kind kind,
+                       uint32_t alignment);
+    [[noreturn]] void FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const;
+    [[noreturn]] void FailOn(const Rule& rule, const Operand& operand, const char* format, ...) const OPKILN_PRINTF(4);
+    void CheckOverlap(const Operand& result, const Operand& source, Overlap overlap) const;
+
+    // TransDataTo5HD has sixteen of each.
+    static constexpr int kMaxOperands = 32;
+
+    const size_t scratchMark_;
+    int count_ = 0;
+    bool anyUndefined_ = false;
+    Operand operands_[kMaxOperands];
+};
+
+}  // namespace opkiln::sim

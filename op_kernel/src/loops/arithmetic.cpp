@@ -1,0 +1,191 @@
+#include "loops/arithmetic.h"
+
+#include "loops/lane_traits.h"
+#include "loops/transcendental.h"
+
+namespace opkiln::sim {
+namespace {
+
+using Op = Arithmetic;
+
+// A NaN on either side wins, and +0 is above -0.
+template <bool kMaximum>
+OPKILN_INLINE Floats Extreme(Floats a, Floats b) {
+    const Floats tie = As<Floats>(kMaximum ? As<Words>(a) & As<Words>(b) : As<Words>(a) | As<Words>(b));
+    const Floats ordered = (kMaximum ? a > b : a < b) ? a : b;
+    return a != a ? a : a == b ? tie : ordered;
+}
+
+template <Op kOp>
+OPKILN_INLINE Floats OnFloats(Floats a, Floats b, Floats c) {
+    switch (kOp) {
+        case Op::Abs:
+            return As<Floats>(As<Words>(a) & 0x7FFFFFFF);
+        case Op::Relu:
+            return Extreme<true>(a, Floats{});
+        case Op::Sqrt:
+            return Sqrt(a);
+        case Op::Rsqrt:
+            return 1.0f / Sqrt(a);
+        case Op::Reciprocal:
+            return 1.0f / a;
+        case Op::Exp:
+            return Exponential(a);
+        case Op::Ln:
+            return Logarithm(a);
+        case Op::Add:
+            return a + b;
+        case Op::Sub:
+            return a - b;
+        case Op::Mul:
+            return a * b;
+        case Op::Div:
+            return a / b;
+        case Op::Max:
+            return Extreme<true>(a, b);
+        case Op::Min:
+            return Extreme<false>(a, b);
+        case Op::LeakyRelu:
+            return a < 0.0f ? a * b : a;
+        case Op::MulAdd:
+            return a * b + c;
+        default:
+            __builtin_unreachable();
+    }
+}
+
+// Integers wrap, so whatever can overflow is done on unsigned lanes.
+template <Op kOp, typename T, typename V = Vector<T>>
+OPKILN_INLINE V OnIntegers(V a, V b, V c) {
+    using Bits = std::make_unsigned_t<T>;
+    using U = Vector<Bits>;
+    constexpr Bits kWidth = 8 * sizeof(T);
+    constexpr Bits kSignBit = std::is_signed_v<T> ? Bits{1} << (kWidth - 1) : 0;
+    const auto shiftsOut = As<U>(b) >= kWidth;
+    const V shift = As<V>(shiftsOut ? U{} + Bits{kWidth - 1} : As<U>(b));
+    const V shiftedRight = std::is_signed_v<T> ? a >> shift : shiftsOut ? V{} : a >> shift;
+    switch (kOp) {
+        case Op::Identity:
+            return a;
+        case Op::Abs:
+            return a < 0 ? As<V>(-As<U>(a)) : a;
+        case Op::Not:
+            return ~a;
+        case Op::Relu:
+            return a < 0 ? V{} : a;
+        case Op::Add:
+            return As<V>(As<U>(a) + As<U>(b));
+        case Op::Sub:
+            return As<V>(As<U>(a) - As<U>(b));
+        case Op::Mul:
+            return As<V>(As<U>(a) * As<U>(b));
+        case Op::MulAdd:
+            return As<V>(As<U>(a) * As<U>(b) + As<U>(c));
+        case Op::Max:
+            return a > b ? a : b;
+        case Op::Min:
+            return a < b ? a : b;
+        case Op::And:
+            return a & b;
+        case Op::Or:
+            return a | b;
+        case Op::Div: {
+            // The host would trap on these two divisors. Dividing by zero gives all ones.
+            const auto negates = std::is_signed_v<T> ? b == T(-1) : b != b;
+            const V quotient = a / ((b == 0) | negates ? V{} + 1 : b);
+            return b == 0 ? ~V{} : negates ? As<V>(-As<U>(a)) : quotient;
+        }
+        case Op::ShiftLeft:
+            // A signed lane keeps its sign, and loses the bits below that.
+            return As<V>(((shiftsOut ? U{} : As<U>(a) << As<U>(shift)) & Bits(~kSignBit)) | (As<U>(a) & kSignBit));
+        case Op::ShiftRight:
+            return shiftedRight;
+        case Op::ShiftRightRounded: {
+            const V lastOut = a >> (shiftsOut ? shift : b == 0 ? b : b - 1);
+            return shiftedRight + (b == 0 ? b : lastOut & 1);
+        }
+        default:
+            __builtin_unreachable();
+    }
+}
+
+template <Op kOp, typename T>
+void Loop(uint8_t* dst, const LoopSource* sources, size_t bytes) {
+    using Lanes = LanesOf<T>;
+    constexpr int kSources = SourceCount(kOp);
+    const LoopSource a = sources[0], b = sources[kSources > 1 ? 1 : 0], c = sources[kSources > 2 ? 2 : 0];
+    ForEachStep<Lanes::kCount * sizeof(T)>(dst, bytes, [=](uint8_t* to, size_t at) __attribute__((always_inline)) {
+        const auto x = Lanes::Get(a.data + (at & a.offsetMask));
+        const auto y = Lanes::Get(b.data + (at & b.offsetMask));
+        const auto z = Lanes::Get(c.data + (at & c.offsetMask));
+        if constexpr (std::is_integral_v<T>) {
+            Lanes::Put(to, OnIntegers<kOp, T>(x, y, z));
+        } else {
+            Lanes::Put(to, OnFloats<kOp>(x, y, z));
+        }
+    });
+}
+
+template <typename T, Op... kOps>
+ArithmeticLoop Among(Op op) {
+    ArithmeticLoop loop = nullptr;
+    ((loop = op == kOps ? Loop<kOps, T> : loop), ...);
+    return loop;
+}
+
+template <typename T>
+ArithmeticLoop IntegerLoop(Op op) {
+    // Signed and unsigned types share the loops that do not tell them apart.
+    using Bits = std::make_unsigned_t<T>;
+    if (const auto loop = Among<Bits, Op::Add, Op::Sub, Op::Mul, Op::MulAdd>(op)) return loop;
+    if constexpr (std::is_signed_v<T>) {
+        if (const auto loop = Among<T, Op::Abs, Op::Relu, Op::ShiftRightRounded>(op)) return loop;
+    }
+    return Among<T, Op::Div, Op::Max, Op::Min, Op::ShiftLeft, Op::ShiftRight>(op);
+}
+
+template <typename T>
+ArithmeticLoop FloatLoop(Op op) {
+    if constexpr (!std::is_same_v<T, BFloat16>) {
+        const auto loop =
+            Among<T, Op::Abs, Op::Relu, Op::Sqrt, Op::Rsqrt, Op::Reciprocal, Op::Exp, Op::Ln, Op::Div, Op::LeakyRelu>(
+                op);
+        if (loop != nullptr) return loop;
+    }
+    return Among<T, Op::Add, Op::Sub, Op::Mul, Op::Max, Op::Min, Op::MulAdd>(op);
+}
+
+}  // namespace
+
+template <>
+ArithmeticLoop FindArithmeticLoop<kLevel>(Arithmetic op, DType dtype) {
+    if (const auto bitwise = Among<uint8_t, Op::Identity, Op::Not, Op::And, Op::Or>(op)) return bitwise;
+    switch (dtype) {
+        case DType::I8:
+            return IntegerLoop<int8_t>(op);
+        case DType::U8:
+            return IntegerLoop<uint8_t>(op);
+        case DType::I16:
+            return IntegerLoop<int16_t>(op);
+        case DType::U16:
+            return IntegerLoop<uint16_t>(op);
+        case DType::I32:
+            return IntegerLoop<int32_t>(op);
+        case DType::U32:
+            return IntegerLoop<uint32_t>(op);
+        case DType::I64:
+            return IntegerLoop<int64_t>(op);
+        case DType::U64:
+            return IntegerLoop<uint64_t>(op);
+        case DType::F16:
+            return FloatLoop<Half>(op);
+        case DType::BF16:
+            return FloatLoop<BFloat16>(op);
+        case DType::F32:
+            return FloatLoop<float>(op);
+        default:
+            return nullptr;
+    }
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,52 @@
+// How loops hold each element type in registers, and the one routine that handles a loop's tail.
+#pragma once
+
+#include <type_traits>
+
+#include "opkiln/engine/dtype.h"
+#include "opkiln/simd/vector.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace simd;
+
+// `kCount` elements of T, loaded as a `Register`. 16-bit floats are worked on as floats.
+template <typename T>
+struct LanesOf {
+    using Register = Vector<T>;
+    static constexpr size_t kCount = kVectorBytes / sizeof(T);
+    static OPKILN_INLINE Register Get(const uint8_t* from) { return Load<Register>(from); }
+    static OPKILN_INLINE void Put(uint8_t* to, Register lanes) { Store(to, lanes); }
+};
+
+template <>
+struct LanesOf<Half> {
+    using Register = Floats;
+    static constexpr size_t kCount = kFloatLanes;
+    static OPKILN_INLINE Floats Get(const uint8_t* from) { return HalfToFloat(Load<ShortFloats>(from)); }
+    static OPKILN_INLINE void Put(uint8_t* to, Floats lanes) { Store(to, FloatToHalf(lanes)); }
+};
+
+template <>
+struct LanesOf<BFloat16> {
+    using Register = Floats;
+    static constexpr size_t kCount = kFloatLanes;
+    static OPKILN_INLINE Floats Get(const uint8_t* from) { return BFloatToFloat(Load<ShortFloats>(from)); }
+    static OPKILN_INLINE void Put(uint8_t* to, Floats lanes) { Store(to, FloatToBFloat(lanes)); }
+};
+
+// Calls `step(to, at)` to produce `kStepBytes` of results at a time, `at` being their offset. The last step may read
+// up to kSlackBytes past its sources, which the engine's memories allow, but stores only what was asked for.
+template <size_t kStepBytes, typename Step>
+OPKILN_INLINE void ForEachStep(uint8_t* dst, size_t bytes, Step step) {
+    alignas(kVectorBytes) uint8_t tail[kStepBytes];
+    size_t at = 0;
+    for (; at + kStepBytes <= bytes; at += kStepBytes) step(dst + at, at);
+    if (at == bytes) return;
+    step(tail, at);
+    __builtin_memcpy(dst + at, tail, bytes - at);
+}
+
+}  // namespace
+}  // namespace opkiln::sim

@@ -1,0 +1,159 @@
+#include "machine/core.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "machine/machine.h"
+
+namespace opkiln::sim {
+namespace {
+
+thread_local Core* current = nullptr;
+
+void Describe(Finding* finding, const char* format, va_list arguments) {
+    if (finding != nullptr) finding->message = FormatList(format, arguments);
+}
+
+}  // namespace
+
+// A core moves between host threads, so the variable's address must never be kept across a yield.
+__attribute__((noinline)) Core* Core::CurrentOrNull() { return current; }
+
+Core& Core::Current() {
+    Core* core = CurrentOrNull();
+    if (core == nullptr) {
+        std::fputs("error: an Ascend C call was made outside a kernel launch\n", stderr);
+        std::abort();
+    }
+    return *core;
+}
+
+void Core::Assign(Machine& launch, uint32_t firstBlock) {
+    machine = &launch;
+    block = firstBlock;
+    arch = launch.soc.arch;
+    checks = launch.checks;
+    autoSync = launch.entry.autoSync;
+    state = State::Runnable;
+    fiber_.Restart(RunBlocks);
+}
+
+void Core::Resume() {
+    current = this;
+    fiber_.Resume();
+    current = nullptr;
+}
+
+void Core::RunBlocks() {
+    Core& core = Current();
+    Machine& machine = *core.machine;
+    for (; core.block < machine.launch.blocks; core.block += machine.soc.aiv_cores) {
+        core.StartBlock();
+        if (machine.Stop() != OPKILN_STOP_NONE) core.HaltOnStop();
+        bool threw = false;
+        try {
+            machine.entry.run(machine.launch.arguments);
+        } catch (...) {
+            threw = true;
+        }
+        if (threw) core.Fail(rules::kCrash, core.lastSite, "the kernel threw a C++ exception");
+        core.FinishBlock();
+    }
+    core.state = State::Done;
+    core.fiber_.Leave();
+}
+
+void Core::StartBlock() {
+    memory.Reset(machine->launch);
+    buffers.Reset();
+    events.Reset();
+    registers = {};
+    order.Reset(static_cast<uint16_t>(block));
+    cachedLines.clear();
+    systemWorkspace = machine->Workspace();
+    calls = 0;
+    scratchUsed = 0;
+    polls_ = 0;
+    lastSite = machine->entry.site;
+    keyTestSite = Site();
+    keyMatched = false;
+    lastPrint = 0;
+}
+
+void Core::FinishBlock() {
+    if (keyTestSite.file != nullptr && !keyMatched) {
+        Fail(rules::kTilingKey, keyTestSite, "tiling chose key %lu, and the kernel has no branch for it",
+             machine->launch.tiling_key);
+    }
+    if (checks) events.ReportLeftovers(*this);
+    if (registers.maskCounts)
+        Report(rules::kLeftoverMode, registers.maskModeSite, "the mask is still in counter mode when the kernel ends");
+    if (registers.maskSite.file != nullptr)
+        Report(rules::kLeftoverMode, registers.maskSite, "this mask is still set when the kernel ends");
+    if (registers.atomic != Atomic::None)
+        Report(rules::kLeftoverMode, registers.atomicSite, "atomic mode is still on when the kernel ends");
+    machine->Collect(*this);
+}
+
+void Core::LookUp() {
+    if (machine->Stop() != OPKILN_STOP_NONE) HaltOnStop();
+    // A wait that NotePoll cannot see still lets the other cores run.
+    if (calls % kCallsPerSlice == 0 && machine->HasSeveralCores()) fiber_.Yield();
+}
+
+void Core::NotePoll(const void* address) {
+    polls_ = address == polled_ ? polls_ + 1 : 1;
+    polled_ = address;
+    if (polls_ % kPollsPerSlice == 0 && machine->HasSeveralCores()) fiber_.Yield();
+}
+
+void Core::TakeTurn(const Turn& wanted) {
+    if (!machine->HasSeveralCores() && wanted.attempt(wanted.context)) return;
+    turn = wanted;
+    state = State::WantsTurn;
+    fiber_.Yield();
+}
+
+Finding* Core::Note(const Rule& rule, Site site, Site relatedSite) {
+    machine->BreakIfAsked();
+    return findings.Open(rule, site, relatedSite, static_cast<int32_t>(block));
+}
+
+void Core::Report(const Rule& rule, Site site, const char* format, ...) {
+    if (!checks) return;
+    va_list arguments;
+    va_start(arguments, format);
+    Describe(Note(rule, site), format, arguments);
+    va_end(arguments);
+}
+
+void Core::Fail(const Rule& rule, Site site, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    Describe(Note(rule, site), format, arguments);
+    va_end(arguments);
+    Halt();
+}
+
+void Core::Halt() {
+    machine->halted = true;
+    state = State::Done;
+    fiber_.Leave();
+}
+
+void Core::HaltOnStop() {
+    Fail(rules::kTimeout, lastSite,
+         machine->Stop() == OPKILN_STOP_CANCELLED ? "the launch was cancelled here"
+                                                  : "the launch passed its time limit here");
+}
+
+uint8_t* Core::Scratch(uint64_t bytes) {
+    if (bytes > scratch_.Bytes() / 16)
+        Fail(rules::kOutOfRange, lastSite, "one operand holds %lu bytes; the limit is %zu", bytes,
+             scratch_.Bytes() / 16);
+    uint8_t* data = scratch_.Data() + scratchUsed;
+    scratchUsed += (bytes + kSlackBytes + 63) / 64 * 64;
+    return data;
+}
+
+}  // namespace opkiln::sim

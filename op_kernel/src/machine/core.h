@@ -1,0 +1,112 @@
+// One simulated vector core: a fiber and everything that it owns. Cores are pooled, and outlive launches.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "machine/buffer_table.h"
+#include "machine/event_flags.h"
+#include "machine/fiber.h"
+#include "machine/registers.h"
+#include "machine/rules.h"
+
+namespace opkiln::sim {
+
+class Machine;
+struct Region;
+
+// Something that a core does to shared state, or waits for there. `attempt` returns whether it went through.
+struct Turn {
+    bool (*attempt)(void* context);
+    void* context;
+    const char* waitsFor;
+    Site site;
+};
+
+// A line of the data cache, with the writes that memory had seen when it was loaded.
+struct CachedLine {
+    Region* region;
+    std::vector<Access> writes;
+};
+
+class Core {
+public:
+    enum class State { Runnable, WantsTurn, Done };
+
+    static Core* CurrentOrNull();
+    static Core& Current();
+    // The current core, at the start of an API call. This is where it is stopped, or makes way for others.
+    static Core& Enter(Site site) {
+        Core& core = Current();
+        core.lastSite = site;
+        if (++core.calls % kCallsPerLook == 0) core.LookUp();
+        return core;
+    }
+
+    // Prepares to run `firstBlock`, and then each block that the same physical core would get.
+    void Assign(Machine& launch, uint32_t firstBlock);
+    void Resume();
+
+    // Turns are taken in block order while no core runs, so that their outcome does not depend on the host's threads.
+    template <typename Attempt>
+    void TakeTurn(const char* waitsFor, Site site, Attempt attempt) {
+        TakeTurn({[](void* context) { return (*static_cast<Attempt*>(context))(); }, &attempt, waitsFor, site});
+    }
+    // Notes a look at global memory. A core that keeps looking at one place is waiting for another, and makes way.
+    void NotePoll(const void* address);
+
+    // A finding to describe, or null for a repeat. The core carries on.
+    Finding* Note(const Rule& rule, Site site, Site relatedSite = Site());
+    // Like Note, if the optional checks are on.
+    void Report(const Rule& rule, Site site, const char* format, ...) OPKILN_PRINTF(4);
+    [[noreturn]] void Fail(const Rule& rule, Site site, const char* format, ...) OPKILN_PRINTF(4);
+    // Ends the core after a finding that it cannot run past.
+    [[noreturn]] void Halt();
+    [[noreturn]] void HaltOnStop();
+
+    // Memory for the length of one instruction.
+    uint8_t* Scratch(uint64_t bytes);
+
+    Machine* machine = nullptr;
+    uint32_t block = 0;
+    uint32_t arch = 0;
+    bool checks = false;
+    bool autoSync = true;
+    State state = State::Done;
+    Turn turn{};
+
+    LocalMemory memory;
+    BufferTable buffers;
+    EventFlags events;
+    Registers registers;
+    PipeOrder order;
+    std::map<const uint8_t*, CachedLine> cachedLines;  // by address
+    uint8_t* systemWorkspace = nullptr;
+
+    uint64_t calls = 0;
+    size_t scratchUsed = 0;
+    Site lastSite;
+    Site keyTestSite;  // of a TILING_KEY_IS, until one matches
+    bool keyMatched = false;
+    std::string output;
+    size_t lastPrint = 0;  // where in `output` it starts
+    Findings findings;
+
+private:
+    static constexpr uint64_t kCallsPerLook = 1 << 10;
+    static constexpr uint64_t kCallsPerSlice = 1 << 16;
+    static constexpr uint32_t kPollsPerSlice = 64;
+
+    static void RunBlocks();
+    void StartBlock();
+    void FinishBlock();
+    void LookUp();
+    void TakeTurn(const Turn& wanted);
+
+    Fiber fiber_;
+    Mapping scratch_{64 << 20};
+    const void* polled_ = nullptr;
+    uint32_t polls_ = 0;
+};
+
+}  // namespace opkiln::sim

@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "machine/machine.h"
+#include "opkiln/engine/core.h"
+
+namespace opkiln::sim {
+
+int64_t BlockIndex() { return Core::Current().block; }
+int64_t BlockCount() { return Core::Current().machine->launch.blocks; }
+uint32_t UnifiedBufferBytes() { return static_cast<uint32_t>(Core::Current().memory.Capacity(OPKILN_MEMORY_UB)); }
+
+int64_t InstructionCount() {
+    Core& core = Core::Current();
+    return static_cast<int64_t>(Core::Enter(core.lastSite).calls);
+}
+
+uint8_t* SystemWorkspace() { return Core::Current().systemWorkspace; }
+void SetSystemWorkspace(uint8_t* workspace) { Core::Current().systemWorkspace = workspace; }
+uint8_t* UserWorkspace(uint8_t* workspace) { return workspace + Core::Current().machine->soc.system_workspace_bytes; }
+
+uint64_t TilingKey() { return Core::Current().machine->launch.tiling_key; }
+
+bool TilingKeyIs(uint64_t key, Site site) {
+    Core& core = Core::Enter(site);
+    const bool matches = key == core.machine->launch.tiling_key;
+    core.keyTestSite = site;
+    core.keyMatched |= matches;
+    return matches;
+}
+
+const void* TilingData(const void* data, size_t bytes, const char* type, Site site) {
+    Core& core = Core::Enter(site);
+    const auto* at = static_cast<const uint8_t*>(data);
+    const GlobalBuffer* buffer = core.machine->global.Find(at, at, bytes, false);
+    const int64_t held = buffer != nullptr ? std::max<int64_t>(buffer->data + buffer->bytes - at, 0) : 0;
+    if (static_cast<int64_t>(bytes) > held) {
+        core.Fail(rules::kTilingSize, site, "%s takes %zu bytes, and the tiling data holds %ld", type, bytes, held);
+    }
+    return data;
+}
+
+void ResetRegisters() { Core::Current().registers = {}; }
+
+void Print(const char* text, size_t bytes) {
+    constexpr size_t kMaxOutputBytes = 1 << 20;
+    Core& core = Core::Current();
+    Core::Enter(core.lastSite);
+    // The newest text stays, since it is what a Trap reports.
+    if (core.output.size() > kMaxOutputBytes) {
+        core.output.replace(kMaxOutputBytes / 2, std::string::npos, "\n[output left out]\n");
+    }
+    core.lastPrint = core.output.size();
+    core.output.append(text, bytes);
+}
+
+void Trap(Site site) {
+    Core& core = Core::Enter(site);
+    if (Finding* finding = core.Note(rules::kTrap, site)) {
+        std::string& text = finding->message = core.output.substr(core.lastPrint);
+        std::replace(text.begin(), text.end(), '\n', ' ');
+        text.erase(text.find_last_not_of(' ') + 1);
+        if (text.empty()) text = "the kernel called Trap";
+    }
+    core.Halt();
+}
+
+void Unsupported(const char* what, Site site) { Core::Enter(site).Fail(rules::kUnsupported, site, "%s", what); }
+
+}  // namespace opkiln::sim

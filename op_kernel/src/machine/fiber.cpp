@@ -1,0 +1,64 @@
+#include "machine/fiber.h"
+
+#include <cstdlib>
+
+// Present only under AddressSanitizer, which must be told of every change of stack.
+extern "C" {
+__attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void**, const void*, size_t);
+__attribute__((weak, visibility("default"))) void __sanitizer_finish_switch_fiber(void*, const void**, size_t*);
+__attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void*, size_t);
+}
+
+namespace opkiln::sim {
+namespace {
+
+thread_local Fiber* resumed = nullptr;
+
+void Depart(void** saved, const void* stack, size_t bytes) {
+    if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(saved, stack, bytes);
+}
+
+void Land(void* saved, const void** left, size_t* leftBytes) {
+    if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(saved, left, leftBytes);
+}
+
+}  // namespace
+
+void Fiber::Restart(void (*body)()) {
+    if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(stack_.Data(), stack_.Bytes());
+    body_ = body;
+    getcontext(&own_);
+    own_.uc_stack.ss_sp = stack_.Data();
+    own_.uc_stack.ss_size = stack_.Bytes();
+    own_.uc_link = nullptr;
+    makecontext(&own_, Enter, 0);
+}
+
+void Fiber::Enter() {
+    Fiber& fiber = *resumed;
+    Land(nullptr, &fiber.resumerStack_, &fiber.resumerStackBytes_);
+    fiber.body_();
+}
+
+void Fiber::Resume() {
+    void* saved = nullptr;
+    resumed = this;
+    Depart(&saved, stack_.Data(), stack_.Bytes());
+    swapcontext(&resumer_, &own_);
+    Land(saved, nullptr, nullptr);
+}
+
+void Fiber::Yield() {
+    void* saved = nullptr;
+    Depart(&saved, resumerStack_, resumerStackBytes_);
+    swapcontext(&own_, &resumer_);
+    Land(saved, &resumerStack_, &resumerStackBytes_);
+}
+
+void Fiber::Leave() {
+    Depart(nullptr, resumerStack_, resumerStackBytes_);
+    setcontext(&resumer_);
+    std::abort();
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,56 @@
+#include "machine/global_memory.h"
+
+namespace opkiln::sim {
+
+GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
+    buffers_.reserve(launch.buffer_count);
+    for (uint32_t i = 0; i < launch.buffer_count; ++i) {
+        const OpkilnBuffer& given = launch.buffers[i];
+        buffers_.push_back({static_cast<uint8_t*>(given.data), given.bytes, given.name, given.flags, nullptr});
+    }
+    for (GlobalBuffer& buffer : buffers_) {
+        if (watch && buffer.region == nullptr && buffer.Is(OPKILN_BUFFER_WRITABLE)) Watch(buffer);
+    }
+}
+
+void GlobalMemory::Watch(GlobalBuffer& buffer) {
+    Region& region = regions_.emplace_front();
+    region.begin = buffer.data;
+    region.end = buffer.data + buffer.bytes;
+    buffer.region = &region;
+    for (bool grew = true; grew;) {
+        grew = false;
+        for (GlobalBuffer& other : buffers_) {
+            if (other.region != nullptr || other.data >= region.end || other.data + other.bytes <= region.begin)
+                continue;
+            region.begin = std::min(region.begin, other.data);
+            region.end = std::max(region.end, other.data + other.bytes);
+            other.region = &region;
+            grew = true;
+        }
+    }
+}
+
+const GlobalBuffer* GlobalMemory::Find(const uint8_t* anchor, const uint8_t* begin, uint64_t bytes, bool write) const {
+    // An anchor outside every buffer is legal while the access itself is inside one. Otherwise the buffer that ends
+    // nearest below it is the likeliest to be meant.
+    for (const uint8_t* at : {anchor, begin}) {
+        const GlobalBuffer* found = nullptr;
+        for (const GlobalBuffer& buffer : buffers_) {
+            if (!buffer.Holds(at)) continue;
+            const bool fits = buffer.Holds(begin) && bytes <= static_cast<uint64_t>(buffer.data + buffer.bytes - begin);
+            if (fits && (!write || buffer.Is(OPKILN_BUFFER_WRITABLE))) return &buffer;
+            if (found == nullptr || fits) found = &buffer;
+        }
+        if (found != nullptr) return found;
+    }
+    constexpr int64_t kNearBytes = 1 << 20;
+    const GlobalBuffer* nearest = nullptr;
+    for (const GlobalBuffer& buffer : buffers_) {
+        const bool near = buffer.data <= anchor && anchor - (buffer.data + buffer.bytes) < kNearBytes;
+        if (near && (nearest == nullptr || buffer.data > nearest->data)) nearest = &buffer;
+    }
+    return nearest;
+}
+
+}  // namespace opkiln::sim

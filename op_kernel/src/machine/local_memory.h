@@ -1,0 +1,47 @@
+// The on-chip memories of one core, side by side in one address space.
+#pragma once
+
+#include <array>
+
+#include "checker/access.h"
+#include "checker/definedness.h"
+#include "opkiln/abi/kernel.h"
+#include "opkiln/engine/memory.h"
+
+namespace opkiln::sim {
+
+// What a loop may read past the end of any operand.
+inline constexpr size_t kSlackBytes = 256;
+inline constexpr int kMemoryCount = OPKILN_MEMORY_FB + 1;
+
+OpkilnMemory MemoryOf(Position position);
+const char* NameOf(OpkilnMemory memory);
+const char* NameOf(Position position);
+uint32_t AlignmentOf(OpkilnMemory memory);
+
+class LocalMemory {
+public:
+    void Reset(const OpkilnLaunch& launch);
+
+    uint64_t Capacity(OpkilnMemory memory) const { return capacity_[memory]; }
+    // The end of what the kernel has used so far.
+    uint64_t Claimed(OpkilnMemory memory) const { return claimed_[memory]; }
+    uint8_t* Base(OpkilnMemory memory) const { return data_.Data() + memory * kWindowBytes; }
+    // The position in the address space that `definedness` and `history` go by.
+    size_t Locate(const uint8_t* data) const { return static_cast<size_t>(data - data_.Data()); }
+
+    // Makes the memory up to `end` undefined, unless the block has claimed it before. Small kernels pay for little.
+    void Claim(OpkilnMemory memory, uint64_t end);
+
+    static constexpr size_t kWindowBytes = 2 << 20;
+
+    Definedness definedness{kMemoryCount * kWindowBytes};
+    AccessHistory history;
+
+private:
+    Mapping data_{kMemoryCount * kWindowBytes};
+    std::array<uint64_t, kMemoryCount> capacity_{};
+    std::array<uint64_t, kMemoryCount> claimed_{};
+};
+
+}  // namespace opkiln::sim

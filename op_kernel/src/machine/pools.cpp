@@ -1,0 +1,203 @@
+// TPipe and its pools: giving out on-chip memory.
+#include <algorithm>
+
+#include "machine/machine.h"
+#include "machine/queues.h"
+
+namespace opkiln::sim {
+namespace {
+
+constexpr size_t kMaxBuffersPerPool = 64;
+constexpr size_t kMaxAllocations = 256;
+
+Pool& FindPool(Core& core, PoolId id, Site site) {
+    for (Pool& pool : core.buffers.pools) {
+        if (pool.id == id) return pool;
+    }
+    core.Fail(rules::kQueueSetUp, site, "this TPipe was destroyed, or InitBufPool was never called for this pool");
+}
+
+OpkilnMemory OnChip(Core& core, Position position, Site site) {
+    const OpkilnMemory memory = MemoryOf(position);
+    if (memory == OPKILN_MEMORY_GM)
+        core.Fail(rules::kUnsupported, site, "%s is not in on-chip memory", NameOf(position));
+    return memory;
+}
+
+// Returns the offset of `count` pieces of `bytes` each.
+uint32_t Carve(Core& core, Pool& pool, OpkilnMemory memory, int64_t count, int64_t bytes, Site site) {
+    const uint32_t offset = pool.next[memory];
+    if (bytes < 0 || bytes > (pool.end[memory] - offset) / count) {
+        core.Fail(rules::kCapacity, site, "%ld x %ld bytes do not fit in %s: %s has %u bytes, and %u are in use", count,
+                  bytes, NameOf(memory), pool.parent == 0 ? "it" : "the pool", pool.end[memory] - pool.begin[memory],
+                  offset - pool.begin[memory]);
+    }
+    pool.next[memory] += static_cast<uint32_t>(count * bytes);
+    core.memory.Claim(memory, pool.next[memory]);
+    return offset;
+}
+
+int64_t Aligned(int64_t bytes, OpkilnMemory memory) {
+    const int64_t alignment = AlignmentOf(memory);
+    return bytes < 0 ? bytes : (bytes + alignment - 1) / alignment * alignment;
+}
+
+// The first of `count` neighbouring entries that are unused.
+size_t FindRoom(std::vector<Allocation>& allocations, size_t count) {
+    size_t first = 0;
+    for (size_t at = 0; at < allocations.size() && at < first + count; ++at) {
+        if (allocations[at].serial != 0) first = at + 1;
+    }
+    if (allocations.size() < first + count) allocations.resize(first + count);
+    return first;
+}
+
+void EndBuffers(Core& core, PoolId id, Site site) {
+    for (Allocation& allocation : core.buffers.allocations) {
+        if (allocation.serial != 0 && allocation.pool == id) EndAllocation(core, allocation, site);
+    }
+    std::vector<Pool>& pools = core.buffers.pools;
+    // A pool comes after its parent, so this leaves the indices that are still to be visited as they are.
+    for (size_t index = pools.size(); index-- > 0;) {
+        if (pools[index].parent != id) continue;
+        EndBuffers(core, pools[index].id, site);
+        pools.erase(pools.begin() + static_cast<ptrdiff_t>(index));
+    }
+}
+
+}  // namespace
+
+std::string NameOf(const Allocation& allocation) {
+    const std::string ordinal = allocation.state == Allocation::State::Plain ? "" : Format(" %u", allocation.ordinal);
+    return Format("%s buffer%s of %s", NameOf(allocation.position), ordinal.c_str(),
+                  ShortName(allocation.declared).c_str());
+}
+
+PoolId OpenPipe(void* owner, Site site) {
+    Core& core = Core::Enter(site);
+    BufferTable& table = core.buffers;
+    if (!table.pools.empty()) {
+        if (Finding* finding = core.Note(rules::kQueueSetUp, site, table.pools.front().opened)) {
+            finding->message = "a core can have one TPipe at a time, and this is a second";
+            finding->related = "the first";
+        }
+        core.Halt();
+    }
+    Pool& pipe = table.pools.emplace_back(Pool{++table.lastSerial, 0, {}, {}, {}, site});
+    for (int memory = 0; memory < kMemoryCount; ++memory) {
+        pipe.end[memory] = static_cast<uint32_t>(core.memory.Capacity(static_cast<OpkilnMemory>(memory)));
+    }
+    table.pipeOwner = owner;
+    core.registers = {};
+    return pipe.id;
+}
+
+void* CurrentPipe() { return Core::Current().buffers.pipeOwner; }
+
+void ResetPool(PoolId id, Site site) {
+    Core& core = Core::Enter(site);
+    EndBuffers(core, id, site);
+    Pool& pool = FindPool(core, id, site);
+    pool.next = pool.begin;
+    if (pool.parent == 0) core.events.ReleaseAllIds();
+}
+
+void ClosePipe(PoolId pipe, bool drain, Site site) {
+    // Destructors come here too, and they have no site of their own.
+    Core& core = Core::Current();
+    if (core.buffers.pools.empty() || core.buffers.pools.front().id != pipe) return;
+    if (site.file == nullptr) site = core.lastSite;
+    ResetPool(pipe, site);
+    if (drain) PipeBarrier(Pipe::All, site);
+    core.buffers.Reset();
+}
+
+PoolId OpenPool(PoolId parent, Position position, int64_t bytes, PoolId shared, Site site) {
+    Core& core = Core::Enter(site);
+    const OpkilnMemory memory = OnChip(core, position, site);
+    bytes = Aligned(bytes, memory);
+    Pool donor = FindPool(core, shared != 0 ? shared : parent, site);
+    donor.next = donor.begin;
+    const uint32_t offset = Carve(core, shared != 0 ? donor : FindPool(core, parent, site), memory, 1, bytes, site);
+    Pool& pool = core.buffers.pools.emplace_back(Pool{++core.buffers.lastSerial, parent, {}, {}, {}, site});
+    pool.begin[memory] = pool.next[memory] = offset;
+    pool.end[memory] = offset + static_cast<uint32_t>(bytes);
+    return pool.id;
+}
+
+void InitBuffers(PoolId id, BufferSet& set, int64_t count, int64_t bytes, Site site) {
+    Core& core = Core::Enter(site);
+    const Position position = BufferPosition(set);
+    const OpkilnMemory memory = OnChip(core, position, site);
+    std::vector<Allocation>& allocations = core.buffers.allocations;
+    const int64_t inUse = std::count_if(allocations.begin(), allocations.end(),
+                                        [&](const Allocation& other) { return other.serial != 0 && other.pool == id; });
+    if (count < 1)
+        core.Fail(rules::kOutOfRange, site, "InitBuffer is asked for %ld buffers; it needs at least 1", count);
+    if (inUse + count > static_cast<int64_t>(kMaxBuffersPerPool)) {
+        core.Fail(rules::kCapacity, site, "this makes %ld buffers; the limit is %zu", inUse + count,
+                  kMaxBuffersPerPool);
+    }
+    bytes = Aligned(bytes, memory);
+    const uint32_t offset = Carve(core, FindPool(core, id, site), memory, count, bytes, site);
+    const size_t first = FindRoom(allocations, static_cast<size_t>(count));
+    if (allocations.size() > kMaxAllocations) {
+        core.Fail(rules::kCapacity, site, "all pools together have more than %zu buffers", kMaxAllocations);
+    }
+    set.serial = ++core.buffers.lastSerial;
+    set.first = static_cast<uint8_t>(first);
+    set.count = static_cast<uint8_t>(count);
+    set.next = 0;
+    const auto state = set.depth == BufferSet::kNoQueue ? Allocation::State::Plain : Allocation::State::Free;
+    for (uint8_t i = 0; i < set.count; ++i) {
+        const auto size = static_cast<uint32_t>(bytes);
+        allocations[first + i] = {set.serial, id,  offset + i * size, size, position, state, i, -1, {}, 0, 0,
+                                  site,       site};
+    }
+}
+
+LocalRef UnusedMemory(Position position, Site site) {
+    Core& core = Core::Enter(site);
+    const OpkilnMemory memory = OnChip(core, position, site);
+    const uint64_t used = core.buffers.pools.empty() ? 0 : core.buffers.pools.front().next[memory];
+    return PlaceLocal(position, used, core.memory.Capacity(memory) - used, site);
+}
+
+LocalRef PlaceLocal(Position position, uint64_t address, uint64_t bytes, Site site) {
+    Core& core = Core::Enter(site);
+    const OpkilnMemory memory = OnChip(core, position, site);
+    const uint64_t capacity = core.memory.Capacity(memory);
+    if (address > capacity || bytes > capacity - address) {
+        core.Fail(rules::kCapacity, site, "a tensor of %lu bytes at %lu does not fit in %s, which has %lu bytes", bytes,
+                  address, NameOf(memory), capacity);
+    }
+    core.memory.Claim(memory, address + bytes);
+    return {core.memory.Base(memory) + address, static_cast<int64_t>(bytes), 0, 0, position};
+}
+
+void Resize(LocalRef& tensor, int64_t bytes, Site site) {
+    Core& core = Core::Enter(site);
+    if (const Allocation* allocation = core.buffers.Find(tensor)) {
+        const int64_t room = int64_t{allocation->offset} + allocation->bytes - AddressOf(tensor);
+        if (bytes > room)
+            core.Fail(rules::kLocalBounds, site, "the tensor is given %ld bytes, and its buffer has %ld from there on",
+                      bytes, room);
+    } else if (tensor.position != Position::MAX) {
+        PlaceLocal(tensor.position, AddressOf(tensor), static_cast<uint64_t>(bytes), site);
+    }
+    tensor.bytes = bytes;
+}
+
+uint32_t AddressOf(const LocalRef& tensor) {
+    return static_cast<uint32_t>(tensor.data - Core::Current().memory.Base(MemoryOf(tensor.position)));
+}
+
+uint8_t* Expose(const LocalRef& tensor) {
+    Core& core = Core::Current();
+    if (core.checks && tensor.data != nullptr && tensor.bytes > 0) {
+        core.memory.definedness.Fill(core.memory.Locate(tensor.data), static_cast<size_t>(tensor.bytes), false);
+    }
+    return tensor.data;
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,63 @@
+// Every rule that a kernel can break. docs/checker.md has an entry for each kind.
+#pragma once
+
+#include "machine/findings.h"
+
+namespace opkiln::sim::rules {
+
+inline constexpr Rule kLocalBounds{"out-of-bounds", "enlarge the buffer, or lower the count, repeats or strides"};
+inline constexpr Rule kGlobalBounds{"out-of-bounds", "check the offset and length; copy an odd tail with DataCopyPad"};
+inline constexpr Rule kNoMemory{"out-of-bounds",
+                                "give the tensor memory first, with SetGlobalBuffer, AllocTensor or Get"};
+inline constexpr Rule kTilingSize{"out-of-bounds", "read the tiling data as the type that the tiling function wrote"};
+inline constexpr Rule kReadOnly{"read-only",
+                                "write to an output or the workspace; an output named like an input is in place"};
+inline constexpr Rule kMisaligned{"misaligned",
+                                  "round the offset to the alignment, or move the data with DataCopyPad or Gather"};
+inline constexpr Rule kOutOfRange{"out-of-range", "split the call so that each part keeps to the documented range"};
+inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
+
+inline constexpr Rule kUndefinedUse{"uninitialized",
+                                    "write those bytes first, or leave them out with the count or mask"};
+inline constexpr Rule kUndefinedResult{"uninitialized",
+                                       "store only the lanes that were loaded or computed, or clear the buffer first"};
+inline constexpr Rule kUnwrittenResult{"uninitialized",
+                                       "cover the whole output, or mark it as a container in capacity.toml"};
+
+inline constexpr Rule kPipeRace{"race",
+                                "pass the buffer through a queue, or put a SetFlag and WaitFlag between the two pipes"};
+inline constexpr Rule kSamePipeRace{"race", "put a PipeBarrier on that pipe between the two calls"};
+inline constexpr Rule kCoreRace{"race",
+                                "give each core its own bytes, put a SyncAll between the two, or make both atomic"};
+inline constexpr Rule kSharedLine{"cache-line", "give each core whole 64-byte lines, or store with DataCopyPad"};
+inline constexpr Rule kUnflushedLine{"cache-line", "call DataCacheCleanAndInvalid after the scalar store"};
+inline constexpr Rule kStaleLine{"cache-line", "call DataCacheCleanAndInvalid before reading again"};
+
+inline constexpr Rule kLostWait{"deadlock",
+                                "issue the SetFlag, with the same event and id, on every path before the wait"};
+inline constexpr Rule kCoreDeadlock{
+    "deadlock", "make every block reach each barrier or flag, and launch no more blocks than cores"};
+inline constexpr Rule kFlagOverflow{"deadlock", "wait for the flag before it has been set 16 times"};
+inline constexpr Rule kDoubleSet{"unpaired-event",
+                                 "wait between the two, or take a free id from AllocEventID or FetchEventID"};
+inline constexpr Rule kLeftoverSet{"unpaired-event",
+                                   "wait for every flag before the kernel ends, or the next kernel finds it set"};
+inline constexpr Rule kEventId{"unpaired-event", "release each id from AllocEventID exactly once"};
+inline constexpr Rule kLeftoverMode{"leftover-mode",
+                                    "call SetMaskNorm, ResetMask and SetAtomicNone once they are no longer needed"};
+
+inline constexpr Rule kQueueOrder{
+    "queue-misuse",
+    "take each tensor through AllocTensor, EnQue, DeQue and FreeTensor of its own queue, in that order"};
+inline constexpr Rule kQueueSetUp{"queue-misuse",
+                                  "create one TPipe, and call InitBuffer before the first use and after each Reset"};
+inline constexpr Rule kCapacity{"capacity", "use smaller tiles or fewer buffers"};
+
+inline constexpr Rule kUnsupported{"unsupported", ""};
+inline constexpr Rule kTilingKey{"unsupported", "add a TILING_KEY_IS branch for the key, or set another key in tiling"};
+inline constexpr Rule kTrap{"trap", ""};
+inline constexpr Rule kCrash{
+    "crash", "the line shown is the last API call before it; run with --asan or --gdb for the exact place"};
+inline constexpr Rule kTimeout{"timeout", "look for a loop that never ends, or raise the time limit"};
+
+}  // namespace opkiln::sim::rules
