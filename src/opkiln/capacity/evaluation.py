@@ -32,6 +32,14 @@ class Call:
     attrs: Mapping[str, int] = field(default_factory=dict)
 
 
+def _resource(soc: "Soc", name: str) -> int:
+    """What PlatformAscendC tells a tiling function, which is not always the figure in the SoC's profile."""
+    if name == "aiv_cores" and not soc.architecture.core_macros:
+        return soc.aic_cores  # each AI core has a vector unit of its own
+    withheld = 256 if soc.arch == 2201 and name in ("ub_bytes", "l1_bytes") else 0  # for messages between cores
+    return max(0, int(getattr(soc, name)) - withheld)
+
+
 class Evaluation:
     """The rules applied to one call. A method raises RulesError where an expression has no 64-bit result."""
 
@@ -83,7 +91,7 @@ class Evaluation:
                     raise MissingError(f"the attribute {name} is missing", name)
                 return int(given)
             case model.Resource(name):
-                return int(getattr(self._call.soc, name))
+                return _resource(self._call.soc, name)
             case model.Measure():
                 return self._measure(expression)
             case model.Use(name, operands):

@@ -150,9 +150,11 @@ def _example(signature: model.Signature, entry: Entry) -> model.Example:
         name: tuple(_integer(dimension, 0) for dimension in _dimensions(shape))
         for name, shape in table["shapes"].table(signature.tensors).items()
     }
-    readable = signature.readable_attrs
-    attrs = {
-        name: int(item.of(bool)) if readable[name].kind == "bool" else _integer(item, -LARGEST)
-        for name, item in (table["attrs"].table(readable) if "attrs" in table else {}).items()
-    }
-    return model.Example(shapes, attrs, entry.line)
+    kinds = {attr.name: attr.kind for attr in signature.attrs}
+    attrs = table["attrs"].table(kinds) if "attrs" in table else {}
+    for name, item in attrs.items():
+        if kinds[name] == "bool":
+            item.of(bool)
+        elif kinds[name] == "int":
+            _integer(item, -LARGEST)
+    return model.Example(shapes, {name: item.value for name, item in attrs.items()}, entry.line)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 MEASURES = ("elements", "bytes", "itemsize", "rank", "shape", "present")
 SOC_RESOURCES = ("aiv_cores", "aic_cores", "ub_bytes", "l1_bytes", "l0a_bytes", "l0b_bytes", "l0c_bytes", "l2_bytes")
@@ -139,7 +140,7 @@ class Signature:
 @dataclass(frozen=True)
 class Example:
     shapes: Mapping[str, tuple[int, ...]]
-    attrs: Mapping[str, int]
+    attrs: Mapping[str, Any]  # as TOML gives them
     line: int
 
 
