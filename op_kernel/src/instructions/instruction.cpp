@@ -111,7 +111,7 @@ Operand& Instruction::AddGlobal(const char* role, const GlobalRef& tensor, const
         FailOn(rules::kMisaligned, operand, "%s's %s is at byte %ld of %s; it must be a multiple of %u", name, role,
                offset, buffer->name, alignment);
     }
-    if (buffer->region != nullptr) WatchGlobal(*this, operand);
+    if (core.checks && buffer->region != nullptr) WatchGlobal(*this, operand);
     return operand;
 }
 

@@ -147,6 +147,15 @@ void Core::HaltOnStop() {
                                                   : "the launch passed its time limit here");
 }
 
+void Core::Print(const std::string& text) {
+    constexpr size_t kMaxOutputBytes = 1 << 20;
+    // The newest text stays, since it is what a Trap reports.
+    if (output.size() > kMaxOutputBytes)
+        output.replace(kMaxOutputBytes / 2, std::string::npos, "\n[output left out]\n");
+    lastPrint = output.size();
+    output += text;
+}
+
 uint8_t* Core::Scratch(uint64_t bytes) {
     if (bytes > scratch_.Bytes() / 16)
         Fail(rules::kOutOfRange, lastSite, "one operand holds %lu bytes; the limit is %zu", bytes,

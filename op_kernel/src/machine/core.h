@@ -64,6 +64,8 @@ public:
     [[noreturn]] void Halt();
     [[noreturn]] void HaltOnStop();
 
+    void Print(const std::string& text);
+
     // Memory for the length of one instruction.
     uint8_t* Scratch(uint64_t bytes);
 

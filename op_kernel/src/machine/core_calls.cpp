@@ -41,29 +41,6 @@ const void* TilingData(const void* data, size_t bytes, const char* type, Site si
 
 void ResetRegisters() { Core::Current().registers = {}; }
 
-void Print(const char* text, size_t bytes) {
-    constexpr size_t kMaxOutputBytes = 1 << 20;
-    Core& core = Core::Current();
-    Core::Enter(core.lastSite);
-    // The newest text stays, since it is what a Trap reports.
-    if (core.output.size() > kMaxOutputBytes) {
-        core.output.replace(kMaxOutputBytes / 2, std::string::npos, "\n[output left out]\n");
-    }
-    core.lastPrint = core.output.size();
-    core.output.append(text, bytes);
-}
-
-void Trap(Site site) {
-    Core& core = Core::Enter(site);
-    if (Finding* finding = core.Note(rules::kTrap, site)) {
-        std::string& text = finding->message = core.output.substr(core.lastPrint);
-        std::replace(text.begin(), text.end(), '\n', ' ');
-        text.erase(text.find_last_not_of(' ') + 1);
-        if (text.empty()) text = "the kernel called Trap";
-    }
-    core.Halt();
-}
-
 void Unsupported(const char* what, Site site) { Core::Enter(site).Fail(rules::kUnsupported, site, "%s", what); }
 
 }  // namespace opkiln::sim

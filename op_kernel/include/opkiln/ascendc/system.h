@@ -26,8 +26,6 @@ inline void SetSysWorkspace(GM_ADDR workspace) { opkiln::sim::SetSystemWorkspace
 inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return opkiln::sim::UserWorkspace(workspace); }
 
-[[noreturn]] inline void Trap(OPKILN_SITE) { opkiln::sim::Trap(site); }
-
 }  // namespace AscendC
 
 inline GM_ADDR GetSysWorkSpacePtr() { return opkiln::sim::SystemWorkspace(); }

@@ -27,9 +27,6 @@ const void* TilingData(const void* data, size_t bytes, const char* type, Site si
 // Puts the mask, atomic and padding registers back to their defaults.
 void ResetRegisters();
 
-void Print(const char* text, size_t bytes);
-// Fails the launch; the message is the last that the block printed.
-[[noreturn]] void Trap(Site site);
 // Fails the launch because the simulator, or the SoC, lacks `what`.
 [[noreturn]] void Unsupported(const char* what, Site site);
 

@@ -1,0 +1,94 @@
+// DumpTensor. It is a way of looking, so it waits for every pipe without ordering any, and may show undefined data.
+#include <cstring>
+
+#include "instructions/support.h"
+#include "opkiln/engine/debug.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace types;
+
+template <typename T>
+std::string ElementText(const uint8_t* data, uint64_t index) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), data + index * sizeof(T), sizeof(T));
+    if constexpr (std::is_integral_v<T>) {
+        return std::to_string(value);
+    } else if constexpr (std::is_convertible_v<T, float>) {
+        return std::to_string(static_cast<float>(value));
+    }
+    return {};
+}
+
+std::string ElementText(DType dtype, const uint8_t* data, uint64_t index) {
+#define OPKILN_ROW(name, type, ...) ElementText<std::conditional_t<std::is_same_v<type, bool>, uint8_t, type>>,
+    static constexpr std::string (*kFormatters[])(const uint8_t*, uint64_t) = {OPKILN_DTYPES(OPKILN_ROW)};
+#undef OPKILN_ROW
+    return kFormatters[static_cast<int>(dtype)](data, index);
+}
+
+std::string DumpName(DType dtype) {
+    const std::string name = NameOf(dtype);
+    return dtype == DType::F16 ? "float16" : dtype == DType::F32 ? "float32" : name.substr(0, name.rfind("_t"));
+}
+
+void AppendAxis(std::string& text, const DumpRequest& request, const uint8_t* data, uint32_t axis, uint64_t& index) {
+    const bool innermost = axis + 1 >= request.rank;
+    const char* separator = request.rank == 0 ? ", " : innermost ? "," : ",\n";
+    text += '[';
+    for (uint32_t i = 0; i < (request.rank == 0 ? request.count : request.shape[axis]); ++i) {
+        if (i != 0) text += separator;
+        if (!innermost) {
+            AppendAxis(text, request, data, axis + 1, index);
+            continue;
+        }
+        text += index < request.count ? ElementText(request.dtype, data, index) : "-";
+        ++index;
+    }
+    text += ']';
+}
+
+template <typename Ref>
+void DumpFrom(const Ref& tensor, const char* memory, uint64_t (*addressOf)(const Operand&), const DumpRequest& request,
+              Site site) {
+    constexpr uint32_t kTypes = Bool | kInt8s | kWords | kInt64s;
+    constexpr int64_t kMaxBytes = 30 << 10;
+    Instruction instruction("DumpTensor", Pipe::MTE3, site);
+    Core& core = instruction.core;
+    RequireType(instruction, request.dtype, {kTypes, kTypes});
+    const uint32_t elementBytes = BitsOf(request.dtype) / 8;
+    instruction.RequireRange("dumpSize", request.count, 0, kMaxBytes / elementBytes);
+    int64_t shown = 1;
+    for (uint32_t axis = 0; axis < request.rank; ++axis)
+        instruction.RequireRange("shape's size", shown *= request.shape[axis], 0, kMaxBytes);
+    const bool checks = std::exchange(core.checks, false);
+    const Operand& source =
+        instruction.Read("tensor", tensor, Footprint::Contiguous(uint64_t{request.count} * elementBytes), 1);
+    core.checks = checks;
+    std::string text = Format("DumpTensor: desc=%u, addr=0x%lx, data_type=%s, position=%s, dump_size=%u\n",
+                              request.label, addressOf(source), DumpName(request.dtype).c_str(), memory, request.count);
+    uint64_t index = 0;
+    AppendAxis(text, request, source.data, 0, index);
+    core.Print(text + "\n");
+}
+
+}  // namespace
+
+void Dump(const LocalRef& tensor, const DumpRequest& request, Site site) {
+    DumpFrom(
+        tensor, NameOf(MemoryOf(tensor.position)),
+        [](const Operand& source) -> uint64_t { return AddressOf(*source.local); }, request, site);
+}
+
+// The address is the offset in the buffer, so that two runs print the same.
+void Dump(const GlobalRef& tensor, const DumpRequest& request, Site site) {
+    DumpFrom(
+        tensor, "GM",
+        [](const Operand& source) -> uint64_t {
+            return source.global != nullptr ? source.address - source.global->data : 0;
+        },
+        request, site);
+}
+
+}  // namespace opkiln::sim
