@@ -7,6 +7,7 @@ import msgspec
 from opkiln.errors import UsageError
 from opkiln.soc.table import Architecture, table
 
+# The first eight are in the order of OpkilnMemory.
 MEMORIES = ("GM", "UB", "L1", "L0A", "L0B", "L0C", "BT", "FB", "L0A_MX", "L0B_MX")
 
 
@@ -31,6 +32,7 @@ class Soc(msgspec.Struct, frozen=True):
     system_workspace_bytes: int
     ddr_rate: int
     l2_rate: int
+    direct_paths: int  # as in OpkilnSoc
     ai_cpus: int
     clock_mhz: int
 

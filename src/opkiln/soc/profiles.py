@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from opkiln.errors import UsageError
-from opkiln.soc.model import Soc
+from opkiln.soc.model import MEMORIES, Soc
 from opkiln.soc.table import table
 
 _KIB = 1 << 10
@@ -27,6 +27,7 @@ def parts() -> tuple[Soc, ...]:
             memory_bytes=int(row.memory_mib * _MIB),
             ddr_rate=row.ddr_rate,
             l2_rate=table().architectures[family.arch].l2_rate,
+            direct_paths=_direct_paths(family.arch),
             ai_cpus=row.ai_cpus,
             clock_mhz=row.clock_mhz,
             **{f"{memory}_bytes": kib * _KIB for memory, kib in table().architectures[family.arch].kib.items()},
@@ -34,6 +35,16 @@ def parts() -> tuple[Soc, ...]:
         for name, family in table().families.items()
         for row in family.parts
         for suffix in row.suffixes.split(" ")
+    )
+
+
+@cache
+def _direct_paths(arch: int) -> int:
+    numbers = {memory: number for number, memory in enumerate(MEMORIES[:8])}
+    return sum(
+        1 << 8 * numbers[source] + numbers[destination]
+        for source, destinations in table().architectures[arch].paths.items()
+        for destination in numbers.keys() & destinations.split()
     )
 
 
