@@ -20,7 +20,7 @@ target_include_directories(opkiln_tiling PUBLIC include)
 opkiln_install_sdk(opkiln_tiling)
 
 opkiln_header_aliases(tiling/platform/platform_ascendc.h
-  platform/platform_ascendc.h utils/tiling/platform/platform_ascendc.h tiling/tiling_api.h)
+  platform/platform_ascendc.h utils/tiling/platform/platform_ascendc.h)
 opkiln_header_aliases(platform/platform_infos_def.h platform/platform_info.h)
 foreach(name continuous_vector runtime_attrs shape storage_shape tensor tiling_context tiling_parse_context)
   opkiln_header_aliases(exe_graph/runtime/${name}.h runtime/${name}.h)

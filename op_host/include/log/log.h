@@ -7,6 +7,7 @@
 
 #include "exe_graph/runtime/shape.h"
 #include "graph/types.h"
+#include "opkiln/inherited_std.h"
 #include "securec.h"
 #include "utils/log/asc_cpu_log.h"
 

@@ -1,0 +1,100 @@
+#include "util/shape_util.h"
+
+#include <algorithm>
+
+#include "log/log.h"
+#include "op_host/infershape_broadcast_util.h"
+#include "op_host/infershape_elewise_util.h"
+#include "op_host/tiling_base_util.h"
+
+namespace Ops::Base {
+namespace {
+
+bool IsRegbase(const fe::PlatFormInfos* platform) {
+    const auto arch = static_cast<NpuArch>(platform->Soc().arch);
+    return arch == NpuArch::DAV_3510 || arch == NpuArch::DAV_5102;
+}
+
+int64_t DimFromEnd(const gert::Shape& shape, size_t distance) {
+    return distance <= shape.GetDimNum() ? shape.GetDim(shape.GetDimNum() - distance) : 1;
+}
+
+}  // namespace
+
+void SetUnknownRank(gert::Shape& shape) { shape = {ge::UNKNOWN_DIM_NUM}; }
+bool IsUnknownRank(const gert::Shape& shape) { return shape.GetDimNum() == 1 && shape[0] == ge::UNKNOWN_DIM_NUM; }
+
+void SetUnknownShape(int64_t rank, gert::Shape& shape) {
+    shape.SetScalar();
+    for (int64_t axis = 0; axis < std::min<int64_t>(rank, gert::Shape::kMaxDimNum); ++axis) {
+        shape.AppendDim(ge::UNKNOWN_DIM);
+    }
+}
+
+bool IsUnknownShape(const gert::Shape& shape) {
+    for (size_t axis = 0; axis < shape.GetDimNum(); ++axis) {
+        if (shape.GetDim(axis) == ge::UNKNOWN_DIM) return true;
+    }
+    return false;
+}
+
+bool IsRegbaseSocVersion(const gert::TilingContext* context) { return IsRegbase(context->GetPlatformInfo()); }
+bool IsRegbaseSocVersion(const gert::TilingParseContext* context) { return IsRegbase(context->GetPlatformInfo()); }
+
+const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
+    static const gert::Shape one = {1};
+    return shape.IsScalar() ? one : shape;
+}
+
+ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context) {
+    const gert::Shape* firstInput = context->GetInputShape(0);
+    OP_CHECK_NULL_WITH_CONTEXT(context, firstInput);
+    for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+        if (gert::Shape* output = context->GetOutputShape(index)) *output = *firstInput;
+    }
+    return ge::GRAPH_SUCCESS;
+}
+
+bool BroadcastShape(const gert::Shape* first, const gert::Shape* second, gert::Shape* result) {
+    OP_CHECK_IF(!first || !second || !result, ASC_CPU_LOG_ERROR("a shape to broadcast is missing"), return false);
+    if (IsUnknownRank(*first) || IsUnknownRank(*second)) {
+        SetUnknownRank(*result);
+        return true;
+    }
+    gert::Shape merged;
+    for (size_t distance = std::max(first->GetDimNum(), second->GetDimNum()); distance > 0; --distance) {
+        const int64_t a = DimFromEnd(*first, distance);
+        const int64_t b = DimFromEnd(*second, distance);
+        if (a == b || b == 1 || (b == ge::UNKNOWN_DIM && a != 1)) {
+            merged.AppendDim(a);
+        } else if (a == 1 || a == ge::UNKNOWN_DIM) {
+            merged.AppendDim(b);
+        } else {
+            ASC_CPU_LOG_ERROR("the shapes %s and %s do not broadcast", ToString(*first).c_str(),
+                              ToString(*second).c_str());
+            return false;
+        }
+    }
+    *result = merged;
+    return true;
+}
+
+bool BroadcastShape(const std::vector<const gert::Shape*>& shapes, gert::Shape* result) {
+    OP_CHECK_IF(shapes.empty() || !result, ASC_CPU_LOG_ERROR("a shape to broadcast is missing"), return false);
+    gert::Shape merged;
+    for (const gert::Shape* shape : shapes) {
+        if (!BroadcastShape(&merged, shape, &merged)) return false;
+    }
+    *result = merged;
+    return true;
+}
+
+ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context) { return InferShape4Broadcast(context, 2); }
+
+ge::graphStatus InferShape4Broadcast(gert::InferShapeContext* context, size_t inputCount) {
+    std::vector<const gert::Shape*> shapes;
+    for (size_t index = 0; index < inputCount; ++index) shapes.push_back(context->GetInputShape(index));
+    return BroadcastShape(shapes, context->GetOutputShape(0)) ? ge::GRAPH_SUCCESS : ge::GRAPH_FAILED;
+}
+
+}  // namespace Ops::Base

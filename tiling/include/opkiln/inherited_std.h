@@ -1,0 +1,15 @@
+// CANN's headers include these, and existing operators rely on that without saying so. The headers that a small
+// operator needs leave them out, so that it compiles fast.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <sstream>
+#include <string>
+#include <unordered_map>
+#include <vector>
