@@ -6,6 +6,8 @@ target_include_directories(opkiln_kernel PUBLIC include PRIVATE src)
 target_link_libraries(opkiln_kernel PUBLIC opkiln_abi)
 # Results must not depend on the level, so no multiply-add is ever fused.
 target_compile_options(opkiln_kernel PRIVATE -ffp-contract=off -fno-strict-aliasing)
+# Pairing the fields of small structs into vectors only makes loads wait for the stores before them.
+target_compile_options(opkiln_kernel PRIVATE -fno-tree-slp-vectorize)
 target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <deque> <map> <memory> <mutex> <string> <vector>)
 
 # The loops are built once per level of opkiln/simd/level.h.

@@ -122,7 +122,7 @@ void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, con
     Operand& result = instruction.Write(
         "dst", dst, compact ? Footprint::Contiguous(padded) : OnChip(instruction, shape, padded, shape.dstGap, false),
         Overlap::Checked);
-    padded == unpadded ? Instruction::Forward(source, result)
+    padded == unpadded ? instruction.Forward(source, result)
                        : PadRows(instruction, source, unpadded, result, used, elementBytes);
     instruction.Retire();
 }
@@ -135,7 +135,7 @@ void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Sit
     const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));
     const Footprint footprint = InGlobal(instruction, shape, rowBytes, shape.dstGap, false);
     if (instruction.core.registers.atomic != Atomic::None) return StoreAtomically(instruction, source, dst, footprint);
-    Instruction::Forward(source, instruction.Write("dst", dst, footprint, IsPadded(shape) ? 1 : ElementBytes(src)));
+    instruction.Forward(source, instruction.Write("dst", dst, footprint, IsPadded(shape) ? 1 : ElementBytes(src)));
     instruction.Retire();
 }
 
@@ -146,9 +146,8 @@ void Copy(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, Site
     const uint64_t rowBytes = RowBytes(instruction, shape, src);
     if (rowBytes == 0 || shape.rows == 0) return;
     const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));
-    Instruction::Forward(
-        source,
-        instruction.Write("dst", dst, OnChip(instruction, shape, rowBytes, shape.dstGap, false), Overlap::Forward));
+    instruction.Forward(source, instruction.Write("dst", dst, OnChip(instruction, shape, rowBytes, shape.dstGap, false),
+                                                  Overlap::Forward));
     instruction.Retire();
 }
 

@@ -33,6 +33,19 @@ struct Footprint {
         return {bytes, rowBytes, rowStride, pieceBytes, pieceStride, bitsPerLane, lanes, false};
     }
 
+    // Field by field: a wide copy of fields that were only just stored stalls the processor.
+    void Assign(const Footprint& other) {
+        bytes = other.bytes;
+        rowBytes = other.rowBytes;
+        rowStride = other.rowStride;
+        pieceBytes = other.pieceBytes;
+        pieceStride = other.pieceStride;
+        laneBits = other.laneBits;
+        mask[0] = other.mask[0];
+        mask[1] = other.mask[1];
+        contiguous = other.contiguous;
+    }
+
     uint64_t RowCount() const { return bytes == 0 ? 0 : (bytes + rowBytes - 1) / rowBytes; }
     bool SameAs(const Footprint& other) const;
     // The end of the last byte covered.

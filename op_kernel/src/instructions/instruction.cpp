@@ -54,12 +54,21 @@ Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t
 }
 
 inline Operand& Instruction::Add(const char* role, uint8_t* address, const Footprint& footprint, Kind kind) {
-    return operands_[count_++] = {address, nullptr, role, address, footprint, footprint.Extent(),
-                                  nullptr, nullptr, kind};
+    Operand& operand = operands_[count_++];
+    operand.data = operand.address = address;
+    operand.undefined = nullptr;
+    operand.role = role;
+    operand.footprint.Assign(footprint);
+    operand.extent = footprint.Extent();
+    operand.local = nullptr;
+    operand.global = nullptr;
+    operand.kind = kind;
+    return operand;
 }
 
-inline Operand& Instruction::AddLocal(const char* role, const LocalRef& tensor, const Footprint& footprint, Kind kind,
-                                      uint32_t alignment) {
+__attribute__((always_inline)) inline Operand& Instruction::AddLocal(const char* role, const LocalRef& tensor,
+                                                                     const Footprint& footprint, Kind kind,
+                                                                     uint32_t alignment) {
     Operand& operand = Add(role, tensor.data, footprint, kind);
     if (tensor.position == Position::MAX)
         core.Fail(rules::kNoMemory, site, "%s's %s is a LocalTensor with no memory", name, role);
@@ -118,7 +127,8 @@ Operand& Instruction::AddGlobal(const char* role, const GlobalRef& tensor, const
 const Operand& Instruction::Read(const char* role, const LocalRef& tensor, const Footprint& footprint,
                                  uint32_t alignment) {
     Operand& source = AddLocal(role, tensor, footprint, Kind::Read, alignment);
-    if (!footprint.contiguous) footprint.Pack(source.address, source.data = core.Scratch(footprint.bytes));
+    uint8_t* const held = source.data = core.memory.loans.Find(source.address, source.extent);
+    if (!footprint.contiguous) footprint.Pack(held, source.data = core.Scratch(footprint.bytes));
     if (core.checks) anyUndefined_ |= (source.undefined = LoadUndefined(core, source)) != nullptr;
     return source;
 }
@@ -147,6 +157,7 @@ const Operand& Instruction::Read(const char* role, const GlobalRef& tensor, cons
 Operand& Instruction::Write(const char* role, const LocalRef& tensor, const Footprint& footprint, Overlap overlap,
                             uint32_t alignment) {
     Operand& result = AddLocal(role, tensor, footprint, Kind::Write, alignment);
+    core.memory.loans.End(result.address, result.extent, footprint.contiguous);
     bool staged = !footprint.contiguous;
     for (const Operand* source = operands_; source != &result; ++source) {
         const bool apart =
@@ -174,13 +185,23 @@ void Instruction::LoadAtomic(Operand& result) {
     if (core.checks) result.undefined = LoadUndefined(core, result);
 }
 
+bool Instruction::Lend(const Operand& source, const Operand& result) {
+    const GlobalBuffer* from = source.global;
+    // Loops read past the end of a source, and expect its elements to be aligned.
+    const bool lendable = from != nullptr && from->constant && source.data == source.address &&
+                          from->Holds(source.address + source.extent + kSlackBytes) &&
+                          reinterpret_cast<uintptr_t>(source.address) % sizeof(uint64_t) == 0;
+    return lendable && core.memory.loans.Lend(result.address, source.address, source.extent);
+}
+
 void Instruction::Forward(const Operand& source, Operand& result) {
     const bool overlaps =
         source.data < result.address + result.extent && result.address < source.data + source.footprint.bytes;
     if (overlaps && !result.footprint.contiguous) {
         std::memcpy(result.data, source.data, result.footprint.bytes);
     } else if (result.footprint.contiguous) {
-        std::memmove(result.data = result.address, source.data, result.footprint.bytes);
+        result.data = result.address;
+        if (!Lend(source, result)) std::memmove(result.address, source.data, result.footprint.bytes);
     } else {
         result.data = source.data;
     }
@@ -256,7 +277,7 @@ Finding* Instruction::Note(const Rule& rule, const Operand& operand, int64_t beg
         const OpkilnMemory memory = MemoryOf(operand.local->position);
         const Allocation* allocation = core.buffers.Find(*operand.local);
         finding->buffer = allocation != nullptr ? NameOf(*allocation) : NameOf(memory);
-        base = core.memory.Base(memory) + (allocation != nullptr ? allocation->offset : 0);
+        base = allocation != nullptr ? allocation->tensor.data : core.memory.Base(memory);
     }
     finding->pipe = pipe;
     finding->firstByte = operand.address - base + begin;

@@ -64,7 +64,7 @@ public:
                    bool atomic = false);
     void LoadAtomic(Operand& result);
     // Makes `result` a copy of `source`, undefined bits and all.
-    static void Forward(const Operand& source, Operand& result);
+    void Forward(const Operand& source, Operand& result);
     void Retire();
 
     // The undefined bits of an operand, even when it has none. For a result, call it to add undefined bits of your own.
@@ -99,6 +99,7 @@ private:
                        uint32_t alignment);
     [[noreturn]] void FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const;
     [[noreturn]] void FailOn(const Rule& rule, const Operand& operand, const char* format, ...) const OPKILN_PRINTF(4);
+    bool Lend(const Operand& source, const Operand& result);
     void CheckOverlap(const Operand& result, const Operand& source, Overlap overlap) const;
 
     // TransDataTo5HD has sixteen of each.

@@ -57,15 +57,14 @@ Lanes Lanes::Resolve(Instruction& instruction, const LaneRequest& request, uint3
 Footprint Lanes::Of(const Instruction& instruction, const VectorRef& operand, uint32_t laneBits) const {
     const uint64_t bytes = (count * laneBits + 7) / 8;
     const uint64_t rowBytes = (uint64_t{perRepeat} * laneBits + 7) / 8;
-    if (!countForm) {
-        instruction.RequireRange("block stride", operand.blockStride, 0, kMaxStride);
-        instruction.RequireRange("repeat stride", operand.repeatStride, 0, kMaxStride);
-    }
-    const Footprint whole =
-        countForm ? Footprint::Pieces(bytes, rowBytes, rowBytes, rowBytes, rowBytes)
-                  : Footprint::Pieces(bytes, rowBytes, static_cast<uint64_t>(operand.repeatStride) * kBlockBytes,
-                                      kBlockBytes, static_cast<uint64_t>(operand.blockStride) * kBlockBytes);
-    return masked ? whole.Masked(laneBits, mask) : whole;
+    if (countForm && !masked) return Footprint::Pieces(bytes, rowBytes, rowBytes, rowBytes, rowBytes);
+    const VectorRef& strides = countForm ? VectorRef{} : operand;
+    instruction.RequireRange("block stride", strides.blockStride, 0, kMaxStride);
+    instruction.RequireRange("repeat stride", strides.repeatStride, 0, kMaxStride);
+    const uint64_t rowStride = countForm ? rowBytes : static_cast<uint64_t>(strides.repeatStride) * kBlockBytes;
+    const uint64_t blockStride = static_cast<uint64_t>(strides.blockStride) * kBlockBytes;
+    if (!masked) return Footprint::Pieces(bytes, rowBytes, rowStride, kBlockBytes, blockStride);
+    return Footprint::Pieces(bytes, rowBytes, rowStride, kBlockBytes, blockStride).Masked(laneBits, mask);
 }
 
 Lanes Lanes::AtFullWidth() const {

@@ -40,8 +40,9 @@ void* AccessScalar(const LocalRef& tensor, int64_t offset, uint32_t bytes, Scala
         instruction.core.Fail(rules::kLocalBounds, site, "%s's index is %ld, and the tensor has %ld elements",
                               instruction.name, offset / bytes, std::max<int64_t>(tensor.bytes, 0) / bytes);
     }
+    if (access != ScalarAccess::Load) instruction.core.memory.loans.End(element.data, bytes, false);
     State(instruction, element, bytes, access);
-    return element.data;
+    return instruction.core.memory.loans.Find(element.data, bytes);
 }
 
 void* AccessScalar(const GlobalRef& tensor, int64_t offset, uint32_t bytes, ScalarAccess access, Site site) {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <string>
-#include <utility>
+
 #include <vector>
 
+#include "machine/event_flags.h"
 #include "machine/local_memory.h"
 #include "opkiln/engine/buffers.h"
 
@@ -13,16 +14,12 @@ namespace opkiln::sim {
 struct Allocation {
     enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain: a TBuf's, which is always usable
 
-    uint32_t serial = 0;  // 0: the entry is unused
+    LocalRef tensor;  // all of it. Its serial is 0 while the entry is unused.
     PoolId pool;
-    uint32_t offset;
-    uint32_t bytes;
-    Position position;
     State state;
-    uint8_t ordinal;  // within its queue
-    int8_t eventId;   // the flag that its next user waits for; -1 for none
-    Event event;
-    uint64_t queuedAt;  // orders a queue
+    uint8_t ordinal;        // within its queue
+    EventFlags::Flag owed;  // what its next user waits for
+    uint32_t place;         // how many buffers had entered its queue before it
     int32_t userTag;
     Site declared;
     Site changed;  // the call that put it in its state
@@ -38,21 +35,25 @@ struct Pool {
 };
 
 struct BufferTable {
+    static constexpr size_t kMostAllocations = 256;
+
     void Reset() {
-        allocations.clear();
+        while (used > 0) allocations[--used].tensor.serial = 0;
         pools.clear();
         pipeOwner = nullptr;
     }
 
     // Null if the tensor was placed by address, or its buffer has ended.
-    const Allocation* Find(const LocalRef& tensor) const {
-        const bool live = tensor.serial != 0 && tensor.allocation < allocations.size() &&
-                          allocations[tensor.allocation].serial == tensor.serial;
-        return live ? &allocations[tensor.allocation] : nullptr;
+    Allocation* Find(uint8_t index, uint32_t serial) {
+        return serial != 0 && allocations[index].tensor.serial == serial ? &allocations[index] : nullptr;
     }
-    Allocation* Find(const LocalRef& tensor) { return const_cast<Allocation*>(std::as_const(*this).Find(tensor)); }
+    Allocation* Find(const LocalRef& tensor) { return Find(tensor.allocation, tensor.serial); }
 
-    std::vector<Allocation> allocations;
+    Allocation* begin() { return allocations.data(); }
+    Allocation* end() { return allocations.data() + used; }
+
+    std::array<Allocation, kMostAllocations> allocations{};
+    size_t used = 0;
     std::vector<Pool> pools;  // the pipe comes first
     void* pipeOwner = nullptr;
     uint32_t lastSerial = 0;

@@ -19,13 +19,10 @@ void Describe(Finding* finding, const char* format, va_list arguments) {
 // A core moves between host threads, so the variable's address must never be kept across a yield.
 __attribute__((noinline)) Core* Core::CurrentOrNull() { return current; }
 
-Core& Core::Current() {
-    Core* core = CurrentOrNull();
-    if (core == nullptr) {
-        std::fputs("error: an Ascend C call was made outside a kernel launch\n", stderr);
-        std::abort();
-    }
-    return *core;
+__attribute__((noinline)) Core& Core::Current() {
+    if (current != nullptr) return *current;
+    std::fputs("error: an Ascend C call was made outside a kernel launch\n", stderr);
+    std::abort();
 }
 
 void Core::Assign(Machine& launch, uint32_t firstBlock) {
@@ -66,7 +63,7 @@ void Core::RunBlocks() {
 void Core::StartBlock() {
     memory.Reset(machine->launch);
     buffers.Reset();
-    events.Reset();
+    events.Reset(checks ? &order : nullptr);
     registers = {};
     order.Reset(static_cast<uint16_t>(block));
     cachedLines.clear();
@@ -98,13 +95,11 @@ void Core::FinishBlock() {
 void Core::LookUp() {
     if (machine->Stop() != OPKILN_STOP_NONE) HaltOnStop();
     // A wait that NotePoll cannot see still lets the other cores run.
-    if (calls % kCallsPerSlice == 0 && machine->HasSeveralCores()) fiber_.Yield();
+    if (calls % kCallsPerSlice == 0) MakeWay();
 }
 
-void Core::NotePoll(const void* address) {
-    polls_ = address == polled_ ? polls_ + 1 : 1;
-    polled_ = address;
-    if (polls_ % kPollsPerSlice == 0 && machine->HasSeveralCores()) fiber_.Yield();
+void Core::MakeWay() {
+    if (machine->HasSeveralCores()) fiber_.Yield();
 }
 
 void Core::TakeTurn(const Turn& wanted) {

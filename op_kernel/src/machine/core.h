@@ -53,10 +53,14 @@ public:
         TakeTurn({[](void* context) { return (*static_cast<Attempt*>(context))(); }, &attempt, waitsFor, site});
     }
     // Notes a look at global memory. A core that keeps looking at one place is waiting for another, and makes way.
-    void NotePoll(const void* address);
+    void NotePoll(const void* address) {
+        polls_ = address == polled_ ? polls_ + 1 : 1;
+        polled_ = address;
+        if (polls_ % kPollsPerSlice == 0) MakeWay();
+    }
 
     // A finding to describe, or null for a repeat. The core carries on.
-    Finding* Note(const Rule& rule, Site site, Site relatedSite = Site());
+    __attribute__((cold)) Finding* Note(const Rule& rule, Site site, Site relatedSite = Site());
     // Like Note, if the optional checks are on.
     void Report(const Rule& rule, Site site, const char* format, ...) OPKILN_PRINTF(4);
     [[noreturn]] void Fail(const Rule& rule, Site site, const char* format, ...) OPKILN_PRINTF(4);
@@ -103,6 +107,7 @@ private:
     void StartBlock();
     void FinishBlock();
     void LookUp();
+    void MakeWay();
     void TakeTurn(const Turn& wanted);
 
     Fiber fiber_;

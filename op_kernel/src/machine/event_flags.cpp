@@ -5,97 +5,83 @@
 namespace opkiln::sim {
 namespace {
 
-int Index(Event event) { return static_cast<int>(event.from) * kPipeCount + static_cast<int>(event.to); }
+using Flag = EventFlags::Flag;
 
-uint8_t BitOf(Core& core, int64_t id, Site site) {
+Flag Checked(Core& core, Event event, int64_t id, Site site) {
+    if (event.from == Pipe::All || event.to == Pipe::All)
+        core.Fail(rules::kUnsupported, site, "a flag goes from one pipe to one other; use PipeBarrier<PIPE_ALL>");
     if (id < 0 || id >= kEventIds)
         core.Fail(rules::kOutOfRange, site, "the event id is %ld; it must be 0 to %d", id, kEventIds - 1);
-    return static_cast<uint8_t>(1 << id);
+    return EventFlags::FlagOf(event, static_cast<int>(id));
 }
 
 }  // namespace
 
-void EventFlags::Reset() {
+// The three arguments that "%s_%s %d" needs.
+#define OPKILN_FLAG_NAME(flag) \
+    NameOf(EventFlags::EventOf(flag).from), NameOf(EventFlags::EventOf(flag).to), (flag) % kEventIds
+
+void EventFlags::Reset(PipeOrder* order) {
+    order_ = order;
     set_ = {};
     held_ = {};
 }
 
-void EventFlags::ReleaseAllIds() { held_ = {}; }
-
-void EventFlags::Set(Core& core, Event event, int64_t id, Site site) {
-    const uint8_t bit = BitOf(core, id, site);
-    Flag& flag = flags_[Index(event)][id];
-    if ((set_[Index(event)] & bit) != 0) {
-        if (Finding* finding = core.Note(rules::kDoubleSet, site, flag.site)) {
-            finding->message = Format("flag %s_%s %ld is set again before anything has waited for it",
-                                      NameOf(event.from), NameOf(event.to), id);
-            finding->related = "first set";
-        }
-        core.Halt();
+void EventFlags::FailSetTwice(Flag flag, Site site) const {
+    Core& core = Core::Current();
+    if (Finding* finding = core.Note(rules::kDoubleSet, site, sites_[flag])) {
+        finding->message =
+            Format("flag %s_%s %d is set again before anything has waited for it", OPKILN_FLAG_NAME(flag));
+        finding->related = "first set";
     }
-    set_[Index(event)] |= bit;
-    flag.site = site;
-    if (core.checks) flag.clock = core.order.Release(event.from);
+    core.Halt();
 }
 
-void EventFlags::Wait(Core& core, Event event, int64_t id, Site site) {
-    const uint8_t bit = BitOf(core, id, site);
-    if ((set_[Index(event)] & bit) == 0) {
-        core.Fail(rules::kLostWait, site, "pipe %s waits for flag %s_%s %ld, which nothing has set", NameOf(event.to),
-                  NameOf(event.from), NameOf(event.to), id);
-    }
-    set_[Index(event)] &= ~bit;
-    if (core.checks) core.order.Acquire(event.to, flags_[Index(event)][id].clock);
+void EventFlags::FailLostWait(Flag flag, Site site) {
+    Core::Current().Fail(rules::kLostWait, site, "this waits for flag %s_%s %d, which nothing has set",
+                         OPKILN_FLAG_NAME(flag));
 }
 
-int EventFlags::FindId(Core& core, Event event, bool hold, Site site) {
-    const int id = __builtin_ctz(~uint32_t{held_[Index(event)]});
-    if (id == kEventIds) {
-        core.Fail(rules::kCapacity, site, "all %d ids of event %s_%s are taken; each queue buffer in flight holds one",
-                  kEventIds, NameOf(event.from), NameOf(event.to));
-    }
-    if (hold) held_[Index(event)] |= 1 << id;
-    return id;
-}
-
-void EventFlags::ReleaseId(Core& core, Event event, int64_t id, Site site) {
-    const uint8_t bit = BitOf(core, id, site);
-    if ((held_[Index(event)] & bit) == 0) {
-        core.Report(rules::kEventId, site, "id %ld of event %s_%s is released, but it is not allocated", id,
-                    NameOf(event.from), NameOf(event.to));
-    }
-    held_[Index(event)] &= ~bit;
+void EventFlags::FailNoId(Flag first, Site site) {
+    const Event event = EventOf(first);
+    Core::Current().Fail(rules::kCapacity, site,
+                         "all %d ids of event %s_%s are taken; each queue buffer in flight holds one", kEventIds,
+                         NameOf(event.from), NameOf(event.to));
 }
 
 void EventFlags::ReportLeftovers(Core& core) const {
-    for (int index = 0; index < kEvents; ++index) {
-        for (uint32_t ids = set_[index]; ids != 0; ids &= ids - 1) {
-            const int id = __builtin_ctz(ids);
-            core.Report(rules::kLeftoverSet, flags_[index][id].site, "flag %s_%s %d is set, and nothing waits for it",
-                        NameOf(static_cast<Pipe>(index / kPipeCount)), NameOf(static_cast<Pipe>(index % kPipeCount)),
-                        id);
-        }
+    if (AllZero(set_.data(), set_.size())) return;
+    for (Flag flag = 0; flag < kFlags; ++flag) {
+        if (Has(set_, flag))
+            core.Report(rules::kLeftoverSet, sites_[flag], "flag %s_%s %d is set, and nothing waits for it",
+                        OPKILN_FLAG_NAME(flag));
     }
 }
 
 void SetFlag(Event event, int64_t id, Site site) {
     Core& core = Core::Enter(site);
-    core.events.Set(core, event, id, site);
+    core.events.Set(Checked(core, event, id, site), site);
 }
 
 void WaitFlag(Event event, int64_t id, Site site) {
     Core& core = Core::Enter(site);
-    core.events.Wait(core, event, id, site);
+    core.events.Wait(Checked(core, event, id, site), site);
 }
 
 int FindEventId(Event event, bool hold, Site site) {
     Core& core = Core::Enter(site);
-    return core.events.FindId(core, event, hold, site);
+    const Flag flag = core.events.FindFree(Checked(core, event, 0, site), site);
+    if (hold) core.events.Hold(flag);
+    return flag % kEventIds;
 }
 
 void ReleaseEventId(Event event, int64_t id, Site site) {
     Core& core = Core::Enter(site);
-    core.events.ReleaseId(core, event, id, site);
+    const Flag flag = Checked(core, event, id, site);
+    if (!core.events.IsHeld(flag))
+        core.Report(rules::kEventId, site, "flag %s_%s %d is released, but it is not allocated",
+                    OPKILN_FLAG_NAME(flag));
+    core.events.Release(flag);
 }
 
 void PipeBarrier(Pipe pipe, Site site) {

@@ -7,27 +7,67 @@ namespace opkiln::sim {
 
 class Core;
 
+// Queues use these for every tile, so the paths that succeed are inline.
 class EventFlags {
 public:
-    void Reset();
-    void Set(Core& core, Event event, int64_t id, Site site);
-    void Wait(Core& core, Event event, int64_t id, Site site);
-    int FindId(Core& core, Event event, bool hold, Site site);
-    void ReleaseId(Core& core, Event event, int64_t id, Site site);
-    void ReleaseAllIds();
+    // One flag of the core: an event and an id.
+    using Flag = uint16_t;
+    static constexpr Flag kNone = UINT16_MAX;
+
+    static constexpr Flag FlagOf(Event event, int id) {
+        return static_cast<Flag>((static_cast<int>(event.from) * kRow + static_cast<int>(event.to)) * kEventIds + id);
+    }
+    static constexpr Event EventOf(Flag flag) {
+        return {static_cast<Pipe>(flag / kEventIds / kRow), static_cast<Pipe>(flag / kEventIds % kRow)};
+    }
+
+    // `order` is null without the optional checks.
+    void Reset(PipeOrder* order);
+
+    void Set(Flag flag, Site site) {
+        if (Has(set_, flag)) FailSetTwice(flag, site);
+        Toggle(set_, flag);
+        sites_[flag] = site;
+        if (order_ != nullptr) clocks_[flag] = order_->Release(EventOf(flag).from);
+    }
+
+    void Wait(Flag flag, Site site) {
+        if (!Has(set_, flag)) FailLostWait(flag, site);
+        Toggle(set_, flag);
+        if (order_ != nullptr) order_->Acquire(EventOf(flag).to, clocks_[flag]);
+    }
+
+    // The flag with the lowest id that is not held. `first` is the event's flag 0.
+    Flag FindFree(Flag first, Site site) const {
+        const int id = __builtin_ctz(~uint32_t{held_[first / kEventIds]});
+        if (id == kEventIds) FailNoId(first, site);
+        return static_cast<Flag>(first + id);
+    }
+
+    bool IsHeld(Flag flag) const { return Has(held_, flag); }
+    void Hold(Flag flag) { held_[flag / kEventIds] |= BitOf(flag); }
+    void Release(Flag flag) { held_[flag / kEventIds] &= static_cast<uint8_t>(~BitOf(flag)); }
+    void ReleaseAll() { held_ = {}; }
     void ReportLeftovers(Core& core) const;
 
 private:
-    struct Flag {
-        CoreClock clock;
-        Site site;
-    };
-    static constexpr int kEvents = kPipeCount * kPipeCount;
+    static constexpr int kRow = 8;
+    static constexpr int kFlags = kRow * kRow * kEventIds;
+    using Bits = std::array<uint8_t, kRow * kRow>;
 
-    // One bit per id.
-    std::array<uint8_t, kEvents> set_;
-    std::array<uint8_t, kEvents> held_;
-    std::array<std::array<Flag, kEventIds>, kEvents> flags_;
+    static uint8_t BitOf(Flag flag) { return static_cast<uint8_t>(1u << flag % kEventIds); }
+    static bool Has(const Bits& bits, Flag flag) { return (bits[flag / kEventIds] & BitOf(flag)) != 0; }
+    static void Toggle(Bits& bits, Flag flag) { bits[flag / kEventIds] ^= BitOf(flag); }
+
+    [[noreturn]] void FailSetTwice(Flag flag, Site site) const;
+    [[noreturn]] static void FailLostWait(Flag flag, Site site);
+    [[noreturn]] static void FailNoId(Flag first, Site site);
+
+    PipeOrder* order_;
+    Bits set_;
+    Bits held_;
+    std::array<Site, kFlags> sites_;
+    std::array<CoreClock, kFlags> clocks_;
 };
 
 }  // namespace opkiln::sim

@@ -8,7 +8,7 @@
 #include "opkiln/abi/kernel.h"
 #include "opkiln/engine/sync.h"
 
-#define OPKILN_PRINTF(position) __attribute__((format(printf, position, position + 1)))
+#define OPKILN_PRINTF(position) __attribute__((cold, format(printf, position, position + 1)))
 
 namespace opkiln::sim {
 

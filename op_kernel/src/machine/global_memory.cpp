@@ -6,10 +6,12 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
     buffers_.reserve(launch.buffer_count);
     for (uint32_t i = 0; i < launch.buffer_count; ++i) {
         const OpkilnBuffer& given = launch.buffers[i];
-        buffers_.push_back({static_cast<uint8_t*>(given.data), given.bytes, given.name, given.flags, nullptr});
+        buffers_.push_back({static_cast<uint8_t*>(given.data), given.bytes, given.name, given.flags, true, nullptr});
     }
     for (GlobalBuffer& buffer : buffers_) {
-        if (watch && buffer.region == nullptr && buffer.Is(OPKILN_BUFFER_WRITABLE)) Watch(buffer);
+        if (!buffer.Is(OPKILN_BUFFER_WRITABLE)) continue;
+        for (GlobalBuffer& other : buffers_) other.constant &= !other.Holds(buffer.data) && !buffer.Holds(other.data);
+        if (watch && buffer.region == nullptr) Watch(buffer);
     }
 }
 

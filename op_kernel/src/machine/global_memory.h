@@ -44,6 +44,7 @@ struct GlobalBuffer {
     uint64_t bytes;
     const char* name;
     uint32_t flags;
+    bool constant;   // nothing in this launch may write it
     Region* region;  // null if it is not watched
 };
 

@@ -3,24 +3,7 @@
 #include <cstring>
 
 namespace opkiln::sim {
-namespace {
 
-struct PositionRow {
-    const char* name;
-    OpkilnMemory memory;
-};
-
-constexpr PositionRow kPositions[] = {
-    {"GM", OPKILN_MEMORY_GM},           {"A1", OPKILN_MEMORY_L1},         {"A2", OPKILN_MEMORY_L0A},
-    {"B1", OPKILN_MEMORY_L1},           {"B2", OPKILN_MEMORY_L0B},        {"C1", OPKILN_MEMORY_L1},
-    {"C2", OPKILN_MEMORY_BT},           {"CO1", OPKILN_MEMORY_L0C},       {"CO2", OPKILN_MEMORY_GM},
-    {"VECIN", OPKILN_MEMORY_UB},        {"VECOUT", OPKILN_MEMORY_UB},     {"VECCALC", OPKILN_MEMORY_UB},
-    {"SPM", OPKILN_MEMORY_GM},          {"TSCM", OPKILN_MEMORY_L1},       {"C2PIPE2GM", OPKILN_MEMORY_FB},
-    {"C2PIPE2LOCAL", OPKILN_MEMORY_FB}, {"no position", OPKILN_MEMORY_GM}};
-
-}  // namespace
-
-OpkilnMemory MemoryOf(Position position) { return kPositions[static_cast<int>(position)].memory; }
 const char* NameOf(Position position) { return kPositions[static_cast<int>(position)].name; }
 
 const char* NameOf(OpkilnMemory memory) {
@@ -42,6 +25,7 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);
     claimed_ = {};
     history.Clear();
+    loans.Reset();
 }
 
 void LocalMemory::Claim(OpkilnMemory memory, uint64_t end) {

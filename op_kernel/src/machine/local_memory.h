@@ -5,6 +5,7 @@
 
 #include "checker/access.h"
 #include "checker/definedness.h"
+#include "machine/loans.h"
 #include "opkiln/abi/kernel.h"
 #include "opkiln/engine/memory.h"
 
@@ -14,7 +15,20 @@ namespace opkiln::sim {
 inline constexpr size_t kSlackBytes = 256;
 inline constexpr int kMemoryCount = OPKILN_MEMORY_FB + 1;
 
-OpkilnMemory MemoryOf(Position position);
+struct PositionRow {
+    const char* name;
+    OpkilnMemory memory;
+};
+
+inline constexpr PositionRow kPositions[] = {
+    {"GM", OPKILN_MEMORY_GM},           {"A1", OPKILN_MEMORY_L1},         {"A2", OPKILN_MEMORY_L0A},
+    {"B1", OPKILN_MEMORY_L1},           {"B2", OPKILN_MEMORY_L0B},        {"C1", OPKILN_MEMORY_L1},
+    {"C2", OPKILN_MEMORY_BT},           {"CO1", OPKILN_MEMORY_L0C},       {"CO2", OPKILN_MEMORY_GM},
+    {"VECIN", OPKILN_MEMORY_UB},        {"VECOUT", OPKILN_MEMORY_UB},     {"VECCALC", OPKILN_MEMORY_UB},
+    {"SPM", OPKILN_MEMORY_GM},          {"TSCM", OPKILN_MEMORY_L1},       {"C2PIPE2GM", OPKILN_MEMORY_FB},
+    {"C2PIPE2LOCAL", OPKILN_MEMORY_FB}, {"no position", OPKILN_MEMORY_GM}};
+
+constexpr OpkilnMemory MemoryOf(Position position) { return kPositions[static_cast<int>(position)].memory; }
 const char* NameOf(OpkilnMemory memory);
 const char* NameOf(Position position);
 uint32_t AlignmentOf(OpkilnMemory memory);
@@ -37,6 +51,7 @@ public:
 
     Definedness definedness{kMemoryCount * kWindowBytes};
     AccessHistory history;
+    Loans loans;
 
 private:
     Mapping data_{kMemoryCount * kWindowBytes};

@@ -8,7 +8,6 @@ namespace opkiln::sim {
 namespace {
 
 constexpr size_t kMaxBuffersPerPool = 64;
-constexpr size_t kMaxAllocations = 256;
 
 Pool& FindPool(Core& core, PoolId id, Site site) {
     for (Pool& pool : core.buffers.pools) {
@@ -43,18 +42,17 @@ int64_t Aligned(int64_t bytes, OpkilnMemory memory) {
 }
 
 // The first of `count` neighbouring entries that are unused.
-size_t FindRoom(std::vector<Allocation>& allocations, size_t count) {
+size_t FindRoom(const BufferTable& table, size_t count) {
     size_t first = 0;
-    for (size_t at = 0; at < allocations.size() && at < first + count; ++at) {
-        if (allocations[at].serial != 0) first = at + 1;
+    for (size_t at = 0; at < table.used && at < first + count; ++at) {
+        if (table.allocations[at].tensor.serial != 0) first = at + 1;
     }
-    if (allocations.size() < first + count) allocations.resize(first + count);
     return first;
 }
 
 void EndBuffers(Core& core, PoolId id, Site site) {
-    for (Allocation& allocation : core.buffers.allocations) {
-        if (allocation.serial != 0 && allocation.pool == id) EndAllocation(core, allocation, site);
+    for (Allocation& allocation : core.buffers) {
+        if (allocation.tensor.serial != 0 && allocation.pool == id) EndAllocation(core, allocation, site);
     }
     std::vector<Pool>& pools = core.buffers.pools;
     // A pool comes after its parent, so this leaves the indices that are still to be visited as they are.
@@ -69,7 +67,7 @@ void EndBuffers(Core& core, PoolId id, Site site) {
 
 std::string NameOf(const Allocation& allocation) {
     const std::string ordinal = allocation.state == Allocation::State::Plain ? "" : Format(" %u", allocation.ordinal);
-    return Format("%s buffer%s of %s", NameOf(allocation.position), ordinal.c_str(),
+    return Format("%s buffer%s of %s", NameOf(allocation.tensor.position), ordinal.c_str(),
                   ShortName(allocation.declared).c_str());
 }
 
@@ -99,7 +97,7 @@ void ResetPool(PoolId id, Site site) {
     EndBuffers(core, id, site);
     Pool& pool = FindPool(core, id, site);
     pool.next = pool.begin;
-    if (pool.parent == 0) core.events.ReleaseAllIds();
+    if (pool.parent == 0) core.events.ReleaseAll();
 }
 
 void ClosePipe(PoolId pipe, bool drain, Site site) {
@@ -129,9 +127,10 @@ void InitBuffers(PoolId id, BufferSet& set, int64_t count, int64_t bytes, Site s
     Core& core = Core::Enter(site);
     const Position position = BufferPosition(set);
     const OpkilnMemory memory = OnChip(core, position, site);
-    std::vector<Allocation>& allocations = core.buffers.allocations;
-    const int64_t inUse = std::count_if(allocations.begin(), allocations.end(),
-                                        [&](const Allocation& other) { return other.serial != 0 && other.pool == id; });
+    BufferTable& table = core.buffers;
+    const int64_t inUse = std::count_if(table.begin(), table.end(), [&](const Allocation& other) {
+        return other.tensor.serial != 0 && other.pool == id;
+    });
     if (count < 1)
         core.Fail(rules::kOutOfRange, site, "InitBuffer is asked for %ld buffers; it needs at least 1", count);
     if (inUse + count > static_cast<int64_t>(kMaxBuffersPerPool)) {
@@ -140,19 +139,19 @@ void InitBuffers(PoolId id, BufferSet& set, int64_t count, int64_t bytes, Site s
     }
     bytes = Aligned(bytes, memory);
     const uint32_t offset = Carve(core, FindPool(core, id, site), memory, count, bytes, site);
-    const size_t first = FindRoom(allocations, static_cast<size_t>(count));
-    if (allocations.size() > kMaxAllocations) {
-        core.Fail(rules::kCapacity, site, "all pools together have more than %zu buffers", kMaxAllocations);
+    const size_t first = FindRoom(table, static_cast<size_t>(count));
+    const size_t end = first + static_cast<size_t>(count);
+    if (end > BufferTable::kMostAllocations) {
+        core.Fail(rules::kCapacity, site, "all pools together have more than %zu buffers",
+                  BufferTable::kMostAllocations);
     }
-    set.serial = ++core.buffers.lastSerial;
-    set.first = static_cast<uint8_t>(first);
-    set.count = static_cast<uint8_t>(count);
-    set.next = 0;
+    table.used = std::max(table.used, end);
+    set = {set.from, set.to, set.depth, ++table.lastSerial, static_cast<uint8_t>(first), static_cast<uint8_t>(count)};
     const auto state = set.depth == BufferSet::kNoQueue ? Allocation::State::Plain : Allocation::State::Free;
     for (uint8_t i = 0; i < set.count; ++i) {
-        const auto size = static_cast<uint32_t>(bytes);
-        allocations[first + i] = {set.serial, id,  offset + i * size, size, position, state, i, -1, {}, 0, 0,
-                                  site,       site};
+        const LocalRef tensor{core.memory.Base(memory) + offset + i * bytes, bytes, set.serial,
+                              static_cast<uint8_t>(first + i), position};
+        table.allocations[first + i] = {tensor, id, state, i, EventFlags::kNone, 0, 0, site, site};
     }
 }
 
@@ -178,7 +177,7 @@ LocalRef PlaceLocal(Position position, uint64_t address, uint64_t bytes, Site si
 void Resize(LocalRef& tensor, int64_t bytes, Site site) {
     Core& core = Core::Enter(site);
     if (const Allocation* allocation = core.buffers.Find(tensor)) {
-        const int64_t room = int64_t{allocation->offset} + allocation->bytes - AddressOf(tensor);
+        const int64_t room = allocation->tensor.data + allocation->tensor.bytes - tensor.data;
         if (bytes > room)
             core.Fail(rules::kLocalBounds, site, "the tensor is given %ld bytes, and its buffer has %ld from there on",
                       bytes, room);
@@ -194,6 +193,7 @@ uint32_t AddressOf(const LocalRef& tensor) {
 
 uint8_t* Expose(const LocalRef& tensor) {
     Core& core = Core::Current();
+    core.memory.loans.Close();
     if (core.checks && tensor.data != nullptr && tensor.bytes > 0) {
         core.memory.definedness.Fill(core.memory.Locate(tensor.data), static_cast<size_t>(tensor.bytes), false);
     }

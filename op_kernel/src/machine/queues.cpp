@@ -1,6 +1,8 @@
 // TBuf and the queues. A queue orders its pipes with the same flags, and the same eight ids, that kernels use.
 #include "machine/queues.h"
 
+#include <utility>
+
 #include "machine/machine.h"
 
 namespace opkiln::sim {
@@ -9,7 +11,7 @@ namespace {
 using State = Allocation::State;
 
 // From the pipe that fills a buffer on this path to the pipe that consumes it.
-Event EventOf(Position from, Position to) {
+constexpr Event EventOf(Position from, Position to) {
     const OpkilnMemory source = MemoryOf(from);
     switch (MemoryOf(to)) {
         case OPKILN_MEMORY_UB:
@@ -25,8 +27,27 @@ Event EventOf(Position from, Position to) {
     }
 }
 
-Allocation* BuffersOf(Core& core, const BufferSet& set, const char* call, Site site) {
-    Allocation* first = core.buffers.Find({nullptr, 0, set.serial, set.first});
+struct PathFlags {
+    EventFlags::Flag filled;
+    EventFlags::Flag consumed;
+};
+
+constexpr auto kPathFlags = [] {
+    constexpr int kCount = static_cast<int>(Position::MAX);
+    std::array<std::array<PathFlags, kCount>, kCount> flags{};
+    for (int from = 0; from < kCount; ++from) {
+        for (int to = 0; to < kCount; ++to) {
+            const Event event = EventOf(static_cast<Position>(from), static_cast<Position>(to));
+            flags[from][to] = {EventFlags::FlagOf(event, 0), EventFlags::FlagOf({event.to, event.from}, 0)};
+        }
+    }
+    return flags;
+}();
+
+PathFlags FlagsOf(Position from, Position to) { return kPathFlags[static_cast<int>(from)][static_cast<int>(to)]; }
+
+inline Allocation* BuffersOf(Core& core, const BufferSet& set, const char* call, Site site) {
+    Allocation* first = core.buffers.Find(set.first, set.serial);
     if (first == nullptr) {
         core.Fail(rules::kQueueSetUp, site, "%s comes %s", call,
                   set.serial == 0 ? "before InitBuffer" : "after the TPipe or pool was reset or destroyed");
@@ -34,57 +55,49 @@ Allocation* BuffersOf(Core& core, const BufferSet& set, const char* call, Site s
     return first;
 }
 
-int CountIn(const BufferSet& queue, State state) {
-    const Allocation* first = Core::Current().buffers.Find({nullptr, 0, queue.serial, queue.first});
-    int count = 0;
-    for (int i = 0; first != nullptr && i < queue.count; ++i) count += first[i].state == state;
-    return count;
-}
-
-LocalRef RefTo(Core& core, const Allocation& allocation) {
-    return {core.memory.Base(MemoryOf(allocation.position)) + allocation.offset, allocation.bytes, allocation.serial,
-            static_cast<uint8_t>(&allocation - core.buffers.allocations.data()), allocation.position};
-}
-
-// The buffer of a tensor that the kernel holds and hands back to `queue`.
-Allocation& Held(Core& core, const BufferSet& queue, const LocalRef& tensor, const char* call, Site site) {
+[[noreturn]] __attribute__((cold)) void FailNotHeld(Core& core, const BufferSet& queue, const LocalRef& tensor,
+                                                    const char* call, Site site) {
     BuffersOf(core, queue, call, site);
-    Allocation* allocation = core.buffers.Find(tensor);
-    if (allocation == nullptr || allocation->serial != queue.serial) {
+    const Allocation* allocation = core.buffers.Find(tensor);
+    if (allocation == nullptr || tensor.serial != queue.serial) {
         core.Fail(rules::kQueueOrder, site, "%s is given a tensor that does not come from this queue", call);
     }
-    if (allocation->state != State::Held) {
-        const bool free = allocation->state == State::Free;
-        if (Finding* finding = core.Note(rules::kQueueOrder, site, allocation->changed)) {
-            finding->message =
-                Format("%s is given a tensor that is %s", call, free ? "already freed" : "still in the queue");
-            finding->related = free ? "freed" : "enqueued";
-        }
-        core.Halt();
+    const bool free = allocation->state == State::Free;
+    if (Finding* finding = core.Note(rules::kQueueOrder, site, allocation->changed)) {
+        finding->message =
+            Format("%s is given a tensor that is %s", call, free ? "already freed" : "still in the queue");
+        finding->related = free ? "freed" : "enqueued";
     }
+    core.Halt();
+}
+
+// Takes back a tensor that the kernel holds, and sets the flag that its next user will wait for.
+inline Allocation& TakeBack(Core& core, const BufferSet& queue, const LocalRef& tensor, EventFlags::Flag event,
+                            State state, const char* call, Site site) {
+    Allocation* allocation = core.buffers.Find(tensor);
+    if (allocation == nullptr || tensor.serial != queue.serial || allocation->state != State::Held)
+        FailNotHeld(core, queue, tensor, call, site);
+    const EventFlags::Flag flag = core.events.FindFree(event, site);
+    core.events.Hold(flag);
+    core.events.Set(flag, site);
+    allocation->owed = flag;
+    allocation->state = state;
+    allocation->changed = site;
     return *allocation;
 }
 
-void Signal(Core& core, Allocation& allocation, Event event, State state, Site site) {
-    allocation.event = event;
-    allocation.eventId = static_cast<int8_t>(core.events.FindId(core, event, true, site));
-    core.events.Set(core, event, allocation.eventId, site);
-    allocation.state = state;
-    allocation.changed = site;
+inline void Settle(Core& core, Allocation& allocation, Site site) {
+    const EventFlags::Flag flag = std::exchange(allocation.owed, EventFlags::kNone);
+    if (flag == EventFlags::kNone) return;
+    core.events.Wait(flag, site);
+    core.events.Release(flag);
 }
 
-void Settle(Core& core, Allocation& allocation, Site site) {
-    if (allocation.eventId < 0) return;
-    core.events.Wait(core, allocation.event, allocation.eventId, site);
-    core.events.ReleaseId(core, allocation.event, allocation.eventId, site);
-    allocation.eventId = -1;
-}
-
-LocalRef Take(Core& core, Allocation& allocation, Site site) {
+inline const LocalRef& HandOut(Core& core, Allocation& allocation, Site site) {
     Settle(core, allocation, site);
     allocation.state = State::Held;
     allocation.changed = site;
-    return RefTo(core, allocation);
+    return allocation.tensor;
 }
 
 }  // namespace
@@ -100,12 +113,12 @@ void EndAllocation(Core& core, Allocation& allocation, Site site) {
     if (allocation.state == State::Queued)
         core.Report(rules::kQueueOrder, allocation.changed, "this tensor is never dequeued");
     Settle(core, allocation, site);
-    allocation.serial = 0;
+    allocation.tensor.serial = 0;
 }
 
 LocalRef GetBuffer(const BufferSet& set, int64_t offset, int64_t bytes, Site site) {
     Core& core = Core::Enter(site);
-    LocalRef tensor = RefTo(core, *BuffersOf(core, set, "Get", site));
+    LocalRef tensor = BuffersOf(core, set, "Get", site)->tensor;
     if (bytes < 0) bytes = tensor.bytes - offset;
     if (offset % kBlockBytes != 0)
         core.Fail(rules::kMisaligned, site, "the offset is %ld bytes; it must be a multiple of %u", offset,
@@ -119,17 +132,17 @@ LocalRef GetBuffer(const BufferSet& set, int64_t offset, int64_t bytes, Site sit
     return tensor;
 }
 
-LocalRef AllocBuffer(BufferSet& queue, Site site) {
+const LocalRef& AllocBuffer(BufferSet& queue, Site site) {
     Core& core = Core::Enter(site);
     Allocation* buffers = BuffersOf(core, queue, "AllocTensor", site);
     for (int tries = 0; tries < queue.count; ++tries) {
         Allocation& allocation = buffers[queue.next];
         queue.next = queue.next + 1 == queue.count ? 0 : queue.next + 1;
         if (allocation.state != State::Free) continue;
-        const LocalRef tensor = Take(core, allocation, site);
+        const LocalRef& tensor = HandOut(core, allocation, site);
         // Only the in-place form, which has depth 0, promises anything about the contents.
         if (core.checks && queue.depth != 0)
-            core.memory.definedness.Fill(core.memory.Locate(tensor.data), allocation.bytes, true);
+            core.memory.definedness.Fill(core.memory.Locate(tensor.data), static_cast<size_t>(tensor.bytes), true);
         return tensor;
     }
     core.Fail(rules::kQueueOrder, site, "AllocTensor finds no free buffer: the queue has %u, and none has been freed",
@@ -138,29 +151,25 @@ LocalRef AllocBuffer(BufferSet& queue, Site site) {
 
 void EnqueueBuffer(BufferSet& queue, const LocalRef& tensor, Position from, Position to, Site site) {
     Core& core = Core::Enter(site);
-    Allocation& allocation = Held(core, queue, tensor, "EnQue", site);
-    if (queue.depth > 0 && queue.count > queue.depth && CountIn(queue, State::Queued) >= queue.depth) {
+    TakeBack(core, queue, tensor, FlagsOf(from, to).filled, State::Queued, "EnQue", site).place = queue.enqueued++;
+    if (queue.depth > 0 && queue.enqueued - queue.dequeued > static_cast<uint32_t>(queue.depth)) {
         core.Fail(rules::kQueueOrder, site, "EnQue finds the queue full: its depth is %d", queue.depth);
     }
-    allocation.queuedAt = core.calls;
-    Signal(core, allocation, EventOf(from, to), State::Queued, site);
 }
 
-LocalRef DequeueBuffer(BufferSet& queue, Site site) {
+const LocalRef& DequeueBuffer(BufferSet& queue, Site site) {
     Core& core = Core::Enter(site);
     Allocation* buffers = BuffersOf(core, queue, "DeQue", site);
-    Allocation* oldest = nullptr;
     for (Allocation* at = buffers; at != buffers + queue.count; ++at) {
-        if (at->state == State::Queued && (oldest == nullptr || at->queuedAt < oldest->queuedAt)) oldest = at;
+        if (at->state != State::Queued || at->place != queue.dequeued) continue;
+        ++queue.dequeued;
+        return HandOut(core, *at, site);
     }
-    if (oldest == nullptr) core.Fail(rules::kQueueOrder, site, "DeQue finds the queue empty");
-    return Take(core, *oldest, site);
+    core.Fail(rules::kQueueOrder, site, "DeQue finds the queue empty");
 }
 
 void FreeBuffer(BufferSet& queue, const LocalRef& tensor, Site site) {
-    Core& core = Core::Enter(site);
-    const Event forward = EventOf(queue.from, queue.to);
-    Signal(core, Held(core, queue, tensor, "FreeTensor", site), {forward.to, forward.from}, State::Free, site);
+    TakeBack(Core::Enter(site), queue, tensor, FlagsOf(queue.from, queue.to).consumed, State::Free, "FreeTensor", site);
 }
 
 void FreeQueueEvents(BufferSet& queue, Site site) {
@@ -171,8 +180,12 @@ void FreeQueueEvents(BufferSet& queue, Site site) {
     }
 }
 
-int QueuedBuffers(const BufferSet& queue) { return CountIn(queue, State::Queued); }
-int IdleBuffers(const BufferSet& queue) { return CountIn(queue, State::Free); }
+int IdleBuffers(const BufferSet& queue) {
+    const Allocation* first = Core::Current().buffers.Find(queue.first, queue.serial);
+    int count = 0;
+    for (int i = 0; first != nullptr && i < queue.count; ++i) count += first[i].state == State::Free;
+    return count;
+}
 
 int32_t& UserTag(const LocalRef& tensor, Site site) {
     Core& core = Core::Enter(site);

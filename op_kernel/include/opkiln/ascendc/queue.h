@@ -104,7 +104,7 @@ public:
     }
 
     void FreeAllEvent(OPKILN_SITE) { opkiln::sim::FreeQueueEvents(buffers_, site); }
-    int32_t GetTensorCountInQue() const { return opkiln::sim::QueuedBuffers(buffers_); }
+    int32_t GetTensorCountInQue() const { return static_cast<int32_t>(buffers_.enqueued - buffers_.dequeued); }
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
     bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
     bool HasIdleBuffer() const { return opkiln::sim::IdleBuffers(buffers_) > 0; }

@@ -19,6 +19,8 @@ struct BufferSet {
     uint8_t first = 0;
     uint8_t count = 0;
     uint8_t next = 0;  // where the search for a free buffer starts
+    uint32_t enqueued = 0;
+    uint32_t dequeued = 0;
 };
 
 // `owner` is the front end's object, which CurrentPipe gives back.
@@ -37,13 +39,15 @@ LocalRef UnusedMemory(Position position, Site site);
 // `bytes` of a TBuf from `offset` on; all the rest for -1.
 LocalRef GetBuffer(const BufferSet& set, int64_t offset, int64_t bytes, Site site);
 
-LocalRef AllocBuffer(BufferSet& queue, Site site);
+// These two return the core's own record, which lasts as long as the buffer.
+const LocalRef& AllocBuffer(BufferSet& queue, Site site);
+const LocalRef& DequeueBuffer(BufferSet& queue, Site site);
 // `from` and `to` are the queue's own, unless the call names others.
 void EnqueueBuffer(BufferSet& queue, const LocalRef& tensor, Position from, Position to, Site site);
-LocalRef DequeueBuffer(BufferSet& queue, Site site);
+
 void FreeBuffer(BufferSet& queue, const LocalRef& tensor, Site site);
 void FreeQueueEvents(BufferSet& queue, Site site);
-int QueuedBuffers(const BufferSet& queue);
+
 int IdleBuffers(const BufferSet& queue);
 
 // A word that travels with a buffer through its queue.
