@@ -1,0 +1,36 @@
+find_package(Threads REQUIRED)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+# The call path, free of Python.
+add_library(opkiln_runtime STATIC
+  src/attributes.cpp
+  src/data_types.cpp
+  src/fault_guard.cpp
+  src/initial_value.cpp
+  src/kernel_library.cpp
+  src/operator.cpp
+  src/prepare.cpp
+  src/run.cpp
+  src/shared_library.cpp
+  src/tensor.cpp
+  src/thread_pool.cpp
+  src/watchdog.cpp
+  src/workspace.cpp)
+target_include_directories(opkiln_runtime PUBLIC include)
+target_link_libraries(opkiln_runtime PUBLIC opkiln_abi Threads::Threads ${CMAKE_DL_LIBS})
+# A dozen small files that share their standard headers compile several times faster as one.
+set_target_properties(opkiln_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
+# pybind11's headers take seconds to compile, so they are read once, and without link-time optimisation.
+pybind11_add_module(_native NO_EXTRAS
+  python/arguments.cpp
+  python/attribute_values.cpp
+  python/dlpack.cpp
+  python/module.cpp
+  python/tensors.cpp)
+set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(_native PRIVATE opkiln_runtime)
+target_link_options(_native PRIVATE LINKER:--gc-sections)
+install(TARGETS _native LIBRARY DESTINATION .)

@@ -1,5 +1,11 @@
 """The failures that opkiln reports. Each message gives what was found and what was needed."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from opkiln.runtime.findings import Finding
+
 
 class Error(Exception):
     """The base of every opkiln failure. The command line prints it and exits with `exit_status`."""
@@ -35,3 +41,16 @@ class TilingError(Error):
 
 class InputError(Error):
     """A file of tensors or of validation cases is damaged."""
+
+
+class KernelError(Error):
+    """A launch failed. `findings` says why, and `output` is what the kernel had printed."""
+
+    def __init__(self, message: str, findings: "Sequence[Finding]" = (), output: str = "") -> None:
+        super().__init__(message)
+        self.findings = tuple(findings)
+        self.output = output
+
+
+class ResourceError(Error, MemoryError):
+    """This machine lacks the memory that a call needs."""

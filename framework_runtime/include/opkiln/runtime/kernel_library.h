@@ -1,0 +1,32 @@
+// A library of kernels, and guarded launches of them.
+#ifndef OPKILN_RUNTIME_KERNEL_LIBRARY_H
+#define OPKILN_RUNTIME_KERNEL_LIBRARY_H
+
+#include <string>
+#include <vector>
+
+#include "opkiln/abi/kernel.h"
+#include "opkiln/runtime/options.h"
+
+namespace opkiln::runtime {
+
+// Immutable, so any number of threads may share one.
+class KernelLibrary {
+public:
+    // Throws unless the library's ABI version and architecture suit this runtime and `soc`.
+    KernelLibrary(const std::string& path, const Soc& soc);
+
+    std::vector<std::string> EntryNames() const;
+
+    // The caller fills in what to run and on which memory; this adds the SoC, flags, threads and reporting. Returns
+    // what the kernel printed, or throws LaunchFailure.
+    std::string Launch(OpkilnLaunch launch, const Options& options) const;
+
+private:
+    Soc soc_;
+    const OpkilnKernels* kernels_;
+};
+
+}  // namespace opkiln::runtime
+
+#endif  // OPKILN_RUNTIME_KERNEL_LIBRARY_H

@@ -1,0 +1,77 @@
+#include "opkiln/runtime/kernel_library.h"
+
+#include <algorithm>
+
+#include "fault_guard.h"
+#include "opkiln/runtime/failure.h"
+#include "shared_library.h"
+#include "thread_pool.h"
+
+namespace opkiln::runtime {
+namespace {
+
+struct RunningLaunch {
+    const OpkilnKernels* kernels;
+    uint32_t threads;
+    Deadline deadline;
+    std::vector<Finding> findings;
+};
+
+void LendThreads(void* context, uint32_t wanted, void (*work)(void*), void* argument) {
+    auto& running = *static_cast<RunningLaunch*>(context);
+    const auto own = [&] { work(argument); };
+    const auto guarded = [&] {
+        const FaultGuard guard(running.deadline, running.kernels);
+        work(argument);
+    };
+    RunWithHelpers(std::clamp(wanted, 1u, running.threads) - 1, std::ref(own), std::ref(guarded));
+}
+
+void KeepFinding(void* context, const OpkilnFinding* found) {
+    const auto text = [](const char* value) { return std::string(value != nullptr ? value : ""); };
+    static_cast<RunningLaunch*>(context)->findings.push_back(
+        {text(found->file), found->line, text(found->kind), text(found->message), text(found->cure), text(found->pipe),
+         text(found->buffer), found->first_byte, found->end_byte, found->core, found->count, text(found->related),
+         text(found->related_file), found->related_line});
+}
+
+}  // namespace
+
+KernelLibrary::KernelLibrary(const std::string& path, const Soc& soc)
+    : soc_(soc), kernels_(SharedLibrary(path).RequireTable<OpkilnKernels>("opkiln_kernels")) {
+    if (kernels_->arch != soc.Get()->arch) {
+        throw Failure(Failure::Kind::kPackage, path + " was compiled for architecture " +
+                                                   std::to_string(kernels_->arch) + ", but " + soc.Get()->family +
+                                                   " is architecture " + std::to_string(soc.Get()->arch) +
+                                                   "; rebuild it for that SoC");
+    }
+}
+
+std::vector<std::string> KernelLibrary::EntryNames() const {
+    return {kernels_->entry_names, kernels_->entry_names + kernels_->entry_count};
+}
+
+std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) const {
+    if (launch.entry >= kernels_->entry_count) {
+        throw Failure(Failure::Kind::kPackage, "the kernel library has " + std::to_string(kernels_->entry_count) +
+                                                   " entries, but entry " + std::to_string(launch.entry) +
+                                                   " is needed; rebuild the operator");
+    }
+    RunningLaunch running{kernels_, std::max(options.threads, 1u), Deadline(options.timeLimitSeconds), {}};
+    std::string output;
+    launch.size = sizeof launch;
+    launch.soc = soc_.Get();
+    if (options.check) launch.flags |= OPKILN_LAUNCH_CHECK;
+    launch.threads = {&running, running.threads, LendThreads};
+    launch.stop = running.deadline.StopFlag();
+    launch.output = AppendTo(output);
+    launch.report_context = &running;
+    launch.report = KeepFinding;
+
+    const FaultGuard guard(running.deadline, kernels_);
+    if (kernels_->launch(&launch) == OPKILN_OK) return output;
+    if (running.deadline.Stop() == OPKILN_STOP_CANCELLED) throw Failure(Failure::Kind::kInterrupted, "interrupted");
+    throw LaunchFailure(std::move(running.findings), std::move(output));
+}
+
+}  // namespace opkiln::runtime

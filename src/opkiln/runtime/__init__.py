@@ -1,0 +1,19 @@
+"""Calling operators from Python."""
+
+from opkiln.runtime.findings import Finding
+from opkiln.runtime.kernel_library import KernelLibrary
+from opkiln.runtime.operator import Operator, Tiling
+from opkiln.runtime.package import Package, load, open_operators
+from opkiln.runtime.specs import ABSENT, TensorSpec
+
+__all__ = [
+    "ABSENT",
+    "Finding",
+    "KernelLibrary",
+    "Operator",
+    "Package",
+    "TensorSpec",
+    "Tiling",
+    "load",
+    "open_operators",
+]

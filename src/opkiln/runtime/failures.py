@@ -1,0 +1,50 @@
+"""Turns the C++ runtime's failures into opkiln's errors."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from opkiln import _native, errors
+from opkiln.runtime.findings import Finding, diagnostic, kernel_error, locate
+
+ERRORS = {
+    "usage": errors.UsageError,
+    "package": errors.PackageError,
+    "argument": errors.ArgumentError,
+    "tiling": errors.TilingError,
+    "resources": errors.ResourceError,
+}
+MAX_LISTED_NAMES = 20
+
+
+def translate(failure: _native.Failure, subject: str, folder: Path | None = None) -> errors.Error:
+    """`subject` names the operator or kernel, and `folder` holds its sources, if they are at hand."""
+    kind, message, details = failure.args
+    if kind == "kernel":
+        return kernel_error([Finding(*fields) for fields in details["findings"]], details["output"], folder)
+    if "frames" in details:
+        from opkiln.runtime.source_lines import find_user_line
+
+        library = os.fsdecode(details["library"])
+        text = f"error: {details['cause']}: {subject}: {message}"
+        if place := find_user_line(Path(library), details["frames"]):
+            return errors.TilingError("\n".join(diagnostic(locate(place[0], folder), place[1], text)))
+        return errors.TilingError(f"{library}: {text}\n  The library has no debug information to give the line.")
+    # The operator's own words stand alone.
+    return ERRORS[kind](message if kind == "tiling" else f"{subject}: {message}")
+
+
+def unknown(what: str, name: object, known: Sequence[str]) -> str:
+    import difflib
+
+    lowered = {candidate.lower(): candidate for candidate in known}
+    if near := difflib.get_close_matches(str(name)[:100].lower(), lowered, n=3):
+        return f"unknown {what} {name!r}; did you mean {' or '.join(repr(lowered[match]) for match in near)}?"
+    listed = [*known[:MAX_LISTED_NAMES], *(["..."] if len(known) > MAX_LISTED_NAMES else [])]
+    return f"unknown {what} {name!r}; " + (f"the {what}s are {', '.join(listed)}" if known else "there are none")
+
+
+def unknown_keyword(keyword: str, attrs: Sequence[str], inputs: Sequence[str]) -> str:
+    if keyword in inputs:
+        return f"{keyword!r} is an input, and inputs are positional: {', '.join(inputs)}"
+    return unknown("attribute", keyword, attrs)

@@ -1,0 +1,84 @@
+"""What failed a launch, and how it is shown."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from opkiln.errors import KernelError
+
+MAX_SHOWN_FINDINGS = 10
+MAX_SHOWN_OUTPUT_LINES = 20
+MAX_SHOWN_LINE_LENGTH = 200
+
+
+class Finding(msgspec.Struct, frozen=True):
+    file: str
+    line: int
+    kind: str
+    """Such as "out-of-bounds", "race", "trap", "crash" or "timeout"."""
+    message: str
+    cure: str = ""
+    pipe: str = ""
+    buffer: str = ""
+    """May be empty, and then the byte range means nothing."""
+    first_byte: int = 0
+    end_byte: int = 0
+    core: int = -1
+    """The block index, or -1 if no one core is to blame."""
+    count: int = 1
+    """How many like it were folded into this one."""
+    related: str = ""
+    """The other party, such as the earlier access of a race."""
+    related_file: str = ""
+    related_line: int = 0
+
+    def __str__(self) -> str:
+        lines = [*diagnostic(self.file, self.line, f"error: {self.kind}: {self.message}")]
+        where = [
+            f"core {self.core}" if self.core >= 0 else "",
+            f"pipe {self.pipe}" if self.pipe else "",
+            f"bytes [{self.first_byte}, {self.end_byte}) of {self.buffer}" if self.buffer else "",
+            f"found {self.count} times" if self.count > 1 else "",
+        ]
+        if any(where):
+            lines.append("  " + ", ".join(filter(None, where)))
+        if self.related:
+            lines += diagnostic(self.related_file, self.related_line, f"note: {self.related}")
+        if self.cure:
+            lines.append(f"  cure: {self.cure}")
+        return "\n".join(lines)
+
+
+def diagnostic(file: str, line: int, text: str) -> list[str]:
+    """`FILE:LINE: text`, and that line of the source if it can be read."""
+    heading = f"{file}:{line}: {text}" if file else text
+    try:
+        source = Path(file).read_bytes().splitlines()[line - 1] if line > 0 and Path(file).is_file() else b""
+    except (OSError, IndexError):
+        return [heading]
+    shown = source.decode("utf-8-sig", "replace").strip()[:MAX_SHOWN_LINE_LENGTH]
+    return [heading, f"{line:5} | {shown}"] if shown else [heading]
+
+
+def locate(file: str, folder: Path | None) -> str:
+    """A path for a source that the compiler knew relative to the operators' root, a folder above `folder`."""
+    if file and folder:
+        for root in folder.parents:
+            if (root / file).is_file():
+                return str(root / file)
+    return file
+
+
+def kernel_error(reported: Sequence[Finding], output: str, folder: Path | None) -> KernelError:
+    findings = [
+        msgspec.structs.replace(found, file=locate(found.file, folder), related_file=locate(found.related_file, folder))
+        for found in reported
+    ]
+    parts = [str(finding) for finding in findings[:MAX_SHOWN_FINDINGS]]
+    if len(findings) > MAX_SHOWN_FINDINGS:
+        parts.append(f"and {len(findings) - MAX_SHOWN_FINDINGS} more findings")
+    if lines := output.splitlines():
+        parts.append("kernel output:" if len(lines) <= MAX_SHOWN_OUTPUT_LINES else "the end of the kernel output:")
+        parts += [f"  {line}" for line in lines[-MAX_SHOWN_OUTPUT_LINES:]]
+    return KernelError("\n".join(parts), findings, output)

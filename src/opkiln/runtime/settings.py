@@ -1,0 +1,81 @@
+"""The options that calls run under."""
+
+import operator
+import os
+from typing import TypedDict
+
+import msgspec
+
+from opkiln import _native
+from opkiln.errors import UsageError
+from opkiln.runtime.failures import unknown
+from opkiln.soc import Soc, resolve
+
+PLATFORMS = ("sim", "cpu", "npu")
+DEFAULT_TIME_LIMIT = 300.0
+MAX_THREADS = 1024
+
+SocLike = Soc | str | os.PathLike[str]
+
+
+class Changes(TypedDict, total=False):
+    """What `using` takes. None leaves an option as it is; a time limit of `math.inf` is no limit."""
+
+    platform: str | None
+    soc: SocLike | None
+    aiv_cores: int | None
+    ub_bytes: int | None
+    threads: int | None
+    check: bool | None
+    time_limit: float | None
+
+
+class Settings(msgspec.Struct, frozen=True):
+    soc: Soc
+    platform: str = "sim"
+    threads: int | None = None
+    check: bool = True
+    time_limit: float = DEFAULT_TIME_LIMIT
+
+    def changed(self, **changes: object) -> "Settings":
+        """A checked copy. A new `soc` comes with its own figures, which `aiv_cores` and `ub_bytes` then override."""
+        for name in changes:
+            if name not in Changes.__optional_keys__:
+                raise UsageError(unknown("option", name, list(Changes.__annotations__)))
+        given = {name: value for name, value in changes.items() if value is not None}
+        soc = as_soc(given.pop("soc", self.soc))
+        for figure, highest in (("aiv_cores", 2**32 - 1), ("ub_bytes", 2**63 - 1)):
+            if figure in given:
+                soc = msgspec.structs.replace(soc, **{figure: whole_number(figure, given.pop(figure), 0, highest)})
+        if "threads" in given:
+            given["threads"] = whole_number("threads", given["threads"], 1, MAX_THREADS)
+        settings = msgspec.structs.replace(self, soc=soc, **given)
+        settings._validate()
+        return settings
+
+    def native(self) -> _native.Options:
+        return _native.Options(self.check, self.threads or len(os.sched_getaffinity(0)), float(self.time_limit))
+
+    def _validate(self) -> None:
+        if self.platform not in PLATFORMS:
+            raise UsageError(unknown("platform", self.platform, PLATFORMS))
+        if self.platform == "npu":
+            raise UsageError('platform="npu" is not supported yet: opkiln cannot drive a device. Use "sim" or "cpu"')
+        if not isinstance(self.check, bool):
+            raise UsageError(f"check is {self.check!r}, but it must be True or False")
+        if not (isinstance(self.time_limit, int | float) and self.time_limit > 0):
+            raise UsageError(f"time_limit is {self.time_limit!r}, but it must be a number of seconds above 0")
+
+
+def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
+    if hasattr(value, "__index__") and not isinstance(value, bool) and lowest <= operator.index(value) <= highest:
+        return operator.index(value)
+    raise UsageError(f"{name} is {value!r}, but it must be an integer from {lowest} to {highest}")
+
+
+def as_soc(soc: object) -> Soc:
+    if isinstance(soc, Soc):
+        return soc
+    if isinstance(soc, str | os.PathLike):
+        return resolve(soc)
+    raise UsageError(f"soc is {soc!r}, but it must be a name, a platform file or a Soc")
