@@ -12,7 +12,7 @@ CallNode::CallNode(const Operator& op, const OpkilnCall& call)
     : inputs_(MakeTensors(call.inputs, call.input_count, op.Inputs())),
       outputs_(MakeTensors(call.outputs, call.output_count, op.Outputs())),
       info_(op.Abi().type, op.Abi().type, ListTensors(inputs_, call.inputs, call.input_count, op.Inputs(), false),
-            ListTensors(outputs_, call.outputs, call.output_count, op.Outputs(), true), MakeAttrs(call)) {}
+            ListTensors(outputs_, call.outputs, call.output_count, op.Outputs(), true), MakeAttrs(op, call)) {}
 
 template <typename T>
 T* CallNode::MakeArray(size_t count) {
@@ -70,10 +70,15 @@ TensorList CallNode::ListTensors(gert::Tensor* tensors, const OpkilnTensor* desc
     return {places, placeCount, anchors, params.size()};
 }
 
-gert::RuntimeAttrs CallNode::MakeAttrs(const OpkilnCall& call) {
-    const void** values = MakeArray<const void*>(call.attr_count);
-    for (uint32_t index = 0; index < call.attr_count; ++index) values[index] = MakeAttr(call.attrs[index]);
-    return {values, call.attr_count};
+gert::RuntimeAttrs CallNode::MakeAttrs(const Operator& op, const OpkilnCall& call) {
+    const void** values = MakeArray<const void*>(call.attr_count + op.Impl().privateAttrs.size());
+    size_t count = 0;
+    for (; count < call.attr_count; ++count) values[count] = MakeAttr(call.attrs[count]);
+    for (const ops::OpAttrDef& attr : op.Impl().privateAttrs) {
+        const ops::OpAttrDef::Spec& spec = attr.GetSpec();
+        values[count++] = MakeAttr({*spec.kind, spec.count, spec.bytes.data()});
+    }
+    return {values, count};
 }
 
 const void* CallNode::MakeAttr(const OpkilnAttr& attr) {

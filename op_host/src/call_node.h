@@ -26,7 +26,7 @@ private:
     gert::Tensor* MakeTensors(const OpkilnTensor* tensors, size_t count, const std::vector<Operator::Param>& params);
     TensorList ListTensors(gert::Tensor* tensors, const OpkilnTensor* described, size_t count,
                            const std::vector<Operator::Param>& params, bool optionalKeepsPlace);
-    gert::RuntimeAttrs MakeAttrs(const OpkilnCall& call);
+    gert::RuntimeAttrs MakeAttrs(const Operator& op, const OpkilnCall& call);
     const void* MakeAttr(const OpkilnAttr& attr);
 
     static constexpr size_t kInlineBytes = 16 << 10;  // about 30 tensors

@@ -113,15 +113,16 @@ OPKILN_BUILDER(OpAICoreConfig, ExtendCfgInfo(const char* key, const char* value)
 OPKILN_DEFINE_BOXED(OpAICoreDef);
 OpAICoreDef::OpAICoreDef() = default;
 OPKILN_BUILDER(OpAICoreDef, SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function), spec_->tiling = function)
-void OpAICoreDef::AddConfig(const char* soc) { AddConfig(soc, OpAICoreConfig()); }
+OpAICoreDef& OpAICoreDef::AddConfig(const char* soc) { return AddConfig(soc, OpAICoreConfig()); }
 
-void OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
+OpAICoreDef& OpAICoreDef::AddConfig(const char* soc, const OpAICoreConfig& config) {
     for (auto& [name, earlier] : spec_->configs) {
         if (name != soc) continue;
         earlier = config;
-        return;
+        return *this;
     }
     spec_->configs.emplace_back(soc, config);
+    return *this;
 }
 
 OPKILN_DEFINE_BOXED(OpDef);

@@ -87,4 +87,16 @@ OpImplRegisterV2& OpImplRegisterV2::OutputShapeDependOnCompute(std::initializer_
     return *this;
 }
 
+#define OPKILN_PRIVATE_ATTR(Type, setter)                                           \
+    OpImplRegisterV2& OpImplRegisterV2::PrivateAttr(const char* name, Type value) { \
+        impl_->privateAttrs.emplace_back(name).setter(value);                       \
+        return *this;                                                               \
+    }
+OPKILN_PRIVATE_ATTR(int64_t, Int)
+OPKILN_PRIVATE_ATTR(bool, Bool)
+OPKILN_PRIVATE_ATTR(float, Float)
+OPKILN_PRIVATE_ATTR(const char*, String)
+OPKILN_PRIVATE_ATTR(const std::vector<int64_t>&, ListInt)
+OPKILN_PRIVATE_ATTR(const std::vector<float>&, ListFloat)
+
 }  // namespace gert

@@ -7,7 +7,7 @@
 
 #include "exe_graph/runtime/shape.h"
 #include "graph/types.h"
-#include "opkiln/inherited_std.h"
+#include "opkiln/inherited_names.h"
 #include "securec.h"
 #include "utils/log/asc_cpu_log.h"
 
@@ -32,10 +32,11 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
         __VA_ARGS__;                   \
     } while (0)
 
-#define OP_LOGD(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_DEBUG(__VA_ARGS__))
-#define OP_LOGI(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_INFO(__VA_ARGS__))
-#define OP_LOGW(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_WARNING(__VA_ARGS__))
-#define OP_LOGE(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_ERROR(__VA_ARGS__))
+// The format is a literal, and may be left out.
+#define OP_LOGD(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_DEBUG("" __VA_ARGS__))
+#define OP_LOGI(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_INFO("" __VA_ARGS__))
+#define OP_LOGW(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_WARNING("" __VA_ARGS__))
+#define OP_LOGE(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_ERROR("" __VA_ARGS__))
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
 
 #define OP_CHECK_IF(condition, log, action) \

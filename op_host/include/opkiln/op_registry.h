@@ -18,6 +18,7 @@ struct OpImpl {
     bool hasRivalTilings = false;
     std::vector<int32_t> inputsRead;
     std::vector<int32_t> outputsShapedByKernel;
+    std::vector<ops::OpAttrDef> privateAttrs;
 };
 
 struct RegisteredOpDef {

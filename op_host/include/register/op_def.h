@@ -120,8 +120,8 @@ public:
     OpAICoreDef();
 
     OpAICoreDef& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function);
-    void AddConfig(const char* soc);
-    void AddConfig(const char* soc, const OpAICoreConfig& config);
+    OpAICoreDef& AddConfig(const char* soc);
+    OpAICoreDef& AddConfig(const char* soc, const OpAICoreConfig& config);
 
     OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC) { return *this; }
     OpAICoreDef& SetOpSelectFormat(optiling::OP_CHECK_FUNC) { return *this; }

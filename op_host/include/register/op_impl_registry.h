@@ -58,6 +58,13 @@ public:
                                                  std::initializer_list<TilingPlacement> placements = {});
     // The outputs whose shapes only the kernel knows; inference leaves them to the caller.
     OpImplRegisterV2& OutputShapeDependOnCompute(std::initializer_list<int32_t> outputs);
+    // An attribute after those of the OpDef, which only CANN's graph passes set. Here it keeps this value.
+    OpImplRegisterV2& PrivateAttr(const char* name, int64_t value);
+    OpImplRegisterV2& PrivateAttr(const char* name, bool value);
+    OpImplRegisterV2& PrivateAttr(const char* name, float value);
+    OpImplRegisterV2& PrivateAttr(const char* name, const char* value);
+    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<int64_t>& values);
+    OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<float>& values);
 
 private:
     OpImplRegisterV2& TilingParse(TilingParseFunc function, const opkiln::CompileInfoType& type);

@@ -16,6 +16,8 @@ bool HasValues(const gert::Tensor* tensor, int64_t fewest, int64_t most);
 namespace Ops {
 namespace Base {
 
+using namespace ge;  // as in CANN
+
 template <typename Element>
 bool GetValueToShape(const gert::Tensor* tensor, gert::Shape& shape) {
     if (!opkiln::HasValues(tensor, 0, gert::Shape::kMaxDimNum)) return false;

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "graph/ascend_string.h"
-#include "opkiln/inherited_std.h"
+#include "opkiln/inherited_names.h"
 #include "opkiln/tiling_type.h"
 #include "securec.h"
 

@@ -1,4 +1,4 @@
-// CANN's headers include these, and existing operators rely on that without saying so. The headers that a small
+// CANN's headers bring in these, and existing operators rely on that without saying so. The headers that a small
 // operator needs leave them out, so that it compiles fast.
 #pragma once
 
@@ -13,3 +13,10 @@
 #include <string>
 #include <unordered_map>
 #include <vector>
+
+namespace ge {
+using std::string;
+using std::vector;
+}  // namespace ge
+
+namespace AscendC {}
