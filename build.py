@@ -198,7 +198,7 @@ def main() -> None:
         sys.exit(130)
     # pip compiles no bytecode for an editable install, and without it every run would start by compiling src/.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.execv(PYTHON, [PYTHON, VENV / "bin" / "opkiln", *sys.argv[1:]])
+    os.execv(PYTHON, (PYTHON, VENV / "bin" / "opkiln", *sys.argv[1:]))
 
 
 if __name__ == "__main__":

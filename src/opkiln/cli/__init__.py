@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
+from opkiln.cli import main_job
 from opkiln.errors import Error
 
 # Each is a module of this package that defines `command`, and is imported only when it is called.
@@ -33,9 +34,12 @@ class _Program(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="opkiln")
+@main_job.with_options
 @click.pass_context
 def program(context: click.Context, /, **options: Any) -> None:
     """Compile Ascend custom operators, run their tiling and kernel tests on the simulator, and write a wheel."""
+    if context.invoked_subcommand is None:
+        context.exit(main_job.run(**options))
     for option in context.command.params:
         if option.name and context.get_parameter_source(option.name) is click.core.ParameterSource.COMMANDLINE:
             raise click.UsageError(f"{option.opts[-1]} comes before '{context.invoked_subcommand}'; put it after.")

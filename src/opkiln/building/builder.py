@@ -1,0 +1,198 @@
+"""Runs the two phases of a build. Host code comes first, because the OpDef says which kernels there are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from opkiln.building.diagnostics import condense, unsupported_feature
+from opkiln.building.folder import BuildFolder, Progress, StepResult
+from opkiln.building.host import RULES_FILE, HostPlanner
+from opkiln.building.kernel import KernelPlanner
+from opkiln.building.plan import Plan
+from opkiln.building.steps import Step, require_plain_path
+from opkiln.building.toolchain import Toolchain
+from opkiln.codegen import digest, write_if_changed
+from opkiln.definition import BuiltOperator, read_definition
+from opkiln.discovery import OperatorFolder, Tree, discover
+from opkiln.errors import BuildError, UsageError
+from opkiln.soc import Soc
+
+
+class Failure(NamedTuple):
+    name: str
+    folder: Path
+    message: str
+
+
+class BuildResult(NamedTuple):
+    built: list[BuiltOperator]
+    failures: list[Failure]
+    ran: Sequence[StepResult] = ()
+    """The steps that were out of date."""
+
+    def require_success(self) -> list[BuiltOperator]:
+        if self.failures:
+            raise BuildError("\n".join(f"{name} did not build:\n{message}" for name, _, message in self.failures))
+        return self.built
+
+
+class Builder:
+    """Builds for one SoC in a folder whose lock the caller holds."""
+
+    def __init__(
+        self,
+        folder: BuildFolder,
+        soc: Soc,
+        *,
+        jobs: int | None = None,
+        verbose: bool = False,
+        progress: Progress | None = None,
+    ) -> None:
+        self.folder = folder
+        self.soc = soc
+        self.jobs = jobs
+        self.verbose = verbose
+        self.progress = progress
+        self.toolchain = Toolchain(folder.path)
+        self._ran: list[StepResult] = []
+
+    def build_operators(
+        self, tree: Tree, operators: Sequence[OperatorFolder], *, kernels: bool, required: bool
+    ) -> BuildResult:
+        """An operator that does not support the SoC is an error if `required`, and is otherwise left out."""
+        if kernels:
+            self.soc.require_kernels()
+        require_plain_path(tree.root)
+        hosts = HostPlanner(self.toolchain, tree, self.soc, self.folder.path)
+        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path) if kernels else None
+        problems: dict[OperatorFolder, str] = {}
+        self._ran = []
+
+        host_plans = {}
+        for operator in operators:
+            try:
+                require_plain_path(operator.path)
+                host_plans[operator] = hosts.plan(
+                    operator, self._out(operator).name, self._out(operator) / "definition.json"
+                )
+            except BuildError as error:
+                problems[operator] = str(error)
+        # The kernel headers need no OpDef, so they fill a core that host code would leave idle.
+        preludes = [planner.side.precompile] if planner else []
+        problems |= self._run("host", [*preludes, hosts.side.precompile], host_plans)
+
+        built = {}
+        for operator, plan in host_plans.items():
+            if operator not in problems:
+                definition = read_definition(self._out(operator) / "definition.json")
+                rules = operator.path / RULES_FILE
+                if definition.combinations:
+                    built[operator] = BuiltOperator(
+                        definition, operator.path, plan.library, None, rules if rules.exists() else None
+                    )
+                elif required:
+                    socs = ", ".join(definition.socs)
+                    raise UsageError(
+                        f"{operator.name} does not support {self.soc.name}; the OpDef in {operator.path} lists {socs}"
+                    )
+        if not built and not problems:
+            raise UsageError(f"no operator under {tree.root} supports {self.soc.name}")
+
+        kernel_plans = {}
+        if planner:
+            for operator, done in built.items():
+                try:
+                    kernel_plans[operator] = planner.plan_operator(
+                        done.definition, operator.path, tree.root, self._out(operator)
+                    )
+                except BuildError as error:
+                    problems[operator] = str(error)
+            problems |= self._run("kernel", preludes, kernel_plans)
+            for operator, plan in kernel_plans.items():
+                built[operator] = msgspec.structs.replace(built[operator], kernel_library=plan.library)
+
+        self._update_compile_commands([*host_plans.values(), *kernel_plans.values()])
+        failures = [
+            Failure(operator.name, operator.path, problems[operator]) for operator in operators if operator in problems
+        ]
+        return BuildResult([done for operator, done in built.items() if operator not in problems], failures, self._ran)
+
+    def build_kernels(self, source: Path, entries: Sequence[str]) -> Path:
+        self.soc.require_kernels()
+        if not source.is_file():
+            raise UsageError(f"the kernel source {source} does not exist")
+        source = source.resolve()
+        require_plain_path(source)
+        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path)
+        out = self.folder.path / self.soc.name / f"{source.stem}-{digest(source, tuple(entries))[:6]}"
+        plan = planner.plan_source(source, entries, out)
+        if problems := self._run("kernel", [planner.side.precompile], {source: plan}):
+            raise BuildError(problems[source])
+        return plan.library
+
+    def _out(self, operator: OperatorFolder) -> Path:
+        # Trees may share a build folder, and their operators may share names.
+        return self.folder.path / self.soc.name / f"{operator.name}-{digest(operator.path)[:6]}"
+
+    def _run(self, phase: str, shared: Sequence[Step], plans: dict[Any, Plan]) -> dict[Any, str]:
+        """Returns a message for each plan that failed."""
+        steps = [*shared, *(step for plan in plans.values() for step in plan.steps)]
+        results = self.folder.run(phase, steps, self.jobs, self.progress) if plans else []
+        self._ran += results
+        failed = [result for result in results if result.failed]
+        for result in failed:
+            if result.step in shared:
+                raise BuildError(f"{result.step.purpose} failed:\n{self._explain(result)}")
+        problems = {}
+        for key, plan in plans.items():
+            if own := [result for result in failed if result.step in plan.steps]:
+                # Variants of a kernel usually fail alike.
+                explanations = "\n".join(dict.fromkeys(map(self._explain, own)))
+                problems[key] = (not self.verbose and unsupported_feature(plan.sources)) or explanations
+        return problems
+
+    def _explain(self, result: StepResult) -> str:
+        if self.verbose:
+            return result.transcript()
+        return (
+            condense(result.output, [self.toolchain.sdk, self.folder.path])
+            or f"{result.step.purpose} failed with no output"
+        )
+
+    def _update_compile_commands(self, plans: Sequence[Plan]) -> None:
+        """Entries of operators that this run leaves out are kept."""
+        path = self.folder.path / "compile_commands.json"
+        try:
+            earlier = msgspec.json.decode(path.read_bytes(), type=list[dict[str, Any]])
+        except (FileNotFoundError, msgspec.DecodeError):
+            earlier = []
+        entries = [entry for entry in earlier if Path(entry.get("file", "")).is_file()]
+        entries += [entry for plan in plans for entry in plan.editor_commands]
+        latest = {entry["file"]: entry for entry in entries}
+        write_if_changed(path, msgspec.json.format(msgspec.json.encode(list(latest.values()))))
+
+
+def build_operators(
+    soc: Soc,
+    names: Sequence[str] | None = None,
+    *,
+    ops_root: Path,
+    build_dir: Path,
+    kernels: bool = True,
+    jobs: int | None = None,
+) -> BuildResult:
+    """Builds the named operators, or all that support the SoC. One that fails does not stop the others."""
+    tree = discover(ops_root)
+    operators = tree.select(names, soc.name)
+    with BuildFolder(build_dir) as folder:
+        return Builder(folder, soc, jobs=jobs).build_operators(
+            tree, operators, kernels=kernels, required=names is not None
+        )
+
+
+def build_kernels(source: Path, entries: Sequence[str], soc: Soc, build_dir: Path) -> Path:
+    """Builds a kernel library from one source with no host side. `entries` name its kernel functions."""
+    with BuildFolder(build_dir) as folder:
+        return Builder(folder, soc).build_kernels(source, entries)

@@ -1,0 +1,30 @@
+"""Follows the #include lines of a user's sources, taking every branch of every #if."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)')
+
+
+def read_with_includes(sources: Iterable[Path], search: Sequence[Path]) -> dict[Path, bytes]:
+    """The text of the sources and of each file that they reach from their own folder or from `search`."""
+    texts: dict[Path, bytes] = {}
+    seen = set()
+    pending = list(sources)
+    while pending:
+        file = pending.pop()
+        try:
+            status = file.stat()
+            if (status.st_dev, status.st_ino) in seen:
+                continue
+            texts[file] = file.read_bytes()
+        except OSError:
+            continue  # the compiler says what is wrong with it
+        seen.add((status.st_dev, status.st_ino))
+        for name in map(os.fsdecode, _INCLUDE.findall(texts[file])):
+            candidates = (f"{folder}/{name}" for folder in (file.parent, *search))
+            if found := next(filter(os.path.isfile, candidates), None):
+                pending.append(Path(found))
+    return texts

@@ -1,0 +1,141 @@
+"""Plans a kernel library: one object per set of dtype macros that the kernel can tell apart."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkiln.building.includes import read_with_includes
+from opkiln.building.plan import Plan, arch_folder, search_flags, search_path
+from opkiln.building.steps import files_version, generator_version
+from opkiln.building.toolchain import Toolchain
+from opkiln.codegen import generate, render
+from opkiln.definition import Definition
+from opkiln.dtypes import BY_NAME, DTYPES
+from opkiln.errors import BuildError
+from opkiln.layouts import kernel_tiling_header
+from opkiln.soc import Soc
+
+_FLAGS = ("-O1", "-g", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
+_PRECOMPILED = ("kernel_operator.h", "opkiln/entry.h")
+
+_DTYPE_MACRO = re.compile(rb"\b(?:ORIG_DTYPE|DTYPE|DT|FORMAT)_\w+")
+# With a pasted macro name or a computed #include, the text does not show which macros are used.
+_HIDDEN_USE = re.compile(rb"(?:DTYPE|FORMAT)_?\w*\s*##|#[ \t]*include[ \t]+\w")
+_FORMAT_TABLE = re.compile(r"#define OPKILN_FORMATS\(X\)((?:.*\\\n)*.*)")
+
+Macros = tuple[tuple[str, str], ...]
+
+
+class Entry(NamedTuple):
+    """A row of the library's table."""
+
+    name: str
+    function: str
+    macros: Macros = ()
+
+
+class KernelPlanner:
+    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path) -> None:
+        self.toolchain = toolchain
+        self.soc = soc
+        self.generator = generator_version("codegen", "layouts")
+        flags = [*_FLAGS, *(f"-D{name}={value}" for name, value in soc.macros.items())]
+        self.side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, build_dir / soc.name)
+
+    def plan_operator(self, definition: Definition, folder: Path, root: Path, out: Path) -> Plan:
+        source = self._kernel_file(definition, folder)
+        search = search_path(folder, "op_kernel", root)
+        texts = read_with_includes([source], search)
+        code = b"\n".join(texts.values())
+        used = None if _HIDDEN_USE.search(code) else {name.decode() for name in _DTYPE_MACRO.findall(code)}
+        entries = [_entry(definition, combination, used) for combination in range(definition.combinations)]
+        header = out / "opkiln_definitions.h"
+        constants = self._constants(used)
+
+        def header_text() -> str:
+            tiling = kernel_tiling_header(definition.layouts, definition.type)
+            return render("kernel_definitions.h.j2", constants=constants, tiling=tiling)
+
+        generate(header, (self.generator, constants, definition.layouts, definition.type), header_text)
+        return self._plan(definition.name, source, texts, entries, [header], search_flags(search, root), out)
+
+    def plan_source(self, source: Path, functions: Sequence[str], out: Path) -> Plan:
+        entries = [Entry(function, function) for function in functions]
+        return self._plan(source.stem, source, read_with_includes([source], []), entries, [], [], out)
+
+    def _constants(self, used: set[str] | None) -> dict[str, int]:
+        """The values of ge::DataType and ge::Format that a kernel names. They are macros, for use in #if."""
+        table = _FORMAT_TABLE.findall((self.toolchain.sdk / "tiling/include/graph/types.h").read_text("utf-8"))[0]
+        constants = {f"FORMAT_{name}": value for value, name in enumerate(re.findall(r"X\((\w+)\)", table))}
+        constants |= {dtype.enumerator: dtype.value for dtype in DTYPES}
+        return {name: value for name, value in constants.items() if used is None or name in used}
+
+    def _generate(self, path: Path, **values: object) -> None:
+        generate(path, (self.generator, values), lambda: render("kernel.cpp.j2", **values))
+
+    def _kernel_file(self, definition: Definition, folder: Path) -> Path:
+        name = f"{definition.kernel_file}.cpp"
+        candidates = [folder / "op_kernel" / name, folder / "op_kernel" / arch_folder(self.soc) / name]
+        for candidate in candidates:
+            if candidate.is_file():
+                return candidate
+        raise BuildError(f"the kernel of {definition.type} belongs in {candidates[0]}, which does not exist")
+
+    def _plan(
+        self,
+        name: str,
+        source: Path,
+        texts: dict[Path, bytes],
+        entries: Sequence[Entry],
+        headers: Sequence[Path],
+        flags: Sequence[str],
+        out: Path,
+    ) -> Plan:
+        symbols: dict[tuple[Macros, str], str] = {}
+        for entry in entries:
+            symbols.setdefault((entry.macros, entry.function), f"OpkilnEntry{len(symbols)}")
+        table = [(entry.name, symbols[entry.macros, entry.function]) for entry in entries]
+        variants = list(dict.fromkeys(entry.macros for entry in entries))
+        version = files_version(texts)
+        steps = []
+        for index, macros in enumerate(variants):
+            functions = {symbol: function for (owner, function), symbol in symbols.items() if owner == macros}
+            variant = out / f"variant{index}.cpp"
+            # One variant needs no second object for the table, which saves starting the compiler again.
+            own_table = table if len(variants) == 1 else []
+            self._generate(variant, macros=macros, files=[*headers, source], entries=functions, table=own_table)
+            label = " for " + next(entry.name for entry in entries if entry.macros == macros) if macros else ""
+            target = variant.with_suffix(".o")
+            step = self.toolchain.compile(
+                f"compiling {source.name}{label}", self.side, variant, target, flags, headers, version
+            )
+            if len(variants) > 1:
+                # Variants define the same inline functions with different bodies, and the linker must not merge them.
+                keep = [f"--keep-global-symbol={symbol}" for symbol in functions]
+                step = step._replace(commands=[*step.commands, ["objcopy", "--remove-section=.group", *keep, target]])
+            steps.append(step)
+        if len(variants) > 1:
+            self._generate(out / "table.cpp", macros=(), files=[], entries={}, table=table)
+            purpose = f"compiling the kernel table of {name}"
+            steps.append(self.toolchain.compile(purpose, self.side, out / "table.cpp", out / "table.o", [], [], ""))
+
+        library = out / f"{name}_kernel.so"
+        objects = [step.outputs[0] for step in steps]
+        steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_kernels"))
+        editor_flags = [*flags, *(f"-D{macro}={value}" for macro, value in variants[0])]
+        editor_flags += [flag for header in (_PRECOMPILED[0], *headers) for flag in ("-include", str(header))]
+        return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])
+
+
+def _entry(definition: Definition, combination: int, used: set[str] | None) -> Entry:
+    parameters = {parameter.name: parameter for parameter in (*definition.inputs, *definition.outputs)}
+    macros = {}
+    for name, parameter in parameters.items():
+        dtype = BY_NAME[parameter.dtypes[combination]]
+        macros[f"DTYPE_{name.upper()}"] = dtype.kernel_type
+        macros[f"ORIG_DTYPE_{name.upper()}"] = str(dtype.value)
+        macros[f"FORMAT_{name.upper()}"] = str(parameter.formats[combination])
+    label = ",".join(parameter.dtypes[combination] for parameter in parameters.values())
+    needed = tuple(macro for macro in macros.items() if used is None or macro[0] in used)
+    return Entry(label, definition.kernel_function, needed)

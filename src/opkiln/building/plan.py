@@ -1,0 +1,34 @@
+"""What the host and kernel plans have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkiln.building.steps import Step
+from opkiln.soc import Soc
+
+
+class Plan(NamedTuple):
+    """The steps that make one library."""
+
+    library: Path
+    steps: Sequence[Step]
+    sources: dict[Path, bytes]
+    """The user's files that go into it, with their text."""
+    editor_commands: Sequence[dict[str, object]] = ()
+
+
+def arch_folder(soc: Soc) -> str:
+    """The subfolder of op_host/ and op_kernel/ for code that suits one architecture: arch35 for 3510."""
+    return f"arch{soc.arch // 100}"
+
+
+def search_path(folder: Path, own_part: str, root: Path) -> list[Path]:
+    """Where an operator's #include lines look, besides the including file's folder and the SDK."""
+    places = (folder / own_part, folder, folder / "op_kernel", folder.parent, root, root / "common" / "inc")
+    return [place for place in dict.fromkeys(places) if place.is_dir()]
+
+
+def search_flags(search: Sequence[Path], root: Path) -> list[str]:
+    # __FILE__ is relative to the tree, so that a wheel does not depend on where it was built.
+    return [*(f"-I{place}" for place in search), f"-fmacro-prefix-map={root}/="]

@@ -1,0 +1,70 @@
+"""A build step, and the Ninja file that holds a list of them."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkiln.codegen import digest
+from opkiln.errors import UsageError
+
+# Ninja's files and the compilers' dependency lists have no way to spell these.
+_UNSPELLABLE = re.compile(r'[\x00-\x1f"*;<>\\^`|]')
+
+
+class Step(NamedTuple):
+    purpose: str
+    """Such as "compiling op_host/scale_def.cpp"."""
+    outputs: Sequence[Path]
+    inputs: Sequence[Path]
+    commands: Sequence[Sequence[str | Path]]
+    version: str = ""
+    """The step runs again when this changes. It covers what Ninja misses, such as a file replaced by an older one."""
+    depfile: Path | None = None
+
+    def command_line(self) -> str:
+        return " && ".join(shlex.join(map(str, command)) for command in self.commands)
+
+
+def files_version(files: Iterable[Path]) -> str:
+    """Changes when any of the files does, whether its time moves forwards or backwards."""
+    return digest(*((str(file), (status := file.stat()).st_size, status.st_mtime_ns) for file in files))
+
+
+def generator_version(*names: str) -> str:
+    """The version of some of opkiln's own modules and subpackages, for the files that they generate."""
+    paths = [Path(__file__).parents[1] / name for name in names]
+    return files_version(file for path in paths for file in (files_under(path) if path.is_dir() else [path]))
+
+
+def files_under(folder: Path) -> list[Path]:
+    walk = (entry for entry in os.walk(folder) if not entry[0].endswith("__pycache__"))
+    return sorted(Path(parent, name) for parent, _, names in walk for name in names)
+
+
+def require_plain_path(path: Path) -> None:
+    if found := _UNSPELLABLE.search(str(path)):
+        raise UsageError(f"the path {str(path)!r} contains {found[0]!r}, which Ninja cannot handle; rename it")
+
+
+def _escape_paths(paths: Iterable[Path]) -> str:
+    for path in (paths := list(paths)):
+        require_plain_path(path)
+    return " ".join(re.sub(r"[$ :]", r"$\g<0>", str(path)) for path in paths)
+
+
+def ninja_file(steps: Sequence[Step]) -> str:
+    """Each step is described by its index, which is how its output is told from the others'."""
+    # Depfiles stay on disk: Ninja's own store of them drops those of operators that a run does not select.
+    lines = ["rule run", "  command = $line", "  description = $index", "  restat = 1"]
+    for index, step in enumerate(steps):
+        lines += [
+            f"build {_escape_paths(step.outputs)}: run {_escape_paths(step.inputs)}",
+            f"  line = {step.command_line().replace('$', '$$')} # {step.version}",
+            f"  index = {index}",
+        ]
+        if step.depfile:
+            lines.append(f"  depfile = {_escape_paths([step.depfile])}")
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,116 @@
+"""The C++ compiler, the installed SDK, and the steps that use them."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import opkiln
+from opkiln.building.steps import Step, files_under, files_version
+from opkiln.codegen import TEMPLATES, digest, write_if_changed
+from opkiln.errors import BuildError
+
+_OLDEST_COMPILERS = {"GCC": 11, "Clang": 15}
+_INSTALL_HINT = "Install GCC 11 or Clang 15 or later (such as `apt install g++`), or name one in CXX."
+_COMMON_FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-pipe")
+
+
+class Side(NamedTuple):
+    """What all host sources, or all kernel sources for one SoC, are compiled and linked with."""
+
+    flags: Sequence[str]
+    libraries: Sequence[Path]
+    headers_version: str
+    prelude: Path
+    """The header that every source starts with."""
+    precompile: Step
+
+
+def find_sdk() -> Path:
+    # An editable install keeps the compiled files apart from the Python sources.
+    for package in opkiln.__path__:
+        if Path(package, "sdk", "lib").is_dir():
+            return Path(package, "sdk")
+    raise BuildError("this opkiln has no compiled SDK; install it with `pip install .`, or run build.py")
+
+
+class Toolchain:
+    def __init__(self, build_dir: Path) -> None:
+        program, *arguments = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+        if not (found := shutil.which(program)):
+            raise BuildError(f"the C++ compiler '{program}' was not found. {_INSTALL_HINT}")
+        self.compiler = [str(Path(found).absolute()), *arguments]
+        self.version = digest(arguments, files_version([Path(found).resolve()]))
+        self.is_clang = self._identify(build_dir / "compilers" / self.version) == "Clang"
+        self.launcher = ["ccache"] if shutil.which("ccache") and Path(found).resolve().name != "ccache" else []
+        self.user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
+        self.sdk = find_sdk()
+
+    def _identify(self, record: Path) -> str:
+        if record.exists():
+            return record.read_text()
+        command = [*self.compiler, "-x", "c++", "-dM", "-E", os.devnull]
+        probe = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        majors = dict(re.findall(r"#define (__clang_major__|__GNUC__) (\d+)", probe.stdout))
+        if probe.returncode or not majors:
+            raise BuildError(
+                f"{self.compiler[0]} is not a working C++ compiler. {_INSTALL_HINT}\n{probe.stderr}".strip()
+            )
+        kind, major = (
+            ("Clang", majors["__clang_major__"]) if "__clang_major__" in majors else ("GCC", majors["__GNUC__"])
+        )
+        if int(major) < _OLDEST_COMPILERS[kind]:
+            raise BuildError(f"{self.compiler[0]} is {kind} {major}, which is too old. {_INSTALL_HINT}")
+        write_if_changed(record, kind)
+        return kind
+
+    def side(self, part: str, library: str, flags: Sequence[str], headers: Sequence[str], folder: Path) -> Side:
+        """`part` and `library` name a part of the SDK, and `headers` are precompiled into `folder`."""
+        includes = [self.sdk / part / "include", self.sdk / "tiling" / "include"]
+        own_flags = ["-Xclang", "-fno-pch-timestamp"] if self.is_clang else ["-fno-gnu-unique"]
+        flags = [*_COMMON_FLAGS, *own_flags, *flags, *(f"-I{include}" for include in includes), *self.user_flags]
+        flags.append(f"-fmacro-prefix-map={self.sdk}=opkiln/sdk")
+        version = digest(self.version, files_version(file for include in includes for file in files_under(include)))
+        prelude = folder / "prelude.h"
+        write_if_changed(prelude, "".join(f'#include "{header}"\n' for header in headers))
+        precompiled = folder / ("prelude.h.pch" if self.is_clang else "prelude.h.gch")
+        command = [*self.compiler, *flags, "-x", "c++-header", "-c", str(prelude), "-o", str(precompiled)]
+        precompile = Step(f"precompiling the {part} headers", [precompiled], [prelude], [command], version)
+        libraries = [self.sdk / "lib" / f"lib{name}.a" for name in (library, "opkiln_tiling")]
+        return Side(flags, libraries, version, prelude, precompile)
+
+    def compile(
+        self,
+        purpose: str,
+        side: Side,
+        source: Path,
+        target: Path,
+        flags: Sequence[str],
+        needs: Sequence[Path],
+        version: str,
+    ) -> Step:
+        """`needs` are generated headers, and `version` covers the user's files."""
+        depfile = target.with_suffix(".d")
+        command: list[str | Path] = [*self.launcher, *self.compiler, *flags, *side.flags, "-include", side.prelude]
+        command += ["-MMD", "-MF", depfile, "-c", source, "-o", target]
+        inputs = [source, *needs, *side.precompile.outputs]
+        return Step(purpose, [target], inputs, [command], digest(version, side.headers_version), depfile)
+
+    def link(self, purpose: str, side: Side, objects: Sequence[Path], target: Path, export: str) -> Step:
+        """The library takes its place in one step, since another process may be about to load it."""
+        partial = target.with_suffix(".partial")
+        command: list[str | Path] = [*self.compiler, *self.user_flags, "-shared", "-o", partial, *objects]
+        command += [*side.libraries, "-pthread", "-Wl,-z,defs,--gc-sections", f"-Wl,-u,{export}"]
+        command += ["-Xlinker", f"--version-script={TEMPLATES / 'exports.map'}"]
+        version = digest(self.version, files_version(side.libraries))
+        return Step(purpose, [target], objects, [command, ["mv", partial, target]], version)
+
+    def editor_command(self, side: Side, source: Path, flags: Sequence[str]) -> dict[str, object]:
+        """An entry of compile_commands.json. It leaves out the precompiled header, which clangd could not read."""
+        shared_flags = [flag for flag in side.flags if flag != "-fno-gnu-unique"]
+        arguments = [*self.compiler, *flags, *shared_flags, "-c", str(source)]
+        return {"directory": str(side.prelude.parent), "file": str(source), "arguments": arguments}

@@ -1,0 +1,58 @@
+"""What the main job prints."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from opkiln.building import BuildResult
+from opkiln.soc import Soc
+
+if TYPE_CHECKING:
+    from opkiln.cli.main_job import Stages
+    from opkiln.testing import TestSummary
+
+
+def build_messages(build: BuildResult, verbose: bool) -> str:
+    """Warnings, then errors. With `verbose`, every command that succeeded comes first, with its output."""
+    succeeded = [result for result in build.ran if not result.failed]
+    parts = [result.transcript() if verbose else result.output for result in succeeded]
+    parts += [failure.message for failure in build.failures]
+    return "\n".join(dict.fromkeys(filter(None, parts)))
+
+
+def text(
+    soc: Soc,
+    stages: "Stages",
+    build: BuildResult,
+    tests: "TestSummary | None",
+    wheel: Path | None,
+    *,
+    ok: bool,
+    check: bool,
+    seconds: float,
+) -> str:
+    rows = [(operator.definition.name, _outcome(operator.definition.name, stages, tests)) for operator in build.built]
+    rows += [(failure.name, "did not compile") for failure in build.failures]
+    if wheel:
+        rows += [("wheel", str(wheel)), ("", "It has simulator kernels and no device binaries.")]
+    elif stages.wheel:
+        rows += [("wheel", "not written")]
+    width = max(len(label) for label, _ in rows)
+
+    heading = f"{soc.name} ({soc.part})"
+    if stages.kernel_tests:
+        heading += ", on the CPU simulator" + ("" if check else " with optional checks off")
+    verdict = click.style("OK", fg="green", bold=True) if ok else click.style("FAILED", fg="red", bold=True)
+    steps = f"{len(build.ran)} build step{'s' * (len(build.ran) != 1)}" if build.ran else "nothing to compile"
+    lines = [heading, *(f"  {label:{width}}  {value}" for label, value in rows)]
+    return "\n".join([*lines, f"{verdict} in {seconds:.1f} s ({steps})"])
+
+
+def _outcome(name: str, stages: "Stages", tests: "TestSummary | None") -> str:
+    parts = ["compiled" if stages.kernels else "host code compiled"]
+    if tests and stages.host_tests:
+        parts.append(f"host tests: {tests.counts_text(operator=name, stage='host')}")
+    if tests and stages.kernel_tests:
+        parts.append(f"kernel tests: {tests.counts_text(operator=name, stage='kernel')}")
+    return "; ".join(parts)

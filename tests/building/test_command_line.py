@@ -1,0 +1,93 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from opkiln.cli import main
+from opkiln.cli.main_job import Stages, select_stages
+
+NO_COMPILER = (
+    "error: the C++ compiler 'absent++' was not found. "
+    "Install GCC 11 or Clang 15 or later (such as `apt install g++`), or name one in CXX.\n"
+)
+
+
+@pytest.fixture
+def call(monkeypatch, capsys, repository, tmp_path):
+    """Runs the program in an empty folder with the project's operators, and gives its status and error output."""
+    (tmp_path / "ops").symlink_to(repository / "ops")
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments):
+        monkeypatch.setattr(sys, "argv", ["opkiln", *arguments.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code, capsys.readouterr().err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("flags", "selected"),
+    [
+        ("", "kernels host_tests kernel_tests wheel"),
+        ("test pkg", "kernels host_tests kernel_tests wheel"),
+        ("test", "kernels host_tests kernel_tests"),
+        ("test ophost opkernel", "kernels host_tests kernel_tests"),
+        ("test ophost", "host_tests"),
+        ("test opkernel", "kernels kernel_tests"),
+        ("ophost", ""),
+        ("opkernel", "kernels"),
+        ("pkg", "kernels wheel"),
+    ],
+)
+def test_stages(flags, selected):
+    stages = select_stages(**{flag: flag in flags.split() for flag in ("ophost", "opkernel", "test", "pkg")})
+    assert [stage for stage in Stages._fields if getattr(stages, stage)] == selected.split()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--ops=add", "error: --soc is required, such as --soc ascend950; `opkiln soc` lists the names"),
+        ("--soc=ascend95", "ascend950"),
+        ("--soc=ascend310p", "kernels cannot be built or run for ascend310p"),
+        ("--soc=ascend950 --ops=ad", "did you mean add?"),
+        ("--soc=ascend950 --ops=,", "it names no operator"),
+        ("--soc=ascend950 --ops-root=absent", "'absent' does not exist"),
+        ("--soc=ascend950 --build-dir=ops/add/README.md/x", "name another with --build-dir"),
+        ("--soc=ascend950 -j0", "0 is not in the range"),
+        ("--soc=ascend950 --pkg --ophost", "error: --pkg cannot be used with --ophost: a wheel holds kernels too"),
+        (
+            "--soc=ascend950 --pkg --gtest_filter=*",
+            "error: --gtest_filter selects tests, and these flags run none; add -u",
+        ),
+        ("--soc=ascend950 validate", "--soc comes before 'validate'; put it after."),
+        ("valdate", "No such command 'valdate'. The commands are "),
+    ],
+)
+def test_wrong_calls(call, arguments, message):
+    status, errors = call(arguments)
+    assert status == 2
+    assert message in errors
+
+
+def test_help_loads_every_subcommand(call):
+    assert call("--help") == (0, "")
+
+
+def test_a_missing_compiler_is_named(call, monkeypatch):
+    monkeypatch.setenv("CXX", "absent++")
+    assert call("--soc=ascend950 --opkernel") == (1, NO_COMPILER)
+
+
+def test_build_py_names_a_missing_compiler_before_it_sets_anything_up(repository, tmp_path):
+    for name in ("build.py", "pyproject.toml", "CMakeLists.txt"):
+        shutil.copy(repository / name, tmp_path)
+    # With -S, the interpreter has no opkiln.
+    command = [sys.executable, "-S", tmp_path / "build.py", "--soc=ascend950"]
+    done = subprocess.run(command, env={**os.environ, "CXX": "absent++"}, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (1, NO_COMPILER)
+    assert not (tmp_path / ".venv").exists()

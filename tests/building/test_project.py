@@ -1,0 +1,234 @@
+"""The whole command on a small tree whose path has every awkward character that is allowed."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from opkiln.building import build_operators
+from opkiln.soc import resolve
+
+DEFINITION = """#include "register/op_def_registry.h"
+struct Idle : ops::OpDef {
+    explicit Idle(const char* name) : OpDef(name) {
+        Input("x").DataType({ge::DT_FLOAT, ge::DT_INT8}).Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        Output("y").DataType({ge::DT_FLOAT, ge::DT_INT8}).Format({ge::FORMAT_ND, ge::FORMAT_ND});
+        AICore().AddConfig("ascend950");
+    }
+};
+namespace ops {
+OP_ADD(Idle);
+}
+"""
+KERNEL = """#include "idle.h"
+extern "C" __global__ __aicore__ void idle(GM_ADDR, GM_ADDR, GM_ADDR, GM_ADDR) {}
+"""
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.originals = {}
+
+    def write(self, name, text):
+        """Writes a file of the tree, or deletes it for None, until `restore`."""
+        path = self.root / "ops" / name
+        self.originals.setdefault(name, path.read_text() if path.exists() else None)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink() if text is None else path.write_text(text)
+        return path
+
+    def read(self, name):
+        return (self.root / "ops" / name).read_text()
+
+    def restore(self):
+        for name, text in self.originals.items():
+            self.write(name, text)
+        self.originals.clear()
+
+    def steps(self, names=("idle",)):
+        result = build_operators(resolve("ascend950"), names, ops_root=self.root / "ops", build_dir=self.root / "build")
+        result.require_success()
+        return sorted(ran.step.purpose for ran in result.ran)
+
+    def run(self, *arguments, **environment):
+        command = [sys.executable, "-m", "opkiln", "--soc=ascend950", *arguments]
+        environment = {**os.environ, **environment}
+        return subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True, check=False)
+
+    def wheels(self):
+        return list(self.root.glob("dist/*"))
+
+
+@pytest.fixture(scope="module")
+def built_project(tmp_path_factory, repository):
+    project = Project(tmp_path_factory.mktemp("project") / "my 算子 $HOME: #1 (it's a&b=c?)")
+    shutil.copytree(repository / "ops/add", project.root / "ops/math/add")
+    project.write("idle/op_host/idle_def.cpp", DEFINITION)
+    project.write("idle/op_kernel/idle.cpp", KERNEL)
+    project.write("idle/op_kernel/idle.h", "")
+    project.originals.clear()
+    project.steps(None)
+    return project
+
+
+@pytest.fixture
+def project(built_project):
+    yield built_project
+    built_project.restore()
+
+
+@pytest.fixture
+def settled(project):
+    project.steps(None)
+    return project
+
+
+def test_the_main_job_writes_a_wheel_and_leaves_the_sources_alone(project):
+    sources = {path: path.stat().st_mtime_ns for path in (project.root / "ops").rglob("*")}
+    done = project.run("--ops", "add", "-j1", PYTHONDONTWRITEBYTECODE="")
+    assert done.returncode == 0, done.stdout + done.stderr
+    (wheel,) = project.wheels()
+    assert wheel.name in done.stdout
+    assert "It has simulator kernels and no device binaries." in done.stdout
+    assert "\033" not in done.stdout + done.stderr
+    assert {path: path.stat().st_mtime_ns for path in (project.root / "ops").rglob("*")} == sources
+
+
+def test_nothing_changed_compiles_and_imports_little(settled):
+    done = settled.run("--opkernel", PYTHONPROFILEIMPORTTIME="1")
+    assert done.stdout.endswith("s (nothing to compile)\n")
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "opkiln.building" in imported
+    assert not imported & {"numpy", "jinja2", "rich", "pytest", "elftools"}
+
+
+def test_an_edit_rebuilds_only_what_includes_it(settled):
+    settled.write("idle/op_kernel/idle.h", "// edited\n")
+    assert settled.steps(None) == ["compiling idle.cpp", "linking idle_kernel.so"]
+
+
+def test_a_file_replaced_by_an_older_one_is_noticed(settled):
+    os.utime(settled.write("idle/op_kernel/idle.h", "// restored from a backup\n"), (1, 1))
+    assert "compiling idle.cpp" in settled.steps()
+
+
+def test_a_kernel_is_compiled_per_dtype_only_if_it_can_tell(project):
+    project.write("idle/op_kernel/idle.h", "using Element = DTYPE_X;\n")
+    compiled = [purpose for purpose in project.steps() if "idle.cpp" in purpose]
+    assert compiled == ["compiling idle.cpp for float32,float32", "compiling idle.cpp for int8,int8"]
+
+
+def test_adding_and_removing_host_files_is_noticed(settled):
+    relink = ["linking idle_host.so", "reading the OpDef of idle"]
+    settled.write("idle/op_host/extra.cpp", "int Extra() { return 1; }\n")
+    assert settled.steps() == ["compiling idle/op_host/extra.cpp", *relink]
+    settled.write("idle/capacity.toml", 'format = 1\n[operator]\ninputs = ["x"]\noutputs = ["y"]\n')
+    assert settled.steps() == sorted(["compiling idle_rules.cpp", "reading idle/capacity.toml", *relink])
+    for name in ("op_host/extra.cpp", "capacity.toml"):
+        (settled.root / "ops/idle" / name).rename(settled.root / "removed")
+        assert settled.steps() == relink
+    settled.originals.clear()
+
+
+def test_sources_of_a_shared_folder_are_linked_in(project):
+    project.write("util/op_host/util.h", "int Answer();\n")
+    project.write("util/op_host/util.cpp", "int Answer() { return 1; }\n")
+    project.write("idle/op_host/user.cpp", '#include "../../util/op_host/util.h"\nint answer = Answer();\n')
+    assert "compiling util/op_host/util.cpp" in project.steps()
+
+
+def test_a_changed_compiler_is_noticed(project, tmp_path, monkeypatch):
+    compiler = tmp_path / "compiler"
+    compiler.write_text(f'#!/bin/sh\nexec {os.environ.get("CXX", "c++")} "$@"\n')
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
+    arguments = ("--ophost", "--ops=idle", f"--build-dir={tmp_path}/build")
+    assert project.run(*arguments).returncode == 0
+    compiler.write_text('#!/bin/sh\necho "#define __GNUC__ 9"\n')
+    assert project.run(*arguments).stderr.startswith(f"error: {compiler} is GCC 9, which is too old.")
+    compiler.write_text('#!/bin/sh\necho "#define __GNUC__ 99"; test "$1" = -x\n')
+    assert "error: precompiling the op_host headers failed" in project.run(*arguments).stderr
+
+
+def test_a_broken_operator_stops_no_other_and_leaves_no_wheel(project):
+    assert project.run("--pkg", "--ops=add").returncode == 0
+    assert project.wheels()
+    header = project.write("idle/op_kernel/idle.h", "\nint broken = missing;\n")
+    done = project.run("--gtest_filter=AddTilingTest.*")
+    assert done.returncode == 1
+    assert done.stdout.startswith(f"{header}:2:14: error: ")
+    rows = [line.split(None, 1) for line in done.stdout.splitlines()[-4:]]
+    assert rows[0][0] == "add"
+    assert "host tests: 8 passed" in rows[0][1]
+    assert rows[1:3] == [["idle", "did not compile"], ["wheel", "not written"]]
+    assert not project.wheels()
+
+
+def test_a_failed_test_or_none_selected_leaves_no_wheel(project):
+    project.write(
+        "math/add/tests/test_wrong.py", "class WrongTest:\n    def test_sum(self):\n        assert 1 + 1 == 3\n"
+    )
+    for pattern in ("WrongTest.sum", "Absent.*"):
+        assert project.run("--ops=add", "--gtest_filter", pattern).returncode == 1
+        assert not project.wheels()
+
+
+def test_an_error_inside_the_sdk_starts_at_the_users_line(project):
+    header = project.write(
+        "idle/op_kernel/idle.h", "\ninline void Use(AscendC::LocalTensor<void> t) { t.GetValue(0); }\n"
+    )
+    assert project.run("--opkernel", "--ops=idle").stdout.startswith(f"{header}:2:")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "message"),
+    [
+        ("op_kernel/idle.cpp", None, "the kernel of Idle belongs in {file}, which does not exist\n"),
+        ("op_kernel/idle.cpp", "", "the kernel file must define `__global__ __aicore__ void idle(...)`\n"),
+        (
+            "op_kernel/idle.h",
+            "\nASCENDC_TPL_ARGS_DECL(Idle);",
+            "{file}:2: error: this operator declares template tiling keys (ASCENDC_TPL), which opkiln does not support",
+        ),
+        (
+            "op_kernel/idle.h",
+            '#include "atvoss/util/dag.h"',
+            "{file}:1: error: this operator is built on ATVOSS, which opkiln does not support yet\n",
+        ),
+        ("capacity.toml", "format = ", "{file}"),
+    ],
+)
+def test_bad_folders(project, file, text, message):
+    path = project.write(f"idle/{file}", text)
+    done = project.run("--opkernel", "--ops=idle")
+    assert done.returncode == 1
+    assert message.format(file=path) in done.stdout
+    assert len(done.stdout.splitlines()) < 10
+
+
+def test_an_operator_named_for_a_soc_that_it_lacks(project):
+    done = project.run("--ophost", "--soc=ascend910b", "--ops=idle")
+    assert done.returncode == 2
+    assert done.stderr.endswith(
+        f"error: idle does not support ascend910b; the OpDef in {project.root}/ops/idle lists ascend950\n"
+    )
+
+
+def test_compile_commands_work_as_they_stand(settled):
+    entries = json.loads((settled.root / "build/compile_commands.json").read_text())
+    for name in ("op_kernel/add.cpp", "op_host/add_tiling.cpp"):
+        (entry,) = (entry for entry in entries if entry["file"].endswith(name))
+        subprocess.run([*entry["arguments"], "-fsyntax-only"], cwd=entry["directory"], check=True)
+
+
+def test_libraries_export_only_the_c_interface(settled):
+    for pattern, exported in (
+        ("*/add-*/*_host.so", ["opkiln_host", "opkiln_rules"]),
+        ("*/add-*/*_kernel.so", ["opkiln_kernels"]),
+    ):
+        (library,) = (settled.root / "build").glob(pattern)
+        assert subprocess.check_output(["nm", "-D", "--defined-only", library], text=True).split()[2::3] == exported
