@@ -36,6 +36,9 @@ struct LanesOf<BFloat16> {
     static OPKILN_INLINE void Put(uint8_t* to, Floats lanes) { Store(to, FloatToBFloat(lanes)); }
 };
 
+// Which NaN an operation gives depends on the processor and on the order of operands, so results use the device's.
+OPKILN_INLINE Floats WithOneNan(Floats x) { return x != x ? As<Floats>(Words{} + 0x7FFFFFFF) : x; }
+
 // Calls `step(to, at)` to produce `kStepBytes` of results at a time, `at` being their offset. The last step may read
 // up to kSlackBytes past its sources, which the engine's memories allow, but stores only what was asked for.
 template <size_t kStepBytes, typename Step>

@@ -19,6 +19,9 @@ struct Registers {
 
     bool hasPadValue = false;
     Scalar padValue;
+
+    bool hasDequantScale = false;
+    float dequantScale = 0;
 };
 
 }  // namespace opkiln::sim

@@ -15,12 +15,14 @@ inline constexpr Rule kReadOnly{"read-only",
 inline constexpr Rule kMisaligned{"misaligned",
                                   "round the offset to the alignment, or move the data with DataCopyPad or Gather"};
 inline constexpr Rule kOutOfRange{"out-of-range", "split the call so that each part keeps to the documented range"};
+inline constexpr Rule kSplitByte{"misaligned", "use an even count, or a mask whose bits come in equal pairs"};
 inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
 
 inline constexpr Rule kUndefinedUse{"uninitialized",
                                     "write those bytes first, or leave them out with the count or mask"};
 inline constexpr Rule kUndefinedResult{"uninitialized",
                                        "store only the lanes that were loaded or computed, or clear the buffer first"};
+inline constexpr Rule kNoDequantScale{"uninitialized", "call SetDeqScale first, with 1 for a plain conversion"};
 inline constexpr Rule kUnwrittenResult{"uninitialized",
                                        "cover the whole output, or mark it as a container in capacity.toml"};
 

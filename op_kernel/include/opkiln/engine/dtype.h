@@ -70,6 +70,11 @@ constexpr const char* NameOf(DType dtype) {
     return kNames[static_cast<int>(dtype)];
 }
 
+// The type of a complex number's parts, and otherwise the type itself.
+constexpr DType PartOf(DType dtype) {
+    return dtype == DType::C32 ? DType::F16 : dtype == DType::C64 ? DType::F32 : dtype;
+}
+
 // A value of any element type, in the low bytes.
 struct Scalar {
     template <typename T>
