@@ -1,0 +1,42 @@
+"""The test runner's child: imports once what every test needs, then forks a pytest session for each operator.
+
+It reads the plan from standard input, and answers on standard output with progress and then the summary.
+"""
+
+import gc
+import os
+import pickle
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from opkiln.testing.imports import keep_bytecode_in
+
+_INSTALLED = ("pytest", "numpy", "numpy.random", "numpy.testing", "ml_dtypes")
+_OURS = ("opkiln.testing.plugin", "opkiln.testing.fixtures")
+
+
+def main() -> None:
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+
+    def send(message: object) -> None:
+        answers.write(pickle.dumps(message))
+        answers.flush()
+
+    gc.disable()
+    for name in _INSTALLED:
+        import_module(name)
+    # Only now: installed packages have their bytecode beside them, where this would stop Python from looking.
+    keep_bytecode_in(Path.cwd() / "bytecode")
+    for name in _OURS:
+        import_module(name)
+    from opkiln.testing.supervisor import Supervisor
+
+    gc.freeze()
+    gc.enable()
+    with suppress(BrokenPipeError, EOFError):  # the command is gone
+        plan, started = pickle.load(sys.stdin.buffer)
+        send(Supervisor(plan, Path.cwd(), send).run(started))
+    os._exit(0)

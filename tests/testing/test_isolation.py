@@ -1,0 +1,170 @@
+"""A test harms nothing but itself, and nothing around it changes its verdict."""
+
+import fcntl
+import json
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from opkiln.soc import resolve
+
+DEATHS = {
+    "ctypes.string_at(0)": "the process was killed by signal 11 (Segmentation fault)",
+    "os.abort()": "the process was killed by signal 6 (Aborted)",
+    "os._exit(0)": "the process exited with status 0",
+    "while True: pass": "still running after the time limit of 0.3 s",
+}
+
+
+def suite(*statements):
+    head = "import ctypes, os, signal, sys, pytest\n"
+    harmless = "def test_ok{}(): open(os.environ['WORKERS'], 'a').write(os.getenv('PYTEST_XDIST_WORKER', '-') + ' ')\n"
+    fatal = "@pytest.mark.time_limit({})\ndef test_bad{}():\n    print('last words')\n    {}\n"
+    parts = (
+        fatal.format(0.3 if "while" in statement else 60, index, statement) + harmless.format(index + 1)
+        for index, statement in enumerate(statements)
+    )
+    return head + harmless.format(0) + "".join(parts)
+
+
+@pytest.fixture
+def workers(tmp_path, monkeypatch):
+    """The pytest-xdist worker of each harmless test that ran, or `-`."""
+    monkeypatch.setenv("WORKERS", str(tmp_path / "workers"))
+    return lambda: (tmp_path / "workers").read_text().split()
+
+
+def record_slow_tests(bench):
+    file = bench.build_dir / "tests" / "durations.json"
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"ascend950/add": [[f"test_a.{index}", "host", 10, 0] for index in range(4)]}))
+
+
+def test_each_death_fails_one_test(bench, workers):
+    file = bench.write("add/tests/test_a.py", suite(*DEATHS))
+    results = bench.results()
+    for index, (statement, cause) in enumerate(DEATHS.items()):
+        result = results.pop(f"test_a.bad{index}")
+        place = "" if "_exit" in statement else f"\nat {file}:{6 + 5 * index}: {statement}"
+        assert (result.status, result.message, result.output) == ("failed", cause + place, "last words\n")
+    assert [result.status for result in results.values()] == ["passed"] * 5
+    assert workers() == ["-"] * 5
+
+
+@pytest.mark.parametrize("statement", DEATHS)
+def test_a_death_under_xdist_fails_one_test(bench, workers, statement):
+    bench.write("add/tests/test_a.py", suite(statement, "pass", "pass"))
+    record_slow_tests(bench)
+    results = bench.results(jobs=2)
+    result = results.pop("test_a.bad0")
+    assert (result.status, result.message.splitlines()[0], result.output) == (
+        "failed",
+        DEATHS[statement],
+        "last words\n",
+    )
+    assert [result.status for result in results.values()] == ["passed"] * 6
+    assert len(workers()) == 4
+    assert "gw0" in workers()
+
+
+def test_xdist_follows_the_recorded_durations(bench, workers):
+    bench.write("add/tests/test_a.py", suite("pass", "pass", "pass"))
+    record_slow_tests(bench)
+    assert bench.run(jobs=2).counts_text() == "7 passed"
+    assert set(workers()) == {"gw0", "gw1"}
+    assert bench.run(jobs=2).counts_text() == "7 passed"
+    assert workers()[4:] == ["-"] * 4
+
+
+def test_other_ways_out_fail_one_test_each(bench, workers):
+    deaf = "signal.signal(signal.SIGXCPU, signal.SIG_IGN)\n    while True: pass"
+    bench.write("add/tests/test_a.py", suite("sys.exit(0)", "pytest.exit('', 0)", "raise KeyboardInterrupt", deaf))
+    statuses = bench.statuses()
+    assert len(statuses) == 9
+    assert statuses == {name: "failed" if "bad" in name else "passed" for name in statuses}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_file_that_cannot_be_imported_fails_alone(bench, jobs):
+    bench.write("add/tests/test_a.py", "import os\nos.abort()")
+    missing = bench.write("add/tests/test_b.py", "import no_such_module")
+    bench.write("add/tests/test_c.py", "def test(:")
+    bench.write("add/tests/test_d.py", "class ATest:\n  def __init__(self): pass\n  def test_lost(self): pass")
+    bench.write("add/tests/test_e.py", "def test_fine(): pass")
+    record_slow_tests(bench)
+    results = bench.results(jobs=jobs)
+    assert results.pop("test_e.fine").status == "passed"
+    assert {name: result.status for name, result in results.items()} == {f"test_{c}.import": "failed" for c in "abcd"}
+    assert results["test_b.import"].message == (
+        f"ModuleNotFoundError: No module named 'no_such_module'\nat {missing}:1: import no_such_module"
+    )
+
+
+def test_a_broken_conftest_fails_its_folder_only(bench):
+    for name in ("one", "two"):
+        bench.write(f"{name}/tests/test_a.py", "def test_fine(): pass")
+    bench.write("one/tests/conftest.py", "raise ValueError('no fixtures today')")
+    broken, fine = bench.run([bench.operator("one"), bench.operator("two")]).results
+    assert (broken.name, broken.status, fine.status) == ("pytest.session", "failed", "passed")
+    assert "ValueError: no fixtures today" in broken.output
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_sources_are_not_written_and_stray_settings_are_not_read(bench, monkeypatch, jobs):
+    bench.write("add/tests/helper.py", "def check(value): assert value == 2")
+    bench.write("add/tests/conftest.py", "")
+    bench.write(
+        "add/tests/test_a.py",
+        """
+        import helper
+        def test_writes(): open("left-over", "w")
+        def test_fails(): helper.check(1)
+        """,
+    )
+    for folder in (".", "add", "add/tests"):
+        bench.write(f"{folder}/pytest.ini", "[pytest]\naddopts = -k writes")
+    for folder in (".", "add"):
+        bench.write(f"{folder}/conftest.py", "raise SystemExit")
+    bench.write("site/stray.py", "raise SystemExit")
+    bench.write("site/stray-1.dist-info/METADATA", "Name: stray\nVersion: 1")
+    bench.write("site/stray-1.dist-info/entry_points.txt", "[pytest11]\nstray = stray")
+    monkeypatch.syspath_prepend(bench.root / "site")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-k writes")
+    monkeypatch.setenv("PYTEST_PLUGINS", "stray")
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    record_slow_tests(bench)
+    before = set(bench.root.rglob("*"))
+    results = bench.results(jobs=jobs)
+    assert results["test_a.writes"].status == "passed"
+    assert results["test_a.fails"].message.startswith("AssertionError: assert 1 == 2\n")
+    assert set(bench.root.rglob("*")) == before
+    assert list(bench.build_dir.rglob("test_a.*.pyc"))
+    assert not list(bench.build_dir.rglob("left-over"))
+
+
+def test_killing_the_command_ends_its_tests(bench, tmp_path):
+    lock = tmp_path / "lock"
+    bench.write(
+        "add/tests/test_a.py",
+        f"""
+        import fcntl, time
+        held = open({str(lock)!r}, "w")
+        def test_locks():
+            fcntl.flock(held, fcntl.LOCK_EX)
+        def test_sleeps():
+            time.sleep(20)
+            open({str(tmp_path / "survived")!r}, "w")
+        """,
+    )
+    program = (
+        "import os, pickle, sys; from opkiln.testing import run_tests; built, soc, to = pickle.load(sys.stdin.buffer);"
+        "run_tests(built, soc, build_dir=to, on_progress=lambda *_: os.kill(os.getpid(), 9))"
+    )
+    arguments = pickle.dumps(([bench.operator()], resolve("ascend950"), bench.build_dir))
+    assert subprocess.run([sys.executable, "-c", program], input=arguments).returncode == -9
+    with lock.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+    assert not (tmp_path / "survived").exists()
