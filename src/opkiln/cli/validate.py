@@ -1,0 +1,83 @@
+"""`opkiln validate`."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from opkiln.cli import options
+
+if TYPE_CHECKING:
+    from opkiln.validation.records import CaseRecord
+
+_PROBLEMS_SHOWN = 5
+
+
+@click.command()
+@options.soc
+@options.ops
+@click.option(
+    "--package",
+    "wheel",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="WHEEL",
+    help="The wheel to validate.  [default: one built from the sources]",
+)
+@click.option("--platform", type=click.Choice(["sim"]), default="sim", show_default=True, help="Where kernels run.")
+@click.option(
+    "--input",
+    "inputs",
+    metavar="X",
+    multiple=True,
+    help="Take tensors from a .safetensors or .npy file, a folder, or a Hugging Face model.",
+)
+@options.check
+@click.option(
+    "--report",
+    "report_dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where the JSON and Markdown reports go.  [default: validation in the build folder]",
+)
+@options.ops_root
+@options.build_dir
+@options.dist_dir
+@options.jobs
+@click.pass_context
+def command(context: click.Context, /, report_dir: Path | None, **settings: Any) -> None:
+    """Run the cases that operator folders declare against the wheel, and compare bytes."""
+    from opkiln.validation.job import Validation
+    from opkiln.validation.markdown import printable
+
+    def say(text: str) -> None:
+        if sys.stderr.isatty():
+            click.echo("\033[K", nl=False, err=True)
+        click.echo(printable(text, keep="\n"))
+
+    def on_case(case: "CaseRecord") -> None:
+        if sys.stderr.isatty():
+            line = printable(f"{case.result}: {case.title}")[: shutil.get_terminal_size().columns - 1]
+            click.echo(f"\033[K{line}\r", nl=False, err=True)
+
+    validation = Validation(
+        report_dir=report_dir or settings["build_dir"] / "validation",
+        command=shlex.join(["opkiln", *sys.argv[1:]]),
+        on_step=say,
+        on_case=on_case,
+        **settings,
+    )
+    report = validation.run()
+    problems = [case for case in report.cases if case.is_problem]
+    if not report.ok and not problems:
+        problems = list(report.cases)  # all ineligible: say why
+    for case in problems[:_PROBLEMS_SHOWN]:
+        say(f"{case.result.upper()} {printable(case.title)}\n{case.message}")
+    if problems[_PROBLEMS_SHOWN:]:
+        say(f"... and {len(problems) - _PROBLEMS_SHOWN} more")
+    for operator, reason in report.not_validated.items():
+        say(f"Not validated: {operator}: {reason}")
+    say(f"{report.verdict}, in {report.seconds:.1f} s")
+    say(f"Report: {validation.markdown_file} and {validation.json_file.name}")
+    context.exit(0 if report.ok else 1)

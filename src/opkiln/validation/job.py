@@ -1,0 +1,154 @@
+"""The steps of `opkiln validate`: find the cases, get the wheel, run them and write the report."""
+
+import hashlib
+import platform
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timezone
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from opkiln.building import Builder, BuildFolder
+from opkiln.discovery import Tree, discover
+from opkiln.errors import UsageError
+from opkiln.packaging import write_wheel
+from opkiln.runtime import Package, load
+from opkiln.soc import Soc
+from opkiln.testing.causes import as_text
+from opkiln.testing.reports import replace_file
+from opkiln.validation.declarations import Declaration, find_declarations
+from opkiln.validation.execution import Execution
+from opkiln.validation.inputs import StoredTensor, find_tensors
+from opkiln.validation.markdown import render
+from opkiln.validation.records import RESULT_WORDS, CaseRecord, Report
+
+Platform = Literal["sim"]
+
+_RAN_ON: dict[Platform, str] = {"sim": "the CPU simulator, not on a device"}
+_VENDOR_NAME = "custom"
+
+
+class Validation(msgspec.Struct, kw_only=True):
+    soc: Soc
+    names: Sequence[str] | None
+    ops_root: Path
+    build_dir: Path
+    dist_dir: Path
+    report_dir: Path
+    wheel: Path | None
+    platform: Platform
+    inputs: Sequence[str]
+    check: bool
+    jobs: int | None
+    command: str
+    on_step: Callable[[str], None]
+    on_case: Callable[[CaseRecord], None]
+    _log: list[str] = []
+
+    @property
+    def json_file(self) -> Path:
+        return self.report_dir / "validation.json"
+
+    @property
+    def markdown_file(self) -> Path:
+        return self.report_dir / "validation.md"
+
+    def run(self) -> Report:
+        started, clock = datetime.now(timezone.utc), time.perf_counter()
+        self._clear_reports()
+        tree = discover(self.ops_root)
+        chosen = tree.select(self.names, self.soc.name)
+        declarations = find_declarations(tree, chosen, of_others=self.names is not None)
+        tensors = self._find_tensors() if self.inputs else None
+        wheel, digest, package = self._open(self.wheel) if self.wheel else self._build(tree, declarations)
+
+        wanted = [folder.name for folder in chosen] if self.names else list(package)
+        if self.names and (missing := [name for name in wanted if name not in package]):
+            raise UsageError(f"{wheel} does not hold {', '.join(missing)}; it holds {', '.join(package)}")
+        absent = "cases_for" if self.inputs else "cases"
+        reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
+        cases = list(self._run_cases(declarations, package, tensors, reasons))
+        covered = {operator for case in cases for operator in case.operators}
+        counts = {result: sum(case.result == result for case in cases) for result in RESULT_WORDS}
+        source = package.manifest and package.manifest.source
+        report = Report(
+            ok=counts["passed"] > 0 and not any(case.is_problem for case in cases),
+            counts=counts,
+            started=started.isoformat(timespec="seconds"),
+            seconds=time.perf_counter() - clock,
+            command=as_text(self.command),
+            commit=source.commit + " (modified)" * source.modified if source else None,
+            soc=package.soc.part,
+            platform=self.platform,
+            ran_on=_RAN_ON[self.platform],
+            host=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
+            check=self.check,
+            package=as_text(str(wheel)),
+            package_sha256=digest,
+            opkiln=version("opkiln"),
+            inputs=tuple(map(as_text, self.inputs)),
+            not_validated={name: reason for name, reason in reasons.items() if name in wanted and name not in covered},
+            log=tuple(self._log),
+            cases=tuple(cases),
+        )
+        replace_file(self.json_file, msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        replace_file(self.markdown_file, render(report).encode())
+        return report
+
+    def _step(self, text: str) -> None:
+        self._log.append(as_text(text))
+        self.on_step(text)
+
+    def _clear_reports(self) -> None:
+        """A run that stops early must not leave the last one's verdict standing."""
+        try:
+            self.report_dir.mkdir(parents=True, exist_ok=True)
+            self.json_file.unlink(missing_ok=True)
+            self.markdown_file.unlink(missing_ok=True)
+        except OSError as error:
+            raise UsageError(f"cannot write the report to {self.report_dir}: {error.strerror}") from None
+
+    def _find_tensors(self) -> list[StoredTensor]:
+        tensors = []
+        for source in self.inputs:
+            found = find_tensors(source)
+            self._step(f"Input {source}, tensors: {len(found)}")
+            tensors += found
+        return tensors
+
+    def _build(self, tree: Tree, declarations: Sequence[Declaration]) -> tuple[Path, str, Package]:
+        names = self.names and [*self.names, *(name for entry in declarations for name in entry.operators)]
+        operators = tree.select(names, self.soc.name)
+        self._step(f"Bringing {', '.join(operator.name for operator in operators)} up to date")
+        with BuildFolder(self.build_dir) as folder:
+            builder = Builder(folder, self.soc, jobs=self.jobs)
+            built = builder.build_operators(tree, operators, kernels=True, required=bool(names)).require_success()
+            # Only the main job, which runs the tests, writes to dist/. Equal libraries give equal wheels.
+            wheel = write_wheel(built, self.soc, _VENDOR_NAME, self.build_dir / "validation", tree.root)
+            released = self.dist_dir / wheel.name
+            return self._open(released if released.is_file() and released.read_bytes() == wheel.read_bytes() else wheel)
+
+    def _open(self, wheel: Path) -> tuple[Path, str, Package]:
+        package = load(wheel, soc=self.soc, platform=self.platform, check=self.check)
+        self._step(f"Package {wheel}, operators: {', '.join(package)}")
+        return wheel, hashlib.sha256(wheel.read_bytes()).hexdigest(), package
+
+    def _run_cases(
+        self,
+        declarations: Sequence[Declaration],
+        package: Package,
+        tensors: Sequence[StoredTensor] | None,
+        reasons: dict[str, str],
+    ) -> Iterator[CaseRecord]:
+        for declaration in declarations:
+            if missing := [name for name in declaration.operators if name not in package]:
+                reason = f"its cases need {', '.join(missing)}, which the package does not hold"
+                reasons |= dict.fromkeys(declaration.operators, reason)
+                continue
+            self._step(f"Cases of {declaration.file}")
+            for case in Execution(declaration, package, self.soc).records(tensors):
+                self.on_case(case)
+                yield case
