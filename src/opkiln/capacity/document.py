@@ -98,9 +98,10 @@ def read_document(path: Path) -> Entry:
         content = tomllib.loads(text)
     except ValueError as error:
         place = re.search(r" \(at line (\d+), column \d+\)$", str(error))
-        line = place[1] if place else len(text.rstrip("\n").split("\n"))
+        lines = text.split("\n") if place else text.rstrip("\n").split("\n")
+        line = int(place[1]) if place else len(lines)
         reason = str(error)[: place.start() if place else None][:200]
-        raise RulesError(f"{path}:{line}: this is not valid TOML: {reason}") from None
+        raise RulesError(f"{path}:{line}: {shorten(lines[line - 1])} is not valid TOML: {reason}") from None
     return Entry(path, _key_lines(statements), (), content)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ class Measure:
     line: int
     axis: int = 0
 
-    @property
+    @cached_property
     def needs_shape(self) -> bool:
         return self.what not in ("itemsize", "present")
 
@@ -106,7 +107,7 @@ class Output:
     written: Expression | None
     line: int
 
-    @property
+    @cached_property
     def has_default(self) -> bool:
         return self.shape is not None or self.like is not None
 
@@ -127,12 +128,12 @@ class Signature:
     attrs: tuple[AttributeDeclaration, ...]
     line: int
 
-    @property
+    @cached_property
     def tensors(self) -> tuple[str, ...]:
         """Each tensor once: an output named like an input is that input."""
         return tuple(dict.fromkeys(self.inputs + self.outputs))
 
-    @property
+    @cached_property
     def readable_attrs(self) -> dict[str, AttributeDeclaration]:
         return {attr.name: attr for attr in self.attrs if attr.kind}
 
@@ -153,16 +154,16 @@ class Rules:
     outputs: Mapping[str, Output]
     examples: tuple[Example, ...]
 
-    @property
+    @cached_property
     def label(self) -> str:
         """The file as messages of a call name it. It is compiled in, so it leaves out where the folder lies."""
         return f"{self.path.absolute().parent.name}/{self.path.name}"
 
-    @property
+    @cached_property
     def constants(self) -> list[str]:
         """The names of the values that are not functions."""
         return [name for name, value in self.values.items() if not value.parameters]
 
-    @property
+    @cached_property
     def defaults(self) -> dict[str, Output]:
         return {name: output for name, output in self.outputs.items() if output.has_default}
