@@ -1,0 +1,201 @@
+// HansEncode. Each core counts its symbols (with `statistic`), packs as many tiles as its slot takes, tells the others
+// through the header how far it got, and then places the rest: its raw symbols in var or, with `reshuff`, its payload.
+//
+// Unified buffer in KiB; the 910B has 184.         2-byte elements   4-byte elements
+//   input tiles, two                                      16               32
+//   mantissa tiles, two                                    8               24
+//   records, two; also pdf, header and raw symbols        16.5             16.5
+//   pdf and header on their way in                         1                1
+//   payload on its way from the workspace, two            16               16
+//   scratch                                               82               82
+// Scratch peaks while a tile of 4-byte elements is split: 56 for its bytes as halves, 8 for the symbols, 16 for the
+// states and the rest for tables. Counting takes 66, for a batch, its spare and their mask.
+#include "../../hans_common/hans_tiling_data.h"
+#include "hans_histogram.h"
+#include "hans_packer.h"
+
+namespace hans {
+
+struct EncodeTensors {
+    GM_ADDR input;
+    GM_ADDR pdf;
+    GM_ADDR mantissa;
+    GM_ADDR fixed;
+    GM_ADDR var;
+    GM_ADDR workspace;
+};
+
+class Encoder {
+public:
+    __aicore__ inline Encoder(const EncodeTensors& tensors, const HansEncodeTilingData& tiling)
+        : tensors_(tensors), tiling_(tiling), core_(GetBlockIdx()) {}
+
+    __aicore__ inline void Run(TPipe& pipe, int32_t elementBytes) {
+        pipe.InitBuffer(scratchBuffer_, kScratchBytes);
+        pipe.InitBuffer(relay_, kDoubleBuffer, kRelayBytes);
+        inlet_.Init(pipe, 1, kPdfBytes);
+        outlet_.Init(pipe, kTailBytes);
+        Scratch scratch(scratchBuffer_);
+        splitter_.Init(pipe, elementBytes, scratch);
+        if (tiling_.statistic) WritePdf(scratch);
+
+        const auto symbols = scratch.Take<half>(kTileElements);
+        Packer packer(outlet_, Slot(), SlotBytes(), tiling_.reshuff ? 0 : kDialect.stopMarginBytes, scratch);
+        splitter_.Open(tensors_.input, tensors_.mantissa, FirstElement(), Elements());
+        packer.RankSymbols(tensors_.pdf, inlet_, scratch);
+        int64_t rawCount = Elements();
+        int32_t count = splitter_.Next(symbols, scratch);
+        for (; count > 0 && packer.Pack(symbols, count, scratch); count = splitter_.Next(symbols, scratch)) {
+            rawCount -= count;
+        }
+        const int64_t payloadBytes = packer.Finish(scratch);
+
+        const Sizes before = CompleteHeader({payloadBytes, rawCount});
+        if (tiling_.reshuff) MovePayload(tensors_.fixed + kHeaderBytes + before.payloadBytes, payloadBytes);
+        for (int64_t offset = before.rawCount; count > 0; count = splitter_.Next(symbols, scratch)) {
+            const auto raw = outlet_.Acquire();
+            Cast(raw, symbols, RoundMode::CAST_RINT, count);
+            outlet_.Send(tensors_.var + offset, raw, count);
+            offset += count;
+        }
+    }
+
+private:
+    static constexpr uint32_t kScratchBytes = 82 * kKiB;
+    static constexpr uint32_t kRelayBytes = 8 * kKiB;
+
+    // Of one core, or summed over several.
+    struct Sizes {
+        int64_t payloadBytes;
+        int64_t rawCount;
+    };
+
+    __aicore__ inline bool IsLastCore() const { return core_ == tiling_.processCoreDim - 1; }
+
+    __aicore__ inline int64_t FirstElement() const { return core_ * tiling_.processLoopPerCore * kGroupElements; }
+
+    __aicore__ inline int64_t Elements() const {
+        return (IsLastCore() ? tiling_.processLoopLastCore : tiling_.processLoopPerCore) * kGroupElements;
+    }
+
+    // With reshuff nothing may go to var, so payloads are staged in slots that hold even the longest core's worst case.
+    __aicore__ inline int64_t SlotBytes() const {
+        if (!tiling_.reshuff) return IsLastCore() ? tiling_.fixedLengthLastCore : tiling_.fixedLengthPerCore;
+        const int64_t longest = tiling_.processLoopLastCore * kGroupElements;
+        return longest + CountPieces(longest, kTileElements) * kWidthsBytes + kTailBytes;
+    }
+
+    __aicore__ inline GM_ADDR Slot() const {
+        if (tiling_.reshuff) return GetUserWorkspace(tensors_.workspace) + core_ * SlotBytes();
+        return tensors_.fixed + kHeaderBytes + core_ * tiling_.fixedLengthPerCore;
+    }
+
+    __aicore__ inline LocalTensor<uint8_t> AcquireZeros(int32_t words) {
+        const auto buffer = outlet_.Acquire();
+        Duplicate(As<int32_t>(buffer), 0, words);
+        return buffer;
+    }
+
+    __aicore__ inline void WritePdf(Scratch scratch) {
+        if (core_ == 0) outlet_.Send(tensors_.pdf, AcquireZeros(kSymbols), kPdfBytes);
+        const auto counts = AcquireZeros(kSymbols);
+        splitter_.Open(tensors_.input, nullptr, FirstElement(), Elements());
+        CountSymbols(As<int32_t>(counts), splitter_, scratch);
+        SyncAll();  // pdf is cleared before any core adds to it
+        SetAtomicAdd<int32_t>();
+        outlet_.Send<int32_t>(tensors_.pdf, counts, kPdfBytes);
+        DisableDmaAtomic();
+        SyncAll();  // every core has added its counts before any reads them
+    }
+
+    // Writes this core's entry of a per-core list in the header. The last core also clears the unused entries.
+    // A copy, because scalar stores from several cores into one cache line would overwrite each other.
+    __aicore__ inline void WriteEntry(int32_t listWord, int32_t listLength, int64_t value) {
+        const int32_t words = IsLastCore() ? listLength - core_ : 1;
+        const auto buffer = AcquireZeros(words);
+        As<int32_t>(buffer).SetValue(0, static_cast<int32_t>(value));
+        outlet_.Send(tensors_.fixed + (listWord + core_) * sizeof(int32_t), buffer, words * sizeof(int32_t));
+    }
+
+    // Returns the sizes of the cores before this one.
+    __aicore__ inline Sizes CompleteHeader(const Sizes& own) {
+        WriteEntry(kPayloadBytesWord, kMaxCores, own.payloadBytes);
+        WriteEntry(kRawCountWord, kHeaderWords - kRawCountWord, own.rawCount);
+        SyncAll();  // all entries, and this core's staged payload, are written before they are read back
+
+        // Only the lists are read: core 0 may already be writing the words in front of them.
+        constexpr int32_t kSummaryBytes = kPayloadBytesWord * sizeof(int32_t);
+        const auto buffer = inlet_.Fetch(tensors_.fixed + kSummaryBytes, kHeaderBytes - kSummaryBytes);
+        const auto lists = As<int32_t>(buffer);
+        Sizes before = {0, 0};
+        Sizes total = {0, 0};
+        for (int32_t core = 0; core < tiling_.processCoreDim; ++core) {
+            if (core == core_) before = total;
+            total.payloadBytes += lists.GetValue(core);
+            total.rawCount += lists.GetValue(kMaxCores + core);
+        }
+        inlet_.Release(buffer);
+
+        // The 910B's host rules admit buffers that are too small for data that does not compress.
+        HANS_REQUIRE(total.rawCount <= tiling_.varLength, "HansEncode: var has %d bytes; this input needs %d\n",
+                     tiling_.varLength, total.rawCount);
+        HANS_REQUIRE(kHeaderBytes + total.payloadBytes <= tiling_.fixedByteSize,
+                     "HansEncode: fixed has %d bytes; with reshuff this input needs %d\n", tiling_.fixedByteSize,
+                     kHeaderBytes + total.payloadBytes);
+        if (core_ == 0) WriteSummary(total.rawCount / kGroupElements);
+        return before;
+    }
+
+    __aicore__ inline void WriteSummary(int64_t varGroups) {
+        const int64_t cores = tiling_.processCoreDim;
+        const int64_t groups = (cores - 1) * tiling_.processLoopPerCore + tiling_.processLoopLastCore;
+        const auto buffer = AcquireZeros(kPayloadBytesWord);
+        const auto words = As<int32_t>(buffer);
+        words.SetValue(kMagicWord, static_cast<int32_t>(MagicFor(cores)));
+        words.SetValue(kCoresWord, static_cast<int32_t>(cores));
+        words.SetValue(kGroupsWord, static_cast<int32_t>(groups));
+        words.SetValue(kFixedGroupsWord, static_cast<int32_t>(groups - varGroups));
+        words.SetValue(kVarGroupsWord, static_cast<int32_t>(varGroups));
+        outlet_.Send(tensors_.fixed, buffer, kPayloadBytesWord * sizeof(int32_t));
+    }
+
+    // The queue makes each copy out wait for its copy in, and each copy in for the last copy out of that buffer.
+    __aicore__ inline void MovePayload(GM_ADDR to, int64_t bytes) {
+        GM_ADDR from = Slot();
+        for (int64_t done = 0; done < bytes; done += kRelayBytes) {
+            const uint32_t piece = Smaller(kRelayBytes, bytes - done);
+            const auto arriving = relay_.AllocTensor<uint8_t>();
+            CopyIn(arriving, from + done, piece);
+            relay_.EnQue(arriving);
+            auto leaving = relay_.DeQue<uint8_t>();
+            CopyOut(to + done, leaving, piece);
+            relay_.FreeTensor(leaving);
+        }
+    }
+
+    const EncodeTensors tensors_;
+    const HansEncodeTilingData& tiling_;
+    const int32_t core_;
+    TBuf<TPosition::VECCALC> scratchBuffer_;
+    TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> relay_;
+    Inlet inlet_;
+    Outlet outlet_;
+    Splitter splitter_;
+};
+
+}  // namespace hans
+
+extern "C" __global__ __aicore__ void hans_encode(GM_ADDR input, GM_ADDR pdf, GM_ADDR pdfOut, GM_ADDR mantissa,
+                                                  GM_ADDR fixed, GM_ADDR var, GM_ADDR workspace, GM_ADDR tiling) {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);  // vector cores only, with the hardware barrier of SyncAll
+    REGISTER_TILING_DEFAULT(HansEncodeTilingData);
+    GET_TILING_DATA_WITH_STRUCT(HansEncodeTilingData, tilingData, tiling);
+    (void)pdfOut;  // the same memory as pdf
+    AscendC::TPipe pipe;
+    hans::Encoder encoder({input, pdf, mantissa, fixed, var, workspace}, tilingData);
+    if (TILING_KEY_IS(2)) {
+        encoder.Run(pipe, 2);
+    } else if (TILING_KEY_IS(4)) {
+        encoder.Run(pipe, 4);
+    }
+}
