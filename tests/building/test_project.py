@@ -59,6 +59,10 @@ class Project:
         environment = {**os.environ, **environment}
         return subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True, check=False)
 
+    def exports(self, library):
+        (path,) = self.root.glob(f"build/*/*/{library}")
+        return subprocess.check_output(["nm", "-D", "--defined-only", path], text=True).split()[2::3]
+
     def wheels(self):
         return list(self.root.glob("dist/*"))
 
@@ -122,16 +126,18 @@ def test_a_kernel_is_compiled_per_dtype_only_if_it_can_tell(project):
     assert compiled == ["compiling idle.cpp for float32,float32", "compiling idle.cpp for int8,int8"]
 
 
-def test_adding_and_removing_host_files_is_noticed(settled):
-    relink = ["linking idle_host.so", "reading the OpDef of idle"]
-    settled.write("idle/op_host/extra.cpp", "int Extra() { return 1; }\n")
-    assert settled.steps() == ["compiling idle/op_host/extra.cpp", *relink]
-    settled.write("idle/capacity.toml", 'format = 1\n[operator]\ninputs = ["x"]\noutputs = ["y"]\n')
-    assert settled.steps() == sorted(["compiling idle_rules.cpp", "reading idle/capacity.toml", *relink])
-    for name in ("op_host/extra.cpp", "capacity.toml"):
-        (settled.root / "ops/idle" / name).rename(settled.root / "removed")
-        assert settled.steps() == relink
-    settled.originals.clear()
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("op_host/extra.cpp", 'extern "C" __attribute__((visibility("default"))) void opkiln_extra() {}\n'),
+        ("capacity.toml", 'format = 1\n[operator]\ninputs = ["x"]\noutputs = ["y"]\n'),
+    ],
+)
+def test_adding_and_removing_a_file_is_noticed(project, file, text):
+    for content, count in ((text, 2), (None, 1)):
+        project.write(f"idle/{file}", content)
+        project.steps()
+        assert len(project.exports("idle_host.so")) == count
 
 
 def test_sources_of_a_shared_folder_are_linked_in(project):
@@ -226,9 +232,5 @@ def test_compile_commands_work_as_they_stand(settled):
 
 
 def test_libraries_export_only_the_c_interface(settled):
-    for pattern, exported in (
-        ("*/add-*/*_host.so", ["opkiln_host", "opkiln_rules"]),
-        ("*/add-*/*_kernel.so", ["opkiln_kernels"]),
-    ):
-        (library,) = (settled.root / "build").glob(pattern)
-        assert subprocess.check_output(["nm", "-D", "--defined-only", library], text=True).split()[2::3] == exported
+    assert settled.exports("add_host.so") == ["opkiln_host", "opkiln_rules"]
+    assert settled.exports("add_kernel.so") == ["opkiln_kernels"]

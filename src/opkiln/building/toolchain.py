@@ -78,8 +78,11 @@ class Toolchain:
         prelude = folder / "prelude.h"
         write_if_changed(prelude, "".join(f'#include "{header}"\n' for header in headers))
         precompiled = folder / ("prelude.h.pch" if self.is_clang else "prelude.h.gch")
-        command = [*self.compiler, *flags, "-x", "c++-header", "-c", str(prelude), "-o", str(precompiled)]
-        precompile = Step(f"precompiling the {part} headers", [precompiled], [prelude], [command], version)
+        # GCC's output differs from run to run, so unless it too comes from ccache, nothing that uses it can.
+        depfile = folder / "prelude.d"
+        command: list[str | Path] = [*self.launcher, *self.compiler, *flags, "-x", "c++-header"]
+        command += ["-MD", "-MF", depfile, "-c", prelude, "-o", precompiled]
+        precompile = Step(f"precompiling the {part} headers", [precompiled], [prelude], [command], version, depfile)
         libraries = [self.sdk / "lib" / f"lib{name}.a" for name in (library, "opkiln_tiling")]
         return Side(flags, libraries, version, prelude, precompile)
 

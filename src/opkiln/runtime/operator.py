@@ -9,7 +9,7 @@ import msgspec
 
 from opkiln import _native
 from opkiln.definition import Definition
-from opkiln.errors import UsageError
+from opkiln.errors import ResourceError, UsageError
 from opkiln.runtime.failures import translate
 from opkiln.runtime.settings import Changes, Settings
 from opkiln.runtime.signatures import docstring
@@ -69,6 +69,8 @@ class Operator:
             return self._host.call(self._kernels, inputs, out, attrs)
         except _native.Failure as failure:
             raise translate(failure, self.name, self._libraries.sources) from None
+        except MemoryError as error:
+            raise ResourceError(f"{self.name}: out of memory for an output or a contiguous copy: {error}") from None
 
     def tiling(self, /, *inputs: object, out: object = None, **attrs: Any) -> Tiling:
         """Runs only the host code. A tensor may be a `TensorSpec`, or `ABSENT`."""

@@ -76,7 +76,5 @@ def numpy_dtype(name: str) -> "np.dtype[Any]":
     if not find_dtype(name).in_numpy:
         raise ArgumentError(f"an output of dtype {name} cannot be allocated, because NumPy has no such dtype")
     if name not in np.sctypeDict:
-        import ml_dtypes
-
-        return np.dtype(getattr(ml_dtypes, name))
+        import ml_dtypes  # noqa: F401 (it teaches NumPy its names)
     return np.dtype(name)
