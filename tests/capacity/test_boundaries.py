@@ -5,7 +5,7 @@ import pytest
 from opkiln.capacity import load_rules
 from opkiln.capacity.boundaries import boundaries, trials
 from opkiln.capacity.signature import check_signature
-from opkiln.errors import RulesError
+from opkiln.errors import BuildError, RulesError
 from opkiln.soc import resolve
 from opkiln.testing import run_tests
 
@@ -89,5 +89,5 @@ def test_rules_that_differ_from_the_definition(built, load, old, new, ending):
 
 def test_the_build_compares_rules_with_the_definition(build_probe):
     head = 'format = 1\noperator = { inputs = ["x"], outputs = ["y", "z", "inferred"] }\n'
-    with pytest.raises(Exception, match=r'capacity\.toml:2: inputs is \["x"\]; the OpDef needs'):
+    with pytest.raises(BuildError, match=r'capacity\.toml:2: inputs is \["x"\]; the OpDef needs'):
         build_probe("mismatch", "", head)

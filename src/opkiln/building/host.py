@@ -45,7 +45,9 @@ class HostPlanner:
         flags = search_flags(search, self.tree.root)
         steps = []
         generated: list[Path] = []
+        rules_files = []
         if (rules := operator.path / RULES_FILE).exists():
+            rules_files = [rules]
             generated = [out / "rules" / f"{operator.name}_{suffix}" for suffix in ("capacity.h", "rules.cpp")]
             command = _python("opkiln.capacity.generate", rules, operator.name, out / "rules")
             version = digest(self.rules_version, files_version([rules]))
@@ -65,9 +67,10 @@ class HostPlanner:
 
         library = out / f"{operator.name}_host.so"
         steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_host"))
-        command = _python("opkiln.runtime.describe", library, self.soc_file, definition_file)
+        command = _python("opkiln.runtime.describe", library, self.soc_file, definition_file, *rules_files)
         purpose = f"reading the OpDef of {operator.name}"
-        steps.append(Step(purpose, [definition_file], [library, self.soc_file], [command], self.describe_version))
+        version = digest(self.describe_version, self.rules_version, files_version(rules_files))
+        steps.append(Step(purpose, [definition_file], [library, self.soc_file], [command], version))
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, s, flags) for s in sources])
 
     def _gather(self, folder: Path, search: list[Path]) -> tuple[list[Path], dict[Path, bytes]]:

@@ -1,6 +1,7 @@
-"""`python -m opkiln.runtime.describe HOST_SO SOC_JSON OUT_JSON`: writes the Definition that a host library holds.
+"""`python -m opkiln.runtime.describe HOST_SO SOC_JSON OUT_JSON [RULES]`: writes a host library's Definition.
 
-The build runs this as a step of its own, because loading the library runs the operator's code.
+The build runs this as a step of its own, because loading the library runs the operator's code. It fails if the
+capacity rules list other parameters than the OpDef.
 """
 
 import math
@@ -12,6 +13,8 @@ from typing import Any
 import msgspec
 
 from opkiln import _native
+from opkiln.capacity import load_rules
+from opkiln.capacity.signature import check_signature
 from opkiln.codegen import write_if_changed
 from opkiln.definition import Definition, snake_case
 from opkiln.dtypes import BY_NAME
@@ -41,9 +44,11 @@ def _for_json(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def main(host_library: str, soc_file: str, definition_file: str) -> None:
+def main(host_library: str, soc_file: str, definition_file: str, rules_file: str | None = None) -> None:
     try:
         definition = describe(Path(host_library), msgspec.json.decode(Path(soc_file).read_bytes(), type=Soc))
+        if rules_file:
+            check_signature(load_rules(rules_file), definition)
     except Error as error:
         sys.exit(f"error: {error}")
     write_if_changed(Path(definition_file), msgspec.json.format(msgspec.json.encode(definition)))
