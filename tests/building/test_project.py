@@ -38,7 +38,7 @@ class Project:
         path = self.root / "ops" / name
         self.originals.setdefault(name, path.read_text() if path.exists() else None)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink() if text is None else path.write_text(text)
+        path.unlink(missing_ok=True) if text is None else path.write_text(text)
         return path
 
     def read(self, name):
@@ -205,7 +205,8 @@ def test_an_error_inside_the_sdk_starts_at_the_users_line(project):
             '#include "atvoss/util/dag.h"',
             "{file}:1: error: this operator is built on ATVOSS, which opkiln does not support yet\n",
         ),
-        ("capacity.toml", "format = ", "{file}"),
+        ("op_kernel/idle.cpp", "not C++\n", "{file}:1:1: error: "),
+        ("capacity.toml", "format = ", "{file}:1: 'format = ' is not valid TOML"),
     ],
 )
 def test_bad_folders(project, file, text, message):

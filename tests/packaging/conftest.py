@@ -30,12 +30,14 @@ def wheel(built, soc, repository, tmp_path_factory):
 
 @pytest.fixture
 def altered(wheel, tmp_path):
-    """Gives a copy of the wheel after `change(manifest, members)`, where members are named from the package's folder."""
+    """Gives a copy of the wheel after `change(manifest, members)`; members are named from the package's folder."""
 
     def alter(change, compression=zipfile.ZIP_STORED):
         folder = "custom_ops_ascend950/"
         with zipfile.ZipFile(wheel) as archive:
-            members = {name[len(folder) :]: archive.read(name) for name in archive.namelist() if name.startswith(folder)}
+            members = {
+                name[len(folder) :]: archive.read(name) for name in archive.namelist() if name.startswith(folder)
+            }
         manifest = json.loads(members.pop("opkiln-manifest.json"))
         change(manifest, members)
         with zipfile.ZipFile(tmp_path / "altered.whl", "w", compression) as archive:

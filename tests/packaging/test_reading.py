@@ -58,7 +58,8 @@ def test_no_such_package():
     [
         (
             {"abi_version": 99, "operators": "unreadable"},
-            f"it has ABI version 99, but this opkiln loads versions 1 to 1. Upgrade opkiln, or rebuild it with: {REBUILD}",
+            f"it has ABI version 99, but this opkiln loads versions 1 to 1. "
+            f"Upgrade opkiln, or rebuild it with: {REBUILD}",
         ),
         ({"format": 2}, "it has manifest format version 2, but this opkiln loads versions 1 to 1."),
         ({"machine": "riscv64"}, f"it was built for riscv64, but this machine is {os.uname().machine}. Rebuild it"),
@@ -100,7 +101,9 @@ def test_a_changed_installed_library(wheel, tmp_path):
 def test_limits(altered):
     huge = altered(lambda manifest, _: manifest["files"][KERNEL].update(size=2**40))
     assert refusal(huge).endswith(f"bytes; the limit is {4 << 30}")
-    padded = altered(lambda _, members: members.update({"opkiln-manifest.json": bytes(2**26 + 1)}), zipfile.ZIP_DEFLATED)
+    padded = altered(
+        lambda _, members: members.update({"opkiln-manifest.json": bytes(2**26 + 1)}), zipfile.ZIP_DEFLATED
+    )
     assert refusal(padded) == f"its manifest has {2**26 + 1} bytes; the limit is {2**26}"
     nested = altered(lambda _, members: members.update({"opkiln-manifest.json": '{"a":' + "[" * 10**6}))
     assert refusal(nested).startswith("its manifest is malformed")

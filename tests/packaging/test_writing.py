@@ -68,7 +68,9 @@ def test_stubs(site):
 def test_the_same_bytes_from_another_folder(built, soc, repository, build_dir, tmp_path):
     shutil.copytree(repository / "ops/add", tmp_path / "算子 tree/add")
     again = build_operators(soc, None, ops_root=tmp_path / "算子 tree", build_dir=tmp_path / "build").require_success()
-    first, second = (write_wheel(ops, soc, "custom", tmp_path / str(i), tmp_path) for i, ops in enumerate((built, again)))
+    first, second = (
+        write_wheel(ops, soc, "custom", tmp_path / str(i), tmp_path) for i, ops in enumerate((built, again))
+    )
     assert (first.name, first.read_bytes()) == (second.name, second.read_bytes())
     with zipfile.ZipFile(second) as archive:
         contents = b"".join(map(archive.read, archive.namelist()))

@@ -40,6 +40,15 @@ def built_add(build_ops):
     return build_ops(["add"])[0]
 
 
+@pytest.fixture(scope="session")
+def bytecode(tmp_path_factory):
+    """Shared, or every test's build folder would compile pytest's plugins and opkiln again."""
+    return tmp_path_factory.mktemp("bytecode")
+
+
 @pytest.fixture
-def bench(built_add, tmp_path):
-    return Bench(built_add, tmp_path)
+def bench(built_add, tmp_path, bytecode):
+    bench = Bench(built_add, tmp_path)
+    (bench.build_dir / "tests").mkdir(parents=True)
+    (bench.build_dir / "tests" / "bytecode").symlink_to(bytecode)
+    return bench

@@ -77,13 +77,16 @@ def test_a_stale_wheel_is_never_used(project, build_dir):
     kernel.write_text(kernel.read_text().replace("Add(z,", "Sub(z,"))
     run, report = project.validate("--build-dir", build_dir)
     assert (run.returncode, report["commit"]) == (1, f"{commit} (modified)")
-    assert "FAILED sum\n8 of 8 elements differ; the first, at [0], is 0.0 (bytes 00 00 00 00); expected 2.0" in run.stdout
+    assert (
+        "FAILED sum\n8 of 8 elements differ; the first, at [0], is 0.0 (bytes 00 00 00 00); expected 2.0" in run.stdout
+    )
     assert list((project.folder / "dist").glob("*.whl")) == [released]
 
     kernel.write_text("not C++")
     run, report = project.validate("--build-dir", build_dir)
     assert (run.returncode, report) == (1, None)
-    assert run.stderr.startswith("error: add did not build:\n")
+    # Another test may hold the shared build folder, and a line about waiting for it then comes first.
+    assert "error: add did not build:" in run.stderr.splitlines()[:2]
 
 
 def test_a_failing_case_leaves_the_others_and_keeps_its_details(project, wheel):
@@ -157,6 +160,8 @@ def test_bad_input_is_refused_before_anything_is_built(project):
 
 def test_a_wheel_for_another_soc_is_refused(project, build_ops, repository):
     built = build_ops(["add"], "ascend910b")
-    run, report = project.validate("--package", write_wheel(built, resolve("ascend910b"), "x", project.folder, repository))
+    run, report = project.validate(
+        "--package", write_wheel(built, resolve("ascend910b"), "x", project.folder, repository)
+    )
     assert (run.returncode, report) == (1, None)
     assert "it was built for ascend910b, but ascend950 is needed" in run.stderr

@@ -64,10 +64,12 @@ def condense(output: str, our_folders: Iterable[Path]) -> str:
         assert place is not None
         assert origin is not None
         if blamed == error:
-            shown += [lines[error], *excerpt(error)]
             entry = _ENTRY_MACRO.search("\n".join(lines[error:following]))
             if entry and not is_users(error):
-                return f"the kernel file must define `__global__ __aicore__ void {entry[1]}(...)`\n{lines[error]}"
+                # After an error in the user's code, the missing function is most likely only its consequence.
+                needed = f"the kernel file must define `__global__ __aicore__ void {entry[1]}(...)`"
+                return "\n".join(shown or [needed, lines[error]])
+            shown += [lines[error], *excerpt(error)]
         else:
             shown += [f"{place['file']}:{place['line']}:{place['column'] or 1}:{origin['text']}"]
             shown += excerpt(blamed) or _source_line(Path(place["file"]), int(place["line"]))

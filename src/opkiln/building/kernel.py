@@ -58,7 +58,15 @@ class KernelPlanner:
             return render("kernel_definitions.h.j2", constants=constants, tiling=tiling)
 
         generate(header, (self.generator, constants, definition.layouts, definition.type), header_text)
-        return self._plan(definition.name, source, texts, entries, [header], [*search_flags(search, root), f"-fmacro-prefix-map={out}/="], out)
+        return self._plan(
+            definition.name,
+            source,
+            texts,
+            entries,
+            [header],
+            [*search_flags(search, root), f"-fmacro-prefix-map={out}/="],
+            out,
+        )
 
     def plan_source(self, source: Path, functions: Sequence[str], out: Path) -> Plan:
         entries = [Entry(function, function) for function in functions]
