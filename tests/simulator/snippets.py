@@ -27,7 +27,8 @@ LocalTensor<T> StageIn(LocalMemAllocator<>& memory, GM_ADDR address, uint32_t by
 
 template <typename T>
 void StageOut(const LocalTensor<T>& tensor, GM_ADDR address, uint32_t bytes) {
-    DataCopyPad(Global<uint8_t>(address), tensor.template ReinterpretCast<uint8_t>(), DataCopyExtParams(1, bytes, 0, 0, 0));
+    DataCopyPad(Global<uint8_t>(address), tensor.template ReinterpretCast<uint8_t>(),
+                DataCopyExtParams(1, bytes, 0, 0, 0));
 }
 """
 

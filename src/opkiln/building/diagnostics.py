@@ -51,7 +51,7 @@ def condense(output: str, our_folders: Iterable[Path]) -> str:
             return [line for line in following if _EXCERPT.match(line)]
         return following if following[1:] and following[1].strip(" ~") == "^" else []  # Clang before 17
 
-    shown = []
+    shown: list[str] = []
     for previous, error, following in list(zip([-1, *errors[:-1]], errors, [*errors[1:], len(lines)], strict=True))[
         :SHOWN_ERRORS
     ]:
@@ -60,15 +60,15 @@ def condense(output: str, our_folders: Iterable[Path]) -> str:
         notes = [index for index in range(error + 1, following) if re.search(r": note: (in |while )", lines[index])]
         includers = [index for index in range(previous + 1, error) if re.match(r"In file incl| +from ", lines[index])]
         blamed = next(filter(is_users, [error, *callers, *notes, *includers]), error)
+        if shown and not is_users(blamed):
+            return "\n".join(shown)  # the generated code after the user's fails as a consequence
         place, origin = places[blamed], places[error]
         assert place is not None
         assert origin is not None
         if blamed == error:
             entry = _ENTRY_MACRO.search("\n".join(lines[error:following]))
             if entry and not is_users(error):
-                # After an error in the user's code, the missing function is most likely only its consequence.
-                needed = f"the kernel file must define `__global__ __aicore__ void {entry[1]}(...)`"
-                return "\n".join(shown or [needed, lines[error]])
+                return f"the kernel file must define `__global__ __aicore__ void {entry[1]}(...)`\n{lines[error]}"
             shown += [lines[error], *excerpt(error)]
         else:
             shown += [f"{place['file']}:{place['line']}:{place['column'] or 1}:{origin['text']}"]
