@@ -10,6 +10,16 @@ target_compile_options(opkiln_kernel PRIVATE -ffp-contract=off -fno-strict-alias
 target_compile_options(opkiln_kernel PRIVATE -fno-tree-slp-vectorize)
 target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <deque> <map> <memory> <mutex> <string> <vector>)
 
+# Every tile passes through these, so they are compiled as one and inline into each other.
+set_target_properties(opkiln_kernel PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(
+  src/instructions/copy.cpp src/instructions/elementwise.cpp src/instructions/instruction.cpp
+  src/instructions/lanes.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
+# It finds the current core without a call into the dynamic linker.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)
+target_compile_options(opkiln_kernel PRIVATE $<$<BOOL:${OPKILN_HAS_TLS_DESCRIPTORS}>:-mtls-dialect=gnu2>)
+
 # The loops are built once per level of opkiln/simd/level.h.
 set(levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -42,7 +42,7 @@ uint64_t RowBytes(const Instruction& instruction, const CopyShape& shape, const 
                               instruction.core.machine->soc.family);
     }
     instruction.RequireRange("blockLen", shape.length, 0, (1 << 21) - 1);
-    if (length % ElementBytes(tensor) != 0) {
+    if ((length & (ElementBytes(tensor) - 1)) != 0) {
         instruction.core.Fail(rules::kMisaligned, instruction.site,
                               "DataCopyPad's blockLen is %lu bytes; it must be a multiple of the %u of %s", length,
                               ElementBytes(tensor), NameOf(tensor.dtype));
@@ -72,8 +72,8 @@ Footprint OnChip(const Instruction& instruction, const CopyShape& shape, uint64_
 }
 
 // Lays out rows that are padded to whole blocks.
-void PadRows(Instruction& instruction, const Operand& source, uint64_t rowBytes, Operand& result,
-             const RowPadding& padding, uint32_t elementBytes) {
+OPKILN_SIDE_PATH void PadRows(Instruction& instruction, const Operand& source, uint64_t rowBytes, Operand& result,
+                              const RowPadding& padding, uint32_t elementBytes) {
     const Registers& registers = instruction.core.registers;
     const uint64_t left = uint64_t{padding.left} * elementBytes, padded = result.footprint.rowBytes;
     // With no padding asked for, the hardware repeats the row's first element; otherwise it needs a value.
@@ -101,14 +101,17 @@ void PadRows(Instruction& instruction, const Operand& source, uint64_t rowBytes,
 
 }  // namespace
 
-void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, const RowPadding& padding, Site site) {
+OPKILN_HOT_PATH void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, const RowPadding& padding,
+                          Site site) {
     Instruction instruction(CallName(shape), Pipe::MTE2, site);
     RequirePath(instruction, OPKILN_MEMORY_GM, MemoryOf(dst.position));
     const uint32_t elementBytes = ElementBytes(dst);
     const uint64_t rowBytes = RowBytes(instruction, shape, dst);
     if (rowBytes == 0 || shape.rows == 0) return;
-    instruction.RequireRange("leftPadding", padding.left, 0, kBlockBytes / elementBytes);
-    instruction.RequireRange("rightPadding", padding.right, 0, kBlockBytes / elementBytes);
+    if (padding.left != 0 || padding.right != 0) {
+        instruction.RequireRange("leftPadding", padding.left, 0, kBlockBytes / elementBytes);
+        instruction.RequireRange("rightPadding", padding.right, 0, kBlockBytes / elementBytes);
+    }
     if (elementBytes == 8 && padding.hasValue)
         instruction.RequireRange("64-bit paddingValue", static_cast<int64_t>(padding.value.bits), 0, 0);
 
@@ -127,7 +130,7 @@ void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, con
     instruction.Retire();
 }
 
-void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
+OPKILN_HOT_PATH void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
     Instruction instruction(CallName(shape), Pipe::MTE3, site);
     RequirePath(instruction, MemoryOf(src.position), OPKILN_MEMORY_GM);
     const uint64_t rowBytes = RowBytes(instruction, shape, src);

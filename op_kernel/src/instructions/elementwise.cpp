@@ -60,8 +60,8 @@ public:
 
 private:
     // Bit operations are followed bit by bit, since kernels use them to drop the undefined part of a lane.
-    void Flow(Instruction& instruction, const Operand* const* read, const LoopSource* data, Operand& result,
-              uint64_t lanes) const {
+    OPKILN_SIDE_PATH void Flow(Instruction& instruction, const Operand* const* read, const LoopSource* data,
+                               Operand& result, uint64_t lanes) const {
         const uint64_t bytes = result.footprint.bytes;
         if (arithmetic_ == Arithmetic::Identity || arithmetic_ == Arithmetic::Not) {
             std::memcpy(result.undefined, read[0]->undefined, bytes);
@@ -99,8 +99,8 @@ bool MayAccumulate(Arithmetic arithmetic, int source, const VectorRef& dst, cons
     return combines && source != 0 && !lanes.countForm && (dst.repeatStride == 0 || src.repeatStride == 0);
 }
 
-void RunRepeatByRepeat(const Instruction& call, const ElementwiseStep& step, const Lanes& lanes, const VectorRef& dst,
-                       const VectorRef* sources) {
+OPKILN_SIDE_PATH void RunRepeatByRepeat(const Instruction& call, const ElementwiseStep& step, const Lanes& lanes,
+                                        const VectorRef& dst, const VectorRef* sources) {
     for (uint64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
         LocalRef tensors[4];
         VectorRef operands[4] = {sources[0], sources[1], sources[2], dst};
@@ -122,8 +122,8 @@ void RunRepeatByRepeat(const Instruction& call, const ElementwiseStep& step, con
 
 }  // namespace
 
-void Elementwise(ElementwiseCall call, const LaneRequest& request, const VectorRef& dst, const VectorRef& src0,
-                 const VectorRef& src1, Scalar scalar, Site site) {
+OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& request, const VectorRef& dst,
+                                 const VectorRef& src0, const VectorRef& src1, Scalar scalar, Site site) {
     const CallRow& row = kCalls[static_cast<int>(call)];
     Instruction instruction(row.name, Pipe::V, site);
     const DType dtype = dst.tensor->dtype;

@@ -18,7 +18,8 @@ uint64_t ReadableBytes(const GlobalBuffer& buffer) {
 
 }  // namespace
 
-Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t* srcAddress, const Footprint& src) {
+OPKILN_SIDE_PATH Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t* srcAddress,
+                                   const Footprint& src) {
     if (dstAddress >= srcAddress + src.Extent() || srcAddress >= dstAddress + dst.Extent()) return Hazard::None;
     if (dstAddress == srcAddress && dst.contiguous && dst.SameAs(src)) return Hazard::None;
     // For each byte, one more than the first and the last row that wrote it.
@@ -217,7 +218,7 @@ void Instruction::Retire() {
     }
 }
 
-void Instruction::CheckOverlap(const Operand& result, const Operand& source, Overlap overlap) const {
+OPKILN_SIDE_PATH void Instruction::CheckOverlap(const Operand& result, const Operand& source, Overlap overlap) const {
     if (overlap == Overlap::Checked) return;
     const Hazard hazard = overlap == Overlap::Never
                               ? Hazard::SameRepeat
@@ -231,7 +232,7 @@ void Instruction::CheckOverlap(const Operand& result, const Operand& source, Ove
     }
 }
 
-uint8_t* Instruction::UndefinedBits(const Operand& operand) {
+OPKILN_SIDE_PATH uint8_t* Instruction::UndefinedBits(const Operand& operand) {
     Operand& own = operands_[&operand - operands_];
     if (own.undefined == nullptr) {
         own.undefined = static_cast<uint8_t*>(std::memset(core.Scratch(own.footprint.bytes), 0, own.footprint.bytes));
@@ -265,8 +266,8 @@ void Instruction::RequireSpareBuffer() {
     }
 }
 
-Finding* Instruction::Note(const Rule& rule, const Operand& operand, int64_t begin, int64_t end,
-                           Site relatedSite) const {
+OPKILN_SIDE_PATH Finding* Instruction::Note(const Rule& rule, const Operand& operand, int64_t begin, int64_t end,
+                                            Site relatedSite) const {
     Finding* finding = core.Note(rule, site, relatedSite);
     if (finding == nullptr) return nullptr;
     const uint8_t* base = nullptr;
@@ -294,7 +295,7 @@ void Instruction::FailOn(const Rule& rule, const Operand& operand, const char* f
     core.Halt();
 }
 
-void Instruction::FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const {
+OPKILN_SIDE_PATH void Instruction::FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const {
     core.Fail(rules::kOutOfRange, site, "%s's %s is %ld; it must be %ld to %ld", name, parameter, value, least, most);
 }
 

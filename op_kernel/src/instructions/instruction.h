@@ -16,6 +16,10 @@
 #include "instructions/footprint.h"
 #include "machine/machine.h"
 
+// A hot path has everything that it calls inlined, except the side paths.
+#define OPKILN_HOT_PATH __attribute__((flatten))
+#define OPKILN_SIDE_PATH __attribute__((noinline))
+
 namespace opkiln::sim {
 
 // How a result may share memory with the sources.

@@ -50,7 +50,7 @@ void EventFlags::FailNoId(Flag first, Site site) {
 }
 
 void EventFlags::ReportLeftovers(Core& core) const {
-    if (AllZero(set_.data(), set_.size())) return;
+    if (set_ == Bits{}) return;
     for (Flag flag = 0; flag < kFlags; ++flag) {
         if (Has(set_, flag))
             core.Report(rules::kLeftoverSet, sites_[flag], "flag %s_%s %d is set, and nothing waits for it",

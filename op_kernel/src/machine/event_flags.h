@@ -39,23 +39,24 @@ public:
 
     // The flag with the lowest id that is not held. `first` is the event's flag 0.
     Flag FindFree(Flag first, Site site) const {
-        const int id = __builtin_ctz(~uint32_t{held_[first / kEventIds]});
+        const int id = __builtin_ctz(~held_[first / kEventIds]);
         if (id == kEventIds) FailNoId(first, site);
         return static_cast<Flag>(first + id);
     }
 
     bool IsHeld(Flag flag) const { return Has(held_, flag); }
     void Hold(Flag flag) { held_[flag / kEventIds] |= BitOf(flag); }
-    void Release(Flag flag) { held_[flag / kEventIds] &= static_cast<uint8_t>(~BitOf(flag)); }
+    void Release(Flag flag) { held_[flag / kEventIds] &= ~BitOf(flag); }
     void ReleaseAll() { held_ = {}; }
     void ReportLeftovers(Core& core) const;
 
 private:
     static constexpr int kRow = 8;
     static constexpr int kFlags = kRow * kRow * kEventIds;
-    using Bits = std::array<uint8_t, kRow * kRow>;
+    // Whole words, since processors pass those from a store to the next load faster than bytes.
+    using Bits = std::array<uint32_t, kRow * kRow>;
 
-    static uint8_t BitOf(Flag flag) { return static_cast<uint8_t>(1u << flag % kEventIds); }
+    static uint32_t BitOf(Flag flag) { return 1u << flag % unsigned{kEventIds}; }
     static bool Has(const Bits& bits, Flag flag) { return (bits[flag / kEventIds] & BitOf(flag)) != 0; }
     static void Toggle(Bits& bits, Flag flag) { bits[flag / kEventIds] ^= BitOf(flag); }
 

@@ -72,8 +72,9 @@ inline Allocation* BuffersOf(Core& core, const BufferSet& set, const char* call,
 }
 
 // Takes back a tensor that the kernel holds, and sets the flag that its next user will wait for.
-inline Allocation& TakeBack(Core& core, const BufferSet& queue, const LocalRef& tensor, EventFlags::Flag event,
-                            State state, const char* call, Site site) {
+__attribute__((always_inline)) inline Allocation& TakeBack(Core& core, const BufferSet& queue, const LocalRef& tensor,
+                                                           EventFlags::Flag event, State state, const char* call,
+                                                           Site site) {
     Allocation* allocation = core.buffers.Find(tensor);
     if (allocation == nullptr || tensor.serial != queue.serial || allocation->state != State::Held)
         FailNotHeld(core, queue, tensor, call, site);

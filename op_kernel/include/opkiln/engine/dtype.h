@@ -56,12 +56,11 @@ OPKILN_DTYPES(OPKILN_ROW)
 template <typename T>
 inline constexpr uint32_t kBitsOf = std::is_same_v<T, Int4> ? 4 : 8 * sizeof(T);
 
-constexpr uint32_t BitsOf(DType dtype) {
 #define OPKILN_ROW(name, type, bits, text) bits,
-    constexpr uint8_t kBits[] = {OPKILN_DTYPES(OPKILN_ROW) 8};
+inline constexpr uint8_t kDTypeBits[] = {OPKILN_DTYPES(OPKILN_ROW) 8};
 #undef OPKILN_ROW
-    return kBits[static_cast<int>(dtype)];
-}
+
+constexpr uint32_t BitsOf(DType dtype) { return kDTypeBits[static_cast<int>(dtype)]; }
 
 constexpr const char* NameOf(DType dtype) {
 #define OPKILN_ROW(name, type, bits, text) text,

@@ -1,0 +1,5 @@
+#include <cstddef>
+
+extern "C" void add(const float* __restrict x, const float* __restrict y, float* __restrict z, size_t count) {
+    for (size_t i = 0; i < count; ++i) z[i] = x[i] + y[i];
+}
