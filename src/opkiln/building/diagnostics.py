@@ -60,7 +60,7 @@ def condense(output: str, our_folders: Iterable[Path]) -> str:
         notes = [index for index in range(error + 1, following) if re.search(r": note: (in |while )", lines[index])]
         includers = [index for index in range(previous + 1, error) if re.match(r"In file incl| +from ", lines[index])]
         blamed = next(filter(is_users, [error, *callers, *notes, *includers]), error)
-        if shown and not is_users(blamed):
+        if is_users(errors[0]) and not is_users(blamed):
             return "\n".join(shown)  # the generated code after the user's fails as a consequence
         place, origin = places[blamed], places[error]
         assert place is not None
