@@ -8,14 +8,6 @@ namespace {
 
 using Op = Arithmetic;
 
-// A NaN on either side wins, and +0 is above -0.
-template <bool kMaximum>
-OPKILN_INLINE Floats Extreme(Floats a, Floats b) {
-    const Floats tie = As<Floats>(kMaximum ? As<Words>(a) & As<Words>(b) : As<Words>(a) | As<Words>(b));
-    const Floats ordered = (kMaximum ? a > b : a < b) ? a : b;
-    return a != a ? a : a == b ? tie : ordered;
-}
-
 template <Op kOp>
 OPKILN_INLINE Floats OnFloats(Floats a, Floats b, Floats c) {
     switch (kOp) {

@@ -39,6 +39,14 @@ struct LanesOf<BFloat16> {
 // Which NaN an operation gives depends on the processor and on the order of operands, so results use the device's.
 OPKILN_INLINE Floats WithOneNan(Floats x) { return x != x ? As<Floats>(Words{} + 0x7FFFFFFF) : x; }
 
+// A NaN on either side wins, and +0 is above -0.
+template <bool kMaximum>
+OPKILN_INLINE Floats Extreme(Floats a, Floats b) {
+    const Floats tie = As<Floats>(kMaximum ? As<Words>(a) & As<Words>(b) : As<Words>(a) | As<Words>(b));
+    const Floats ordered = (kMaximum ? a > b : a < b) ? a : b;
+    return a != a ? a : a == b ? tie : ordered;
+}
+
 // Calls `step(to, at)` to produce `kStepBytes` of results at a time, `at` being their offset. The last step may read
 // up to kSlackBytes past its sources, which the engine's memories allow, but stores only what was asked for.
 template <size_t kStepBytes, typename Step>

@@ -3,6 +3,8 @@
 #include <array>
 
 #include "opkiln/engine/copy.h"
+#include "opkiln/engine/reduce.h"
+#include "opkiln/engine/sort.h"
 
 namespace opkiln::sim {
 
@@ -22,6 +24,11 @@ struct Registers {
 
     bool hasDequantScale = false;
     float dequantScale = 0;
+
+    Reduced sum;
+    Reduced extreme;
+    bool hasMergedCounts = false;
+    uint16_t mergedCounts[kMergeLists] = {};
 };
 
 }  // namespace opkiln::sim

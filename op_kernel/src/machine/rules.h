@@ -15,6 +15,8 @@ inline constexpr Rule kReadOnly{"read-only",
 inline constexpr Rule kMisaligned{"misaligned",
                                   "round the offset to the alignment, or move the data with DataCopyPad or Gather"};
 inline constexpr Rule kOutOfRange{"out-of-range", "split the call so that each part keeps to the documented range"};
+inline constexpr Rule kMergeShape{"out-of-range",
+                                  "merge two to four lists; repeat only four of one length, back to back"};
 inline constexpr Rule kSplitByte{"misaligned", "use an even count, or a mask whose bits come in equal pairs"};
 inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
 
@@ -23,6 +25,7 @@ inline constexpr Rule kUndefinedUse{"uninitialized",
 inline constexpr Rule kUndefinedResult{"uninitialized",
                                        "store only the lanes that were loaded or computed, or clear the buffer first"};
 inline constexpr Rule kNoDequantScale{"uninitialized", "call SetDeqScale first, with 1 for a plain conversion"};
+inline constexpr Rule kEmptyRegister{"uninitialized", "pair the getter with the call that it reports on"};
 inline constexpr Rule kUnwrittenResult{"uninitialized",
                                        "cover the whole output, or mark it as a container in capacity.toml"};
 

@@ -84,6 +84,13 @@ struct Scalar {
         return scalar;
     }
 
+    template <typename T>
+    T As() const {
+        T value;
+        __builtin_memcpy(static_cast<void*>(&value), &bits, sizeof(T));
+        return value;
+    }
+
     uint64_t bits = 0;
 };
 
