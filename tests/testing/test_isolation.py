@@ -5,6 +5,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,6 @@ def workers(tmp_path, monkeypatch):
 
 def record_slow_tests(bench):
     file = bench.build_dir / "tests" / "durations.json"
-    file.parent.mkdir(parents=True)
     file.write_text(json.dumps({"ascend950/add": [[f"test_a.{index}", "host", 10, 0] for index in range(4)]}))
 
 
@@ -141,7 +141,7 @@ def test_sources_are_not_written_and_stray_settings_are_not_read(bench, monkeypa
     assert results["test_a.writes"].status == "passed"
     assert results["test_a.fails"].message.startswith("AssertionError: assert 1 == 2\n")
     assert set(bench.root.rglob("*")) == before
-    assert list(bench.build_dir.rglob("test_a.*.pyc"))
+    assert list(Path(f"{bench.build_dir}/tests/bytecode{bench.root}").rglob("test_a.*.pyc"))
     assert not list(bench.build_dir.rglob("left-over"))
 
 

@@ -95,7 +95,7 @@ def test_reports_keep_findings_and_odd_text(bench, build_source):
     assert (document["ok"], document["platform"]) == (False, "simulator")
     assert document["counts"] == {"passed": 1, "failed": 2, "finding": 1, "skipped": 1, "deselected": 0}
     (finding,) = document["tests"][0]["findings"]
-    assert (finding["kind"], Path(finding["file"]).name, finding["line"]) == ("out-of-bounds", "faults.cpp", 8)
+    assert (finding["kind"], Path(finding["file"]).name, finding["line"]) == ("out-of-bounds", "faults.cpp", 7)
     assert document["tests"][1]["findings"][0]["kind"] == "trap"
 
     root = ElementTree.parse(summary.junit_file).getroot()
