@@ -54,6 +54,12 @@ Lanes Lanes::Resolve(Instruction& instruction, const LaneRequest& request, uint3
     return {repeats * selected, selected != 0 ? selected : width, width, request.countForm, false, {}};
 }
 
+Lanes Lanes::WholeRepeats(const Instruction& instruction, int64_t repeats, uint32_t laneBits) {
+    instruction.RequireRange("repeat count", repeats, 0, kMaxRepeats);
+    const uint32_t width = kRepeatBytes * 8 / laneBits;
+    return {static_cast<uint64_t>(repeats) * width, width, width, false, false, {}};
+}
+
 Footprint Lanes::Of(const Instruction& instruction, const VectorRef& operand, uint32_t laneBits) const {
     const uint64_t bytes = (count * laneBits + 7) / 8;
     const uint64_t rowBytes = (uint64_t{perRepeat} * laneBits + 7) / 8;

@@ -10,6 +10,8 @@ struct Lanes {
     // Checks the request and updates the mask register as the call does. `widestBits` is the widest lane of any
     // operand.
     static Lanes Resolve(Instruction& instruction, const LaneRequest& request, uint32_t widestBits);
+    // For an instruction that pays no heed to the mask register.
+    static Lanes WholeRepeats(const Instruction& instruction, int64_t repeats, uint32_t laneBits);
 
     // Where an operand with lanes of `laneBits` keeps them.
     Footprint Of(const Instruction& instruction, const VectorRef& operand, uint32_t laneBits) const;

@@ -2,11 +2,25 @@
 
 #include <array>
 
+#include "opkiln/abi/kernel.h"
 #include "opkiln/engine/copy.h"
 #include "opkiln/engine/reduce.h"
 #include "opkiln/engine/sort.h"
 
 namespace opkiln::sim {
+
+// What Compare and SetCmpMask leave for Select and GetCmpMask.
+struct CompareRegister {
+    static constexpr uint32_t kBytes = 16;
+
+    CompareRegister() {
+        data.fill(OPKILN_POISON_BYTE);
+        undefined.fill(0xFF);
+    }
+
+    std::array<uint8_t, kBytes> data;
+    std::array<uint8_t, kBytes> undefined;
+};
 
 // The state that instructions leave for later ones. A site is that of the call which left it so.
 struct Registers {
@@ -14,6 +28,9 @@ struct Registers {
     Site maskSite;  // only while SetVectorMask's value stands
     bool maskCounts = false;
     Site maskModeSite;
+
+    CompareRegister compare;
+    uint64_t gatherMaskCount = 0;
 
     Atomic atomic = Atomic::None;
     DType atomicType = DType::Other;

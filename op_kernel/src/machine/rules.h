@@ -9,6 +9,8 @@ inline constexpr Rule kLocalBounds{"out-of-bounds", "enlarge the buffer, or lowe
 inline constexpr Rule kGlobalBounds{"out-of-bounds", "check the offset and length; copy an odd tail with DataCopyPad"};
 inline constexpr Rule kNoMemory{"out-of-bounds",
                                 "give the tensor memory first, with SetGlobalBuffer, AllocTensor or Get"};
+inline constexpr Rule kOffsetBounds{"out-of-bounds", "keep each offset, with the base address, within the tensor"};
+inline constexpr Rule kWildAddress{"out-of-bounds", "take the address from a LocalTensor's GetPhyAddr"};
 inline constexpr Rule kTilingSize{"out-of-bounds", "read the tiling data as the type that the tiling function wrote"};
 inline constexpr Rule kReadOnly{"read-only",
                                 "write to an output or the workspace; an output named like an input is in place"};
@@ -18,6 +20,11 @@ inline constexpr Rule kOutOfRange{"out-of-range", "split the call so that each p
 inline constexpr Rule kMergeShape{"out-of-range",
                                   "merge two to four lists; repeat only four of one length, back to back"};
 inline constexpr Rule kSplitByte{"misaligned", "use an even count, or a mask whose bits come in equal pairs"};
+inline constexpr Rule kOddOffset{"misaligned",
+                                 "offsets count bytes, so multiply each index by the size of what it selects"};
+inline constexpr Rule kPartRepeat{"misaligned", "round the count up to whole repeats, and ignore the surplus bits"};
+inline constexpr Rule kRepeatedOffset{"overlap",
+                                      "give each lane its own offset, or leave the others out with the mask"};
 inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
 
 inline constexpr Rule kUndefinedUse{"uninitialized",
@@ -26,6 +33,7 @@ inline constexpr Rule kUndefinedResult{"uninitialized",
                                        "store only the lanes that were loaded or computed, or clear the buffer first"};
 inline constexpr Rule kNoDequantScale{"uninitialized", "call SetDeqScale first, with 1 for a plain conversion"};
 inline constexpr Rule kEmptyRegister{"uninitialized", "pair the getter with the call that it reports on"};
+inline constexpr Rule kNoCompareMask{"uninitialized", "call SetCmpMask first, with a tensor that holds the address"};
 inline constexpr Rule kUnwrittenResult{"uninitialized",
                                        "cover the whole output, or mark it as a container in capacity.toml"};
 
