@@ -4,6 +4,7 @@
 #include "kernel_operator_list_tensor_intf.h"
 #include "opkiln/ascendc/atomic.h"
 #include "opkiln/ascendc/cast.h"
+#include "opkiln/ascendc/control.h"
 #include "opkiln/ascendc/copy.h"
 #include "opkiln/ascendc/debug.h"
 #include "opkiln/ascendc/elementwise.h"

@@ -1,5 +1,6 @@
 #include "opkiln/engine/cast.h"
 
+#include "instructions/control.h"
 #include "instructions/flow.h"
 #include "instructions/lanes.h"
 #include "instructions/wide_conversion.h"
@@ -92,6 +93,7 @@ void Cast(const LaneRequest& request, const VectorRef& dst, const VectorRef& src
     if (loop == nullptr) loop = FindWideConversionLoop(from, to);
     loop(result.data, source.data, result.footprint.bytes,
          {RoundingOf(mode), core.registers.dequantScale, core.arch == 2201 ? 0.0f : -0.0f});
+    SaturateConverted(core, to, result.data, result.footprint.bytes);
     cast.Retire();
 }
 

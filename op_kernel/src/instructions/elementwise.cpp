@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "instructions/control.h"
 #include "instructions/flow.h"
 #include "instructions/lanes.h"
 #include "instructions/support.h"
@@ -23,6 +24,11 @@ constexpr CallRow kCalls[] = {
     OPKILN_ELEMENTWISE_CALLS(OPKILN_ROW)
 #undef OPKILN_ROW
 };
+
+bool Rounds(Arithmetic arithmetic) {
+    return (arithmetic >= Arithmetic::Sqrt && arithmetic <= Arithmetic::Div) || arithmetic == Arithmetic::LeakyRelu ||
+           arithmetic == Arithmetic::MulAdd;
+}
 
 bool IsShift(Arithmetic arithmetic) {
     return arithmetic >= Arithmetic::ShiftLeft && arithmetic <= Arithmetic::ShiftRightRounded;
@@ -55,6 +61,8 @@ public:
         Operand& result = instruction.Write("dst", *dst.tensor, lanes.Of(instruction, dst, bits_), overlap);
         if (result.undefined != nullptr) Flow(instruction, read, data, result, lanes.count);
         loop_(result.data, data, result.footprint.bytes);
+        if (instruction.core.registers.saturatesFloats && Rounds(arithmetic_))
+            SaturateComputed(instruction.core, dst.tensor->dtype, result.data, result.footprint.bytes);
         instruction.Retire();
     }
 

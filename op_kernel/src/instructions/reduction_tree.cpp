@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "instructions/control.h"
 #include "instructions/flow.h"
 
 namespace opkiln::sim {
@@ -43,6 +44,7 @@ ReductionTree::ReductionTree(Instruction& instruction, ReduceType type, const La
       sourceBytes_(BitsOf(src.tensor->dtype) / 8),
       count_(lanes.Repeats() * lanes.width),
       neutral_(NeutralOf(type, resultType)),
+      sums_(type == ReduceType::SUM),
       loop_(OPKILN_BEST_LEVEL(FindFoldLoop)(type, resultType)) {
     const Operand& source = instruction.Read("src", *src.tensor, lanes.Of(instruction, src, 8 * sourceBytes_));
     values_ = AsWholeRepeats(source.data, neutral_);
@@ -69,9 +71,14 @@ uint8_t* ReductionTree::AsWholeRepeats(uint8_t* packed, Scalar filler) const {
     return whole;
 }
 
+void ReductionTree::FoldOnce(uint8_t* results, const uint8_t* lanes, uint64_t count) const {
+    loop_(results, lanes, count * bytes_);
+    if (sums_) SaturateComputed(core_, dtype_, results, count * bytes_);
+}
+
 uint8_t* ReductionTree::FoldLanes(const uint8_t* lanes, uint64_t count, uint64_t span) const {
     uint8_t* results = core_.Scratch(count / 2 * bytes_);
-    for (; span > 1; span /= 2, lanes = results) loop_(results, lanes, (count /= 2) * bytes_);
+    for (; span > 1; span /= 2, lanes = results) FoldOnce(results, lanes, count /= 2);
     return results;
 }
 
@@ -98,7 +105,7 @@ Scalar ReductionTree::FinishInOrder(const uint8_t* perRepeat) const {
     std::memcpy(pair, perRepeat, bytes_);
     for (uint64_t repeat = 1; repeat < lanes_.Repeats(); ++repeat) {
         std::memcpy(pair + bytes_, perRepeat + repeat * bytes_, bytes_);
-        loop_(pair, pair, bytes_);
+        FoldOnce(pair, pair, 1);
     }
     return At(pair, 0);
 }

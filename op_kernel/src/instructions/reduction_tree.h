@@ -34,6 +34,7 @@ public:
 private:
     uint8_t* Filled(uint64_t count, uint32_t laneBytes, Scalar filler) const;
     uint8_t* AsWholeRepeats(uint8_t* packed, Scalar filler) const;
+    void FoldOnce(uint8_t* results, const uint8_t* lanes, uint64_t count) const;
     uint8_t* FoldLanes(const uint8_t* lanes, uint64_t count, uint64_t span) const;
     bool Matches(Scalar extreme, Scalar lane) const;
 
@@ -44,6 +45,7 @@ private:
     const uint32_t sourceBytes_;
     const uint64_t count_;
     const Scalar neutral_;
+    const bool sums_;
     const FoldLoop loop_;
     uint8_t* values_;
     uint8_t* undefined_ = nullptr;

@@ -42,6 +42,8 @@ struct Registers {
     bool hasDequantScale = false;
     float dequantScale = 0;
 
+    bool saturatesFloats = false;
+
     Reduced sum;
     Reduced extreme;
     bool hasMergedCounts = false;

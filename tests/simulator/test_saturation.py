@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+from snippets import Snippets
+
+snippets = Snippets("saturation")
+OVERFLOWS = snippets.on_chip(
+    """
+    #if __NPU_ARCH__ == 2201
+    SetSaturationFlag<SaturationMode::FLOAT>(p[0]);
+    const bool saturates = GetSaturationFlag<SaturationMode::FLOAT>();
+    #else
+    SetCtrlSpr<48, 48>(!p[0]);
+    const bool saturates = GetCtrlSpr<48, 48>() == 0;
+    #endif
+    Add(dst, src, src, 8);
+    Cast(dst[16], wide, RoundMode::CAST_NONE, 4);
+    BlockReduceSum(dst[32], src, 1, 4, 1, 1, 8);
+    dst.SetValue(47, saturates);
+    """,
+    dst="half",
+    src="half",
+    wide="float",
+)
+BAD_BITS = snippets.kernel(
+    """
+    if (p[0] == 0) SetCtrlSpr<48, 48>(2);
+    if (p[0] == 1) SetCtrlSpr<59, 59>(1);
+    if (p[0] == 2) ResetCtrlSpr<6, 8>();
+    """
+)
+
+
+@pytest.mark.parametrize("saturates", [False, True])
+def test_halves_saturate_on_request(run, saturates):
+    dst, src = np.zeros(48, np.float16), np.float16([60000, 60000, -30000, 100, -60000, np.inf, np.nan, 1])
+    run(OVERFLOWS, p=[saturates], dst=dst, src=src, wide=np.float32([1e9, -1e9, np.nan, 2]))
+    most, nan = (65504, 0) if saturates else (np.inf, np.nan)
+    np.testing.assert_array_equal(dst[:8], [most, most, -60000, 200, -most, most, nan, 2])
+    np.testing.assert_array_equal(dst[16:20], [most, -most, nan, 2])
+    assert (dst[32], dst[47]) == (np.float16(most) + (src[2] + src[3]), saturates)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (0, "bit 48 of the control register is given 2; it takes 0 or 1"),
+        (1, "bit 59 of the control register is simulated only as 0"),
+        (2, "bits 6 to 8 of the control register are not simulated"),
+    ],
+)
+def test_other_settings_are_refused(findings, call, message):
+    assert [finding.message for finding in findings(BAD_BITS, p=[call])] == [message]
