@@ -18,7 +18,8 @@ void SetControlBits(int first, int last, int64_t value, Site site) {
     Core& core = Core::Enter(site);
     const int64_t now = BitOf(core, first, last, site);
     if (value != 0 && value != 1)
-        core.Fail(rules::kOutOfRange, site, "bit %d of the control register is given %ld; it takes 0 or 1", first, value);
+        core.Fail(rules::kOutOfRange, site, "bit %d of the control register is given %ld; it takes 0 or 1", first,
+                  value);
     if (first == kFloatOverflowBit) {
         core.registers.saturatesFloats = value == 0;
     } else if (value != now) {

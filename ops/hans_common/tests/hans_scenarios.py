@@ -53,7 +53,8 @@ class Scenario:
 
     def containers(self, stream=None):
         """fixed and var as byte arrays of FILLER, with `stream` written into them if there is one."""
-        spare = max(0, model.ample_fixed(self.n, self.cores) - self.fixed_size)
+        missing = model.ample_fixed(self.n, self.cores) - self.fixed_size
+        spare = max(missing, self.n) if missing > 0 else 0
         sizes = self.fixed_size, spare if self.var_bytes is None else self.var_bytes
         fixed, var = (np.full(size, FILLER, np.uint8) for size in sizes)
         if stream is not None:

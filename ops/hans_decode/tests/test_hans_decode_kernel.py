@@ -155,7 +155,7 @@ class DecodeCases:
 
     @pytest.mark.parametrize(("groups", "cores"), [(1, 1), (67, 1), (2, 3)])
     def test_fewer_elements_than_the_encoder_takes(self, op, groups, cores):
-        self.call(Scenario("fp32", groups * GROUP, forced_cores=cores)).assert_restores(op)
+        self.call(Scenario("fp32", groups * GROUP, fixed_bytes=32768, forced_cores=cores)).assert_restores(op)
 
     def test_raw_symbols_after_a_partial_tile(self, op):
         call = self.call(replace(SHORT, n=SHORT.n + GROUP, fixed_bytes=16384, var_bytes=GROUP))

@@ -37,6 +37,7 @@ class EncodeCases:
     """What holds on every SoC."""
 
     dialect: model.Dialect
+    most_cores: int
 
     def check(self, op, scenario):
         stream = scenario.encode(self.dialect)
@@ -52,6 +53,12 @@ class EncodeCases:
     @pytest.mark.parametrize("draw", range(12))
     def test_random_call(self, op, rng, draw):
         self.check(op, random_scenario(rng))
+
+    @pytest.mark.parametrize(("fraction", "placement"), [(1, "reshuffled"), (3, "mixed")])
+    def test_many_cores_count_together(self, op, fraction, placement):
+        cores = self.most_cores // fraction
+        scenario = Scenario(n=cores * (CORE_ELEMENTS + GROUP) - GROUP, aiv_cores=self.most_cores)
+        assert self.check(op, scenario.placed(placement)).header[1] == cores
 
     @pytest.mark.parametrize("tiles", [1, 3, 8])
     @pytest.mark.parametrize("missing", [0, 2])
@@ -106,6 +113,7 @@ class EncodeCases:
 @pytest.mark.soc("ascend950")
 class HansEncode950KernelTest(EncodeCases):
     dialect = model.DIALECT_950
+    most_cores = MAX_CORES
 
     @each("golden", golden_cases("ascend950"))
     def test_golden(self, op, golden):
@@ -126,6 +134,7 @@ class Encode910BCases(EncodeCases):
     """The 910B's host rule admits buffers that incompressible data overflows. Only that data may fail."""
 
     dialect = model.DIALECT_910B
+    most_cores = 48
     TIGHT_VAR = Scenario(pattern="uniform", pdf="zeros", fixed_bytes=34556, var_bytes=7684)
 
     @staticmethod
