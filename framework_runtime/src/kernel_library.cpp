@@ -62,6 +62,7 @@ std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) c
     launch.size = sizeof launch;
     launch.soc = soc_.Get();
     if (options.check) launch.flags |= OPKILN_LAUNCH_CHECK;
+    if (options.check && std::getenv("OPKILN_STRICT") != nullptr) launch.flags |= OPKILN_LAUNCH_STRICT;
     launch.threads = {&running, running.threads, LendThreads};
     launch.stop = running.deadline.StopFlag();
     launch.output = AppendTo(output);

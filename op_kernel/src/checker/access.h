@@ -13,8 +13,7 @@ struct Access {
 
     // The serial is left out, so that neighbouring accesses of one loop are stored as one.
     bool operator==(const Access& other) const {
-        return epoch == other.epoch && kind == other.kind && site.line == other.site.line &&
-               site.file == other.site.file;
+        return epoch == other.epoch && kind == other.kind && site == other.site;
     }
 
     Site site;
@@ -22,6 +21,7 @@ struct Access {
     Epoch epoch;
     uint32_t serial = 0;  // of the instruction, within its core
     Kind kind = Kind::Read;
+    bool flagSized = false;
 };
 
 struct AccessRecord {

@@ -71,8 +71,10 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
             const bool ownCache = instruction.cached && stored.store.epoch.core == core.block;
             if (ownCache || (reads ? stored.dirtyBytes & BytesOf(at->first, begin, end) : stored.dirtyBytes) == 0)
                 continue;
-            const bool otherWriter = !reads && stored.store.epoch.core != core.block;
-            Report(instruction, operand, otherWriter ? rules::kSharedLine : rules::kUnflushedLine, at->first,
+            const bool otherCore = stored.store.epoch.core != core.block;
+            // With nothing to order the two, it is a race, or a poll that will look again.
+            if (reads && otherCore && !core.order.Follows(instruction.pipe, stored.store.epoch)) continue;
+            Report(instruction, operand, otherCore && !reads ? rules::kSharedLine : rules::kUnflushedLine, at->first,
                    stored.store, " memory for which a scalar store is still in the data cache");
         }
     }
@@ -96,6 +98,15 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
         consider(record.write);
         for (const Access& other : record.since) consider(other);
     });
+}
+
+bool HoldsLine(const Core& core, const Region& region, uint64_t offset) {
+    return core.cachedLines.count(region.begin + offset / kLineBytes * kLineBytes) != 0;
+}
+
+bool AwaitsFlush(const Region& region, uint64_t offset) {
+    const auto stored = region.storedLines.find(offset / kLineBytes);
+    return stored != region.storedLines.end() && stored->second.dirtyBytes != 0;
 }
 
 void FlushDataCache(const void* address, Site site) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "opkiln/engine/sync.h"
@@ -47,6 +48,13 @@ private:
     std::vector<CoreClock> cores_;
 };
 
+// What is complete once one instruction is. It is small enough to keep for every store.
+struct Progress {
+    Epoch reached;
+    CoreClock own;
+    std::shared_ptr<const LaunchClock> others;
+};
+
 // What each pipe of one core knows to be complete.
 class PipeOrder {
 public:
@@ -55,6 +63,7 @@ public:
         known_ = {};
         now_.fill(1);
         remote_.Clear();
+        sharedRemote_.reset();
     }
 
     Epoch Now(Pipe pipe) const { return {now_[Index(pipe)], core_, pipe}; }
@@ -93,9 +102,23 @@ public:
     // Waits between cores stop the scalar pipe.
     void AcquireFrom(const LaunchClock& shared) {
         remote_.Join(shared);
+        sharedRemote_.reset();
         CoreClock own;
         for (int pipe = 0; pipe < kPipeCount; ++pipe) own[pipe] = shared.At(core_, static_cast<Pipe>(pipe));
         Acquire(Pipe::S, own);
+    }
+
+    // Of the instruction that `pipe` is given now.
+    Progress ProgressOf(Pipe pipe) {
+        if (sharedRemote_ == nullptr) sharedRemote_ = std::make_shared<const LaunchClock>(remote_);
+        CoreClock own = known_[Index(pipe)];
+        for (const Pipe each : {pipe, Pipe::S}) own[Index(each)] = now_[Index(each)];
+        return {Now(pipe), own, sharedRemote_};
+    }
+
+    void AcquireFrom(const Progress& progress) {
+        remote_.Join(progress.reached.core, progress.own);
+        AcquireFrom(*progress.others);
     }
 
 private:
@@ -105,6 +128,7 @@ private:
     CoreClock now_;
     std::array<CoreClock, kPipeCount> known_;
     LaunchClock remote_;
+    std::shared_ptr<const LaunchClock> sharedRemote_;  // a copy of it, or null
 };
 
 }  // namespace opkiln::sim

@@ -1,4 +1,5 @@
 #include "checker/cache_lines.h"
+#include "checker/polling.h"
 #include "checker/watch.h"
 
 namespace opkiln::sim {
@@ -28,7 +29,9 @@ public:
           operand_(operand),
           core_(instruction.core),
           access_(instruction.AccessBy(operand)),
-          origin_(origin) {}
+          origin_(origin) {
+        access_.flagSized = IsFlagSized(operand);
+    }
 
     void Check(const AccessRecord& record, uint64_t begin, uint64_t end) const {
         if (record.write.epoch.time != 0) CheckAgainst(record.write, begin, end);
@@ -41,6 +44,7 @@ public:
         history.Update(begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
             Check(record, from, to);
             if (access_.kind == Kind::Write) {
+                if (core_.strict) CheckDeadStore(record, from, to);
                 record.write = access_;
                 return record.since.clear();
             }
@@ -61,7 +65,9 @@ private:
     }
 
     __attribute__((cold)) void Report(const Access& earlier, bool sameCore, uint64_t begin, uint64_t end) const {
-        const Rule& rule = !sameCore                                  ? rules::kCoreRace
+        const bool polled =
+            (earlier.flagSized && access_.kind == Kind::Read) || (access_.flagSized && earlier.kind == Kind::Read);
+        const Rule& rule = !sameCore                                  ? (polled ? rules::kFlagRace : rules::kCoreRace)
                            : earlier.epoch.pipe == access_.epoch.pipe ? rules::kSamePipeRace
                                                                       : rules::kPipeRace;
         Finding* finding = instruction_.Note(rule, operand_, static_cast<int64_t>(begin - origin_),
@@ -72,10 +78,23 @@ private:
                                   finding->related.c_str());
     }
 
+    // Padding is never read, so it counts only if all that the operand covers is unread.
+    __attribute__((cold)) void CheckDeadStore(const AccessRecord& record, uint64_t begin, uint64_t end) const {
+        const Access& earlier = record.write;
+        if (operand_.local == nullptr || earlier.epoch.time == 0 || !record.since.empty()) return;
+        if (earlier.serial == access_.serial || end - begin != operand_.extent) return;
+        Finding* finding =
+            instruction_.Note(rules::kDeadStore, operand_, 0, static_cast<int64_t>(operand_.extent), earlier.site);
+        if (finding == nullptr) return;
+        finding->related = Describe(earlier, core_);
+        finding->message =
+            Format("%s overwrites bytes that nothing has read since %s wrote them", access_.call, earlier.call);
+    }
+
     const Instruction& instruction_;
     const Operand& operand_;
     Core& core_;
-    const Access access_;
+    Access access_;
     const uint64_t origin_;  // the operand's address in the history
 };
 
@@ -113,7 +132,7 @@ void WatchLocal(const Instruction& instruction, const Operand& operand) {
     const uint64_t origin = core.memory.Locate(operand.address);
     const RaceCheck check(instruction, operand, origin);
     AccessHistory& history = core.memory.history;
-    if (instruction.pipe == Pipe::S && core.autoSync) {
+    if (instruction.pipe == Pipe::S && core.autoSync && !core.strict) {
         // Whatever follows a scalar access is ordered after it, so there is nothing to remember.
         return history.Visit(
             origin, origin + operand.extent,
@@ -131,12 +150,15 @@ void WatchLocal(const Instruction& instruction, const Operand& operand) {
     check.CheckAndRemember(history, origin + begin, origin + end);
 }
 
-void WatchGlobal(const Instruction& instruction, const Operand& operand) {
+void WatchGlobal(const Instruction& instruction, Operand& operand) {
     Region& region = *operand.global->region;
     const auto origin = static_cast<uint64_t>(operand.address - region.begin);
     const auto limit = static_cast<uint64_t>(operand.global->data + operand.global->bytes - region.begin);
     const RaceCheck check(instruction, operand, origin);
     const std::lock_guard lock(region.mutex);
+    if (instruction.core.machine->HasSeveralCores()) {
+        operand.kind == Kind::Read ? NoteGlobalRead(instruction, operand) : NoteGlobalWrite(instruction, operand);
+    }
     operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
         const uint64_t begin = origin + offset, end = std::min(begin + bytes, limit);
         if (begin >= end) return;

@@ -48,6 +48,15 @@ Span FindPoison(const uint8_t* begin, const uint8_t* end, bool whole) {
     return {end, end};
 }
 
+void CheckWorkspaceUse(const GlobalBuffer& workspace, uint64_t reservedBytes, Site site, Findings& findings) {
+    if (workspace.bytes <= reservedBytes || workspace.region == nullptr || !workspace.region->content.Empty()) return;
+    const uint8_t *begin = workspace.data + reservedBytes, *end = workspace.data + workspace.bytes;
+    if (const Span span = FindPoison(begin, end); span.begin != begin || span.end != end) return;
+    findings.Open(rules::kUnusedMemory, site, Site(), -1)->message =
+        Format("tiling asks for %lu bytes of workspace besides the system's, and the kernel writes none of them",
+               workspace.bytes - reservedBytes);
+}
+
 void CheckResults(const GlobalMemory& memory, Site lastSite, Findings& findings) {
     for (const GlobalBuffer& buffer : memory.Buffers()) {
         if (buffer.region != nullptr && buffer.Is(OPKILN_BUFFER_RESULT)) CheckResult(buffer, lastSite, findings);

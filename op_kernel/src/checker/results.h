@@ -9,6 +9,9 @@ namespace opkiln::sim {
 // Reports undefined and unwritten bytes of results. `lastSite` is blamed for an output that no call has touched.
 void CheckResults(const GlobalMemory& memory, Site lastSite, Findings& findings);
 
+// Reports a workspace whose own part, after `reservedBytes`, nothing has written.
+void CheckWorkspaceUse(const GlobalBuffer& workspace, uint64_t reservedBytes, Site site, Findings& findings);
+
 struct Span {
     const uint8_t* begin;
     const uint8_t* end;

@@ -7,7 +7,7 @@ namespace opkiln::sim {
 
 // These report races and misuse, and remember the access.
 void WatchLocal(const Instruction& instruction, const Operand& operand);
-void WatchGlobal(const Instruction& instruction, const Operand& operand);
+void WatchGlobal(const Instruction& instruction, Operand& operand);
 
 // The packed undefined bits of an operand, in scratch memory, or null if it has none.
 uint8_t* LoadUndefined(Core& core, const Operand& operand);

@@ -30,6 +30,7 @@ void Core::Assign(Machine& launch, uint32_t firstBlock) {
     block = firstBlock;
     arch = launch.soc.arch;
     checks = launch.checks;
+    strict = launch.strict;
     autoSync = launch.entry.autoSync;
     state = State::Runnable;
     fiber_.Restart(RunBlocks);
@@ -68,7 +69,12 @@ void Core::StartBlock() {
     order.Reset(static_cast<uint16_t>(block));
     cachedLines.clear();
     systemWorkspace = machine->Workspace();
+    looks.clear();
+    reference.bytes = 0;
+    reference.lastStore = Site();
     calls = 0;
+    nextLook = kCallsPerLook;
+    sliceEnd_ = kCallsPerSlice;
     scratchUsed = 0;
     polls_ = 0;
     lastSite = machine->entry.site;
@@ -78,6 +84,7 @@ void Core::StartBlock() {
 }
 
 void Core::FinishBlock() {
+    if (reference.bytes != 0) CloseReference(*this);
     if (keyTestSite.file != nullptr && !keyMatched) {
         Fail(rules::kTilingKey, keyTestSite, "tiling chose key %lu, and the kernel has no branch for it",
              machine->launch.tiling_key);
@@ -93,9 +100,13 @@ void Core::FinishBlock() {
 }
 
 void Core::LookUp() {
+    nextLook = calls + kCallsPerLook;
+    if (reference.bytes != 0) CloseReference(*this);
     if (machine->Stop() != OPKILN_STOP_NONE) HaltOnStop();
     // A wait that NotePoll cannot see still lets the other cores run.
-    if (calls % kCallsPerSlice == 0) MakeWay();
+    if (calls < sliceEnd_) return;
+    sliceEnd_ = calls + kCallsPerSlice;
+    MakeWay();
 }
 
 void Core::MakeWay() {
@@ -110,7 +121,8 @@ void Core::TakeTurn(const Turn& wanted) {
 }
 
 Finding* Core::Note(const Rule& rule, Site site, Site relatedSite) {
-    machine->BreakIfAsked();
+    // That one may yet be withdrawn.
+    if (&rule != &rules::kFlagRace) machine->BreakIfAsked();
     return findings.Open(rule, site, relatedSite, static_cast<int32_t>(block));
 }
 

@@ -29,6 +29,23 @@ struct CachedLine {
     std::vector<Access> writes;
 };
 
+// A read of global memory that may be repeated.
+struct Look {
+    const uint8_t* address;
+    Site site;
+};
+
+// An element that operator() has given out. Whether it was read or written shows at the core's next call.
+struct OpenReference {
+    LocalRef local;    // no memory if the element is global
+    GlobalRef global;  // its `data` is the element, wherever that is
+    Site site;
+    uint32_t bytes = 0;  // 0: none
+    bool undefined;
+    std::vector<uint8_t> before;
+    Site lastStore;  // of an earlier one
+};
+
 class Core {
 public:
     enum class State { Runnable, WantsTurn, Done };
@@ -38,8 +55,8 @@ public:
     // The current core, at the start of an API call. This is where it is stopped, or makes way for others.
     static Core& Enter(Site site) {
         Core& core = Current();
+        if (++core.calls >= core.nextLook) core.LookUp();
         core.lastSite = site;
-        if (++core.calls % kCallsPerLook == 0) core.LookUp();
         return core;
     }
 
@@ -77,6 +94,7 @@ public:
     uint32_t block = 0;
     uint32_t arch = 0;
     bool checks = false;
+    bool strict = false;
     bool autoSync = true;
     State state = State::Done;
     Turn turn{};
@@ -89,7 +107,11 @@ public:
     std::map<const uint8_t*, CachedLine> cachedLines;  // by address
     uint8_t* systemWorkspace = nullptr;
 
+    std::vector<Look> looks;
+    OpenReference reference;
+
     uint64_t calls = 0;
+    uint64_t nextLook = 0;  // the call at which Enter has more to do
     size_t scratchUsed = 0;
     Site lastSite;
     Site keyTestSite;  // of a TILING_KEY_IS, until one matches
@@ -114,6 +136,10 @@ private:
     Mapping scratch_{64 << 20};
     const void* polled_ = nullptr;
     uint32_t polls_ = 0;
+    uint64_t sliceEnd_ = 0;
 };
+
+// Checks the access that was made through the core's open reference.
+void CloseReference(Core& core);
 
 }  // namespace opkiln::sim

@@ -7,8 +7,6 @@
 namespace opkiln::sim {
 namespace {
 
-bool operator==(Site a, Site b) { return a.line == b.line && a.file == b.file; }
-
 const char* OrEmpty(const char* text) { return text != nullptr ? text : ""; }
 
 }  // namespace
@@ -48,6 +46,13 @@ void Findings::Absorb(Findings& other) {
         known->count = static_cast<uint32_t>(std::min<uint64_t>(count, UINT32_MAX));
     }
     other.findings_.clear();
+}
+
+void Findings::Withdraw(const Rule& rule, Site site) {
+    const auto matches = [&](const Finding& finding) {
+        return finding.rule == &rule && (finding.site == site || finding.relatedSite == site);
+    };
+    findings_.erase(std::remove_if(findings_.begin(), findings_.end(), matches), findings_.end());
 }
 
 void Findings::Report(const OpkilnLaunch& launch) {

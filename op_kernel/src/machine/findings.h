@@ -38,6 +38,8 @@ public:
     Finding* Open(const Rule& rule, Site site, Site relatedSite, int32_t core);
     // Moves in the findings of `other`. Of two alike, that of the lower core is kept.
     void Absorb(Findings& other);
+    // Drops the findings of a rule that have `site` on either side.
+    void Withdraw(const Rule& rule, Site site);
     bool Empty() const { return findings_.empty(); }
     void Report(const OpkilnLaunch& launch);
 

@@ -26,6 +26,14 @@ struct StoredLine {
     Epoch flush;
 };
 
+// The last write of at most one block, which another core may be polling for.
+struct WrittenFlag {
+    uint64_t offset;
+    uint8_t bytes;
+    std::array<uint8_t, kBlockBytes> before;
+    std::vector<Progress> writers;
+};
+
 // Buffers that overlap share one region. Only regions that can be written are watched.
 struct Region {
     uint8_t* begin;
@@ -34,6 +42,8 @@ struct Region {
     AccessHistory history;
     IntervalMap<Content> content;
     std::map<uint64_t, StoredLine> storedLines;  // by line, counted from `begin`, which a device aligns
+    std::map<uint64_t, WrittenFlag> flags;       // by block
+    std::vector<Site> polls;                     // the reads that were seen to poll
 };
 
 struct GlobalBuffer {

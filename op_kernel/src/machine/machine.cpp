@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "checker/polling.h"
 #include "checker/results.h"
 
 namespace opkiln::sim {
@@ -52,6 +53,7 @@ Machine::Machine(const KernelEntry& kernel, const OpkilnLaunch& request)
       launch(request),
       soc(*request.soc),
       checks((request.flags & OPKILN_LAUNCH_CHECK) != 0),
+      strict(checks && (request.flags & OPKILN_LAUNCH_STRICT) != 0),
       global(request, checks),
       slots_(std::min(request.blocks, soc.aiv_cores)),
       lastSite_(kernel.site) {
@@ -73,9 +75,13 @@ OpkilnStatus Machine::Run() {
             if (slot.core != nullptr) Retire(slot);
         }
     }
+    WithdrawPolledRaces(global, findings_);
     if (checks && !halted) {
         signals.ReportLeftovers(findings_);
         CheckResults(global, lastSite_, findings_);
+        if (strict && launch.workspace_buffer >= 0)
+            CheckWorkspaceUse(global.Buffers()[launch.workspace_buffer], soc.system_workspace_bytes, entry.site,
+                              findings_);
     }
     for (const auto& [block, text] : outputs_) {
         if (launch.output.write != nullptr) launch.output.write(launch.output.context, text.data(), text.size());
@@ -194,10 +200,8 @@ void Machine::ReportDeadlock() {
         Finding* finding =
             findings_.Open(rules::kCoreDeadlock, turn.site, Site(), static_cast<int32_t>(slot.core->block));
         if (finding == nullptr) continue;
-        const std::string waiting = listBlocks([&](const Slot& other) {
-            return other.core != nullptr && other.core->turn.site.line == turn.site.line &&
-                   other.core->turn.site.file == turn.site.file;
-        });
+        const std::string waiting =
+            listBlocks([&](const Slot& other) { return other.core != nullptr && other.core->turn.site == turn.site; });
         const std::string ended = listBlocks([](const Slot& other) { return other.finished; });
         finding->message = Format("waiting for ever for %s: core %s", turn.waitsFor, waiting.c_str());
         if (!ended.empty()) finding->message += Format("; already ended: core %s", ended.c_str());

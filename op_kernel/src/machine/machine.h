@@ -30,6 +30,7 @@ public:
     const OpkilnLaunch& launch;
     const OpkilnSoc& soc;
     const bool checks;
+    const bool strict;
     GlobalMemory global;
     Signals signals;
     std::atomic<bool> halted{false};

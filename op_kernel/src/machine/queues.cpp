@@ -71,6 +71,16 @@ inline Allocation* BuffersOf(Core& core, const BufferSet& set, const char* call,
     core.Halt();
 }
 
+__attribute__((cold)) void ReportOtherPath(Core& core, const Allocation& allocation, EventFlags::Flag awaited,
+                                           Site site) {
+    Finding* finding = core.checks ? core.Note(rules::kQueuePath, site, allocation.changed) : nullptr;
+    if (finding == nullptr) return;
+    const Event set = EventFlags::EventOf(allocation.owed), wait = EventFlags::EventOf(awaited);
+    finding->message = Format("DeQue waits for event %s_%s, and EnQue has set %s_%s", NameOf(wait.from),
+                              NameOf(wait.to), NameOf(set.from), NameOf(set.to));
+    finding->related = "enqueued";
+}
+
 // Takes back a tensor that the kernel holds, and sets the flag that its next user will wait for.
 __attribute__((always_inline)) inline Allocation& TakeBack(Core& core, const BufferSet& queue, const LocalRef& tensor,
                                                            EventFlags::Flag event, State state, const char* call,
@@ -158,11 +168,13 @@ void EnqueueBuffer(BufferSet& queue, const LocalRef& tensor, Position from, Posi
     }
 }
 
-const LocalRef& DequeueBuffer(BufferSet& queue, Site site) {
+const LocalRef& DequeueBuffer(BufferSet& queue, Position from, Position to, Site site) {
     Core& core = Core::Enter(site);
     Allocation* buffers = BuffersOf(core, queue, "DeQue", site);
     for (Allocation* at = buffers; at != buffers + queue.count; ++at) {
         if (at->state != State::Queued || at->place != queue.dequeued) continue;
+        if (at->owed - at->owed % kEventIds != FlagsOf(from, to).filled)
+            ReportOtherPath(core, *at, FlagsOf(from, to).filled, site);
         ++queue.dequeued;
         return HandOut(core, *at, site);
     }

@@ -42,6 +42,7 @@ inline constexpr Rule kPipeRace{"race",
 inline constexpr Rule kSamePipeRace{"race", "put a PipeBarrier on that pipe between the two calls"};
 inline constexpr Rule kCoreRace{"race",
                                 "give each core its own bytes, put a SyncAll between the two, or make both atomic"};
+inline constexpr Rule kFlagRace{"race", "put a SyncAll between the two, or read again until the value has changed"};
 inline constexpr Rule kSharedLine{"cache-line", "give each core whole 64-byte lines, or store with DataCopyPad"};
 inline constexpr Rule kUnflushedLine{"cache-line", "call DataCacheCleanAndInvalid after the scalar store"};
 inline constexpr Rule kStaleLine{"cache-line", "call DataCacheCleanAndInvalid before reading again"};
@@ -62,9 +63,13 @@ inline constexpr Rule kLeftoverMode{"leftover-mode",
 inline constexpr Rule kQueueOrder{
     "queue-misuse",
     "take each tensor through AllocTensor, EnQue, DeQue and FreeTensor of its own queue, in that order"};
+inline constexpr Rule kQueuePath{"queue-misuse", "give EnQue and DeQue the same two positions"};
 inline constexpr Rule kQueueSetUp{"queue-misuse",
                                   "create one TPipe, and call InitBuffer before the first use and after each Reset"};
 inline constexpr Rule kCapacity{"capacity", "use smaller tiles or fewer buffers"};
+
+inline constexpr Rule kDeadStore{"unused", "drop the earlier call, or check that the later one has the right tensor"};
+inline constexpr Rule kUnusedMemory{"unused", "ask only for the memory that this case needs"};
 
 inline constexpr Rule kUnsupported{"unsupported", ""};
 inline constexpr Rule kTilingKey{"unsupported", "add a TILING_KEY_IS branch for the key, or set another key in tiling"};

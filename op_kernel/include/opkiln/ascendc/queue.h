@@ -85,7 +85,7 @@ public:
 
     template <typename T>
     LocalTensor<T> DeQue(OPKILN_SITE) {
-        return LocalTensor<T>(opkiln::sim::DequeueBuffer(buffers_, site));
+        return DeQue<kFrom, kTo, T>(site);
     }
 
     template <typename T>
@@ -95,7 +95,7 @@ public:
 
     template <TPosition kUserFrom, TPosition kUserTo, typename T>
     LocalTensor<T> DeQue(OPKILN_SITE) {
-        return DeQue<T>(site);
+        return LocalTensor<T>(opkiln::sim::DequeueBuffer(buffers_, kUserFrom, kUserTo, site));
     }
 
     template <typename T>

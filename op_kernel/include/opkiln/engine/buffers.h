@@ -41,8 +41,8 @@ LocalRef GetBuffer(const BufferSet& set, int64_t offset, int64_t bytes, Site sit
 
 // These two return the core's own record, which lasts as long as the buffer.
 const LocalRef& AllocBuffer(BufferSet& queue, Site site);
-const LocalRef& DequeueBuffer(BufferSet& queue, Site site);
 // `from` and `to` are the queue's own, unless the call names others.
+const LocalRef& DequeueBuffer(BufferSet& queue, Position from, Position to, Site site);
 void EnqueueBuffer(BufferSet& queue, const LocalRef& tensor, Position from, Position to, Site site);
 
 void FreeBuffer(BufferSet& queue, const LocalRef& tensor, Site site);

@@ -16,6 +16,8 @@ public:
         return site;
     }
 
+    constexpr bool operator==(Site other) const { return line == other.line && file == other.file; }
+
     const char* file = nullptr;
     uint32_t line = 0;
 };

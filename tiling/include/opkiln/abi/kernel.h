@@ -53,7 +53,8 @@ typedef enum OpkilnStop { OPKILN_STOP_NONE = 0, OPKILN_STOP_TIME_LIMIT = 1, OPKI
 
 typedef enum OpkilnLaunchFlag {
     OPKILN_LAUNCH_CHECK = 1,  // run the optional checks; bounds, alignment and deadlock are always checked
-    OPKILN_LAUNCH_BREAK = 2   // raise SIGTRAP at the first finding, for a debugger
+    OPKILN_LAUNCH_BREAK = 2,  // raise SIGTRAP at the first finding, for a debugger
+    OPKILN_LAUNCH_STRICT = 4  // with the optional checks, report waste too
 } OpkilnLaunchFlag;
 
 typedef struct OpkilnLaunch {
