@@ -2,7 +2,6 @@
 #ifndef HANS_COMMON_HANS_KERNEL_H
 #define HANS_COMMON_HANS_KERNEL_H
 
-#include "hans_format.h"
 #include "kernel_operator.h"
 
 // Fails the launch with a message unless the condition holds. The device's %d takes any signed integer.
@@ -13,6 +12,9 @@
             AscendC::Trap();              \
         }                                 \
     } while (false)
+#define HANS_FUNCTION __aicore__ inline
+
+#include "hans_shares.h"
 
 namespace hans {
 
@@ -35,12 +37,6 @@ constexpr int32_t kPdfBytes = kSymbols * 4;
 constexpr uint8_t kEvenLanes = 1;
 constexpr uint8_t kOddLanes = 2;
 constexpr uint8_t kLastOfFourLanes = 6;
-
-__aicore__ inline int64_t Smaller(int64_t a, int64_t b) { return a < b ? a : b; }
-
-__aicore__ inline int64_t CountPieces(int64_t total, int64_t piece) { return (total + piece - 1) / piece; }
-
-__aicore__ inline int64_t MagicFor(int64_t cores) { return kDialect.magicTimesCores ? kMagic * cores : kMagic; }
 
 template <typename T, typename U>
 __aicore__ inline LocalTensor<T> As(const LocalTensor<U>& tensor) {

@@ -9,7 +9,6 @@
 //   scratch                                               93               93
 // Scratch peaks while spilled words are put back: 32 for the mantissa's gather offsets (4-byte elements only), 16 each
 // for states and ranks, 24 for the words, and the rest for tables and values per group.
-#include "hans_header.h"
 #include "hans_joiner.h"
 #include "hans_unpacker.h"
 
@@ -30,7 +29,7 @@ public:
 
     __aicore__ inline void Run(TPipe& pipe, const HansDecodeTilingData& tiling) {
         inlet_.Init(pipe, kDoubleBuffer, kTailBytes);
-        const Share share = ReadShare(tensors_.fixed, tiling, inlet_);
+        const Share share = ReadOwnShare(tiling);
         if (share.payloadBytes == 0 && share.rawCount == 0) return;
 
         pipe.InitBuffer(scratchBuffer_, kScratchBytes);
@@ -50,6 +49,17 @@ public:
 
 private:
     static constexpr uint32_t kScratchBytes = 93 * kKiB;
+
+    // Every block checks every core's entries, so a bad header fails the launch before any output is written. The
+    // share of a block that the stream does not use is empty.
+    __aicore__ inline Share ReadOwnShare(const HansDecodeTilingData& tiling) {
+        CheckHeaderFits(tiling);
+        const auto buffer = inlet_.Fetch(tensors_.fixed, kHeaderBytes);
+        Share share;
+        ReadShares(As<int32_t>(buffer), tiling, kDialect, GetBlockIdx(), 1, &share);
+        inlet_.Release(buffer);
+        return share;
+    }
 
     __aicore__ inline void DecodePayload(const Share& share, Scratch scratch) {
         joiner_.Open(share.firstElement, share.packedCount, Direction::kBackwards);

@@ -2,6 +2,7 @@
 #ifndef HANS_DECODE_HANS_UNPACKER_H
 #define HANS_DECODE_HANS_UNPACKER_H
 
+#include "../../hans_common/hans_messages.h"
 #include "../../hans_common/hans_ranking.h"
 
 namespace hans {
@@ -48,11 +49,9 @@ public:
 
     // After the last call to Unpack: the payload must be used up.
     __aicore__ inline void Finish(Scratch scratch) {
-        HANS_REQUIRE(cursor_ == 0, "HansDecode: core %d has %d bytes of its payload left over; it must have 0\n",
-                     GetBlockIdx(), cursor_);
+        HANS_REQUIRE(cursor_ == 0, HANS_PAYLOAD_LEFT_OVER, GetBlockIdx(), cursor_);
         const uint64_t unfinished = GroupsWhere(fills_, CMPMODE::NE, 0.0f, scratch);
-        HANS_REQUIRE(unfinished == 0, "HansDecode: core %d, group %d ends with a fill of %d; it must end with 0\n",
-                     GetBlockIdx(), GetSFFValue<1>(unfinished),
+        HANS_REQUIRE(unfinished == 0, HANS_FILL_LEFT_OVER, GetBlockIdx(), GetSFFValue<1>(unfinished),
                      static_cast<int32_t>(fills_.GetValue(GetSFFValue<1>(unfinished))));
     }
 
@@ -78,8 +77,7 @@ private:
     }
 
     __aicore__ inline void RequireBytes(int64_t bytes) const {
-        HANS_REQUIRE(bytes <= cursor_, "HansDecode: core %d has %d bytes of its payload left; the next tile needs %d\n",
-                     GetBlockIdx(), cursor_, bytes);
+        HANS_REQUIRE(bytes <= cursor_, HANS_PAYLOAD_TOO_SHORT, GetBlockIdx(), cursor_, bytes);
     }
 
     // A record's length follows from its last bytes, so the longest possible one is loaded. That way the next record
@@ -98,8 +96,7 @@ private:
         const auto fills = As<int32_t>(tail[kTailStatesBytes]);
         Cast(fills_, fills, RoundMode::CAST_RINT, kTileGroups);
         const uint64_t bad = GroupsOutside(fills_, 0, kWordBits, scratch);
-        HANS_REQUIRE(bad == 0, "HansDecode: core %d, group %d has a fill of %d; it must be 0 to 16\n", GetBlockIdx(),
-                     GetSFFValue<1>(bad), fills.GetValue(GetSFFValue<1>(bad)));
+        HANS_REQUIRE(bad == 0, HANS_BAD_FILL, GetBlockIdx(), GetSFFValue<1>(bad), fills.GetValue(GetSFFValue<1>(bad)));
         Widen(states_, As<int16_t>(tail), kTileElements);
         inlet_.Release(tail);
         ShiftLeft(As<uint32_t>(states_), As<uint32_t>(states_), uint32_t{kWordBits}, kTileElements);
@@ -111,9 +108,7 @@ private:
         Cast(widths, stored, RoundMode::CAST_NONE, kTileGroups);
         uint64_t bad = present & GroupsOutside(widths, 1, kMaxWidth, scratch);
         if (~present != 0) bad |= ~present & GroupsWhere(widths, CMPMODE::NE, 0.0f, scratch);
-        HANS_REQUIRE(bad == 0,
-                     "HansDecode: core %d, tile %d, group %d has width %d; it must be 1 to 8, or 0 past the end\n",
-                     GetBlockIdx(), tilesLeft_, GetSFFValue<1>(bad),
+        HANS_REQUIRE(bad == 0, HANS_BAD_WIDTH, GetBlockIdx(), tilesLeft_, GetSFFValue<1>(bad),
                      static_cast<int32_t>(As<uint16_t>(stored).GetValue(GetSFFValue<1>(bad))));
     }
 

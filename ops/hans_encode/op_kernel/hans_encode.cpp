@@ -10,7 +10,6 @@
 //   scratch                                               82               82
 // Scratch peaks while a tile of 4-byte elements is split: 56 for its bytes as halves, 8 for the symbols, 16 for the
 // states and the rest for tables. Counting takes 66, for a batch, its spare and their mask.
-#include "../../hans_common/hans_tiling_data.h"
 #include "hans_histogram.h"
 #include "hans_packer.h"
 
@@ -28,7 +27,7 @@ struct EncodeTensors {
 class Encoder {
 public:
     __aicore__ inline Encoder(const EncodeTensors& tensors, const HansEncodeTilingData& tiling)
-        : tensors_(tensors), tiling_(tiling), core_(GetBlockIdx()) {}
+        : tensors_(tensors), tiling_(tiling), core_(GetBlockIdx()), own_(AssignmentOf(tiling, kDialect, core_)) {}
 
     __aicore__ inline void Run(TPipe& pipe, int32_t elementBytes) {
         pipe.InitBuffer(scratchBuffer_, kScratchBytes);
@@ -40,10 +39,10 @@ public:
         if (tiling_.statistic) WritePdf(scratch);
 
         const auto symbols = scratch.Take<half>(kTileElements);
-        Packer packer(outlet_, Slot(), SlotBytes(), tiling_.reshuff ? 0 : kDialect.stopMarginBytes, scratch);
-        splitter_.Open(tensors_.input, tensors_.mantissa, FirstElement(), Elements());
+        Packer packer(outlet_, Slot(), own_.slotBytes, own_.marginBytes, scratch);
+        splitter_.Open(tensors_.input, tensors_.mantissa, own_.firstElement, own_.elements);
         packer.RankSymbols(tensors_.pdf, inlet_, scratch);
-        int64_t rawCount = Elements();
+        int64_t rawCount = own_.elements;
         int32_t count = splitter_.Next(symbols, scratch);
         for (; count > 0 && packer.Pack(symbols, count, scratch); count = splitter_.Next(symbols, scratch)) {
             rawCount -= count;
@@ -72,22 +71,8 @@ private:
 
     __aicore__ inline bool IsLastCore() const { return core_ == tiling_.processCoreDim - 1; }
 
-    __aicore__ inline int64_t FirstElement() const { return core_ * tiling_.processLoopPerCore * kGroupElements; }
-
-    __aicore__ inline int64_t Elements() const {
-        return (IsLastCore() ? tiling_.processLoopLastCore : tiling_.processLoopPerCore) * kGroupElements;
-    }
-
-    // With reshuff nothing may go to var, so payloads are staged in slots that hold even the longest core's worst case.
-    __aicore__ inline int64_t SlotBytes() const {
-        if (!tiling_.reshuff) return IsLastCore() ? tiling_.fixedLengthLastCore : tiling_.fixedLengthPerCore;
-        const int64_t longest = tiling_.processLoopLastCore * kGroupElements;
-        return longest + CountPieces(longest, kTileElements) * kWidthsBytes + kTailBytes;
-    }
-
     __aicore__ inline GM_ADDR Slot() const {
-        if (tiling_.reshuff) return GetUserWorkspace(tensors_.workspace) + core_ * SlotBytes();
-        return tensors_.fixed + kHeaderBytes + core_ * tiling_.fixedLengthPerCore;
+        return (tiling_.reshuff ? GetUserWorkspace(tensors_.workspace) : tensors_.fixed) + own_.slotOffset;
     }
 
     __aicore__ inline LocalTensor<uint8_t> AcquireZeros(int32_t words) {
@@ -99,7 +84,7 @@ private:
     __aicore__ inline void WritePdf(Scratch scratch) {
         if (core_ == 0) outlet_.Send(tensors_.pdf, AcquireZeros(kSymbols), kPdfBytes);
         const auto counts = AcquireZeros(kSymbols);
-        splitter_.Open(tensors_.input, nullptr, FirstElement(), Elements());
+        splitter_.Open(tensors_.input, nullptr, own_.firstElement, own_.elements);
         CountSymbols(As<int32_t>(counts), splitter_, scratch);
         SyncAll();  // pdf is cleared before any core adds to it
         SetAtomicAdd<int32_t>();
@@ -136,26 +121,15 @@ private:
         }
         inlet_.Release(buffer);
 
-        // The 910B's host rules admit buffers that are too small for data that does not compress.
-        HANS_REQUIRE(total.rawCount <= tiling_.varLength, "HansEncode: var has %d bytes; this input needs %d\n",
-                     tiling_.varLength, total.rawCount);
-        HANS_REQUIRE(kHeaderBytes + total.payloadBytes <= tiling_.fixedByteSize,
-                     "HansEncode: fixed has %d bytes; with reshuff this input needs %d\n", tiling_.fixedByteSize,
-                     kHeaderBytes + total.payloadBytes);
-        if (core_ == 0) WriteSummary(total.rawCount / kGroupElements);
+        CheckStreamFits(tiling_, total.payloadBytes, total.rawCount);
+        if (core_ == 0) WriteSummary(total.rawCount);
         return before;
     }
 
-    __aicore__ inline void WriteSummary(int64_t varGroups) {
-        const int64_t cores = tiling_.processCoreDim;
-        const int64_t groups = (cores - 1) * tiling_.processLoopPerCore + tiling_.processLoopLastCore;
+    __aicore__ inline void WriteSummary(int64_t rawTotal) {
         const auto buffer = AcquireZeros(kPayloadBytesWord);
         const auto words = As<int32_t>(buffer);
-        words.SetValue(kMagicWord, static_cast<int32_t>(MagicFor(cores)));
-        words.SetValue(kCoresWord, static_cast<int32_t>(cores));
-        words.SetValue(kGroupsWord, static_cast<int32_t>(groups));
-        words.SetValue(kFixedGroupsWord, static_cast<int32_t>(groups - varGroups));
-        words.SetValue(kVarGroupsWord, static_cast<int32_t>(varGroups));
+        SetSummary(words, tiling_, kDialect, rawTotal);
         outlet_.Send(tensors_.fixed, buffer, kPayloadBytesWord * sizeof(int32_t));
     }
 
@@ -176,6 +150,7 @@ private:
     const EncodeTensors tensors_;
     const HansEncodeTilingData& tiling_;
     const int32_t core_;
+    const Assignment own_;
     TBuf<TPosition::VECCALC> scratchBuffer_;
     TQueBind<TPosition::VECIN, TPosition::VECOUT, 1> relay_;
     Inlet inlet_;
