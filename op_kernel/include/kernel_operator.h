@@ -7,7 +7,7 @@
 #include "opkiln/ascendc/control.h"
 #include "opkiln/ascendc/copy.h"
 #include "opkiln/ascendc/debug.h"
-#include "opkiln/ascendc/elementwise.h"
+#include "opkiln/ascendc/elementwise_forms.h"
 #include "opkiln/ascendc/fill.h"
 #include "opkiln/ascendc/pipe.h"
 #include "opkiln/ascendc/rearrangement.h"

@@ -38,9 +38,18 @@ private:
 class ListTensorDesc {
 public:
     ListTensorDesc() {}
-    ListTensorDesc(void* list, uint32_t bytes = UINT32_MAX, uint32_t count = UINT32_MAX) { Init(list, bytes, count); }
+    ListTensorDesc(void* list, uint32_t bytes = UINT32_MAX, uint32_t count = UINT32_MAX, OPKILN_SITE) {
+        Init(list, bytes, count, site);
+    }
 
-    void Init(void* list, uint32_t = UINT32_MAX, uint32_t = UINT32_MAX) { words_ = static_cast<const uint64_t*>(list); }
+    // `bytes` and `count`, where given, are checked against the list.
+    void Init(void* list, uint32_t bytes = UINT32_MAX, uint32_t count = UINT32_MAX, OPKILN_SITE) {
+        words_ = static_cast<const uint64_t*>(list);
+        const uint64_t needed = words_[0] + GetSize() * sizeof(uint64_t);
+        if (bytes < needed) OpkilnFailAssertion(site, "length >= needed", "%u bytes for a list of %lu", bytes, needed);
+        if (count != UINT32_MAX && count != GetSize())
+            OpkilnFailAssertion(site, "shapeSize == GetSize()", "%u for a list of %u", count, GetSize());
+    }
 
     uint32_t GetSize() const {
         const uint64_t described = words_[0] / sizeof(uint64_t) - 1;

@@ -1,4 +1,5 @@
 import functools
+import shutil
 
 import pytest
 from snippets import SOCS
@@ -9,6 +10,7 @@ from opkiln.codegen import write_if_changed
 from opkiln.runtime import KernelLibrary
 
 BUFFER_FLAGS = ("results", "undefined", "whole")
+LOWER_SIMD_LEVELS = ("baseline", "avx2")
 
 
 @pytest.fixture(scope="session")
@@ -52,5 +54,44 @@ def findings(run):
         with pytest.raises(opkiln.KernelError) as failure:
             run(snippet, **given)
         return failure.value.findings
+
+    return launch
+
+
+@pytest.fixture(scope="session")
+def library_at(library_of, tmp_path_factory):
+    """A library chooses its SIMD level when it is loaded, so each level gets a copy of the file."""
+
+    @functools.cache
+    def load(snippets, soc, level):
+        built = library_of(snippets, soc)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("OPKILN_SIMD", level)
+            return KernelLibrary(shutil.copy(built.path, tmp_path_factory.mktemp(level)), built.soc)
+
+    return load
+
+
+@pytest.fixture
+def run_every_level(run, library_at, soc):
+    """Like `run`, and requires the same bytes at the lower SIMD levels, which run without the optional checks."""
+
+    def launch(snippet, p=(), **arrays):
+        copies = {level: {name: array.copy() for name, array in arrays.items()} for level in LOWER_SIMD_LEVELS}
+        run(snippet, p, **arrays)
+        for level, own in copies.items():
+            library_at(snippet.owner, soc, level).launch(snippet.name, *snippet.arguments(own, p), check=False)
+            assert [name for name in arrays if own[name].tobytes() != arrays[name].tobytes()] == [], level
+
+    return launch
+
+
+@pytest.fixture
+def refusal(findings):
+    """Like `run`, for a launch that must fail with one finding: returns it as "kind: message"."""
+
+    def launch(snippet, **given):
+        (finding,) = findings(snippet, **given)
+        return f"{finding.kind}: {finding.message}"
 
     return launch

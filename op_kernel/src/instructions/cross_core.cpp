@@ -32,11 +32,11 @@ bool Depart(Core& core, Rendezvous& rendezvous) {
     return true;
 }
 
-void Barrier(Core& core, const void* key, uint32_t members, Site site) {
+void Barrier(Core& core, const void* key, uint32_t members, Pipe trigger, Site site) {
     bool arrived = false;
     core.TakeTurn("every block to reach SyncAll", site, [&] {
         Rendezvous& barrier = core.machine->signals.barriers[key];
-        if (!std::exchange(arrived, true)) Arrive(core, barrier, members, Pipe::All, site);
+        if (!std::exchange(arrived, true)) Arrive(core, barrier, members, trigger, site);
         return Depart(core, barrier);
     });
 }
@@ -82,12 +82,12 @@ void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int
 
 }  // namespace
 
-void SyncAll(bool vectorCoresOnly, Site site) {
+void SyncAll(bool vectorCoresOnly, Pipe trigger, Site site) {
     Core& core = Core::Enter(site);
     if (!vectorCoresOnly)
         core.Fail(rules::kCoreDeadlock, site,
                   "SyncAll<false> waits for cube cores, and this kernel runs on vector cores only");
-    Barrier(core, nullptr, core.machine->launch.blocks, site);
+    Barrier(core, nullptr, core.machine->launch.blocks, trigger, site);
 }
 
 void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores, Site site) {
@@ -97,7 +97,7 @@ void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores,
     const uint32_t members = cores != 0 ? static_cast<uint32_t>(cores) : core.machine->launch.blocks;
     instruction.RequireRange("block index, under usedCores,", core.block, 0, members - 1);
     CheckFlagMemory(instruction, flags, 0, members * kBlockBytes, scratch, members * kBlockBytes);
-    Barrier(core, flags.data, members, site);
+    Barrier(core, flags.data, members, Pipe::All, site);
 }
 
 void CrossCoreSetFlag(int mode, Pipe pipe, int64_t id, Site site) {

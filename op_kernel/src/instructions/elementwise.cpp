@@ -7,6 +7,7 @@
 #include "instructions/lanes.h"
 #include "instructions/support.h"
 #include "loops/arithmetic.h"
+#include "loops/conversion.h"
 
 namespace opkiln::sim {
 namespace {
@@ -34,29 +35,42 @@ bool IsShift(Arithmetic arithmetic) {
     return arithmetic >= Arithmetic::ShiftLeft && arithmetic <= Arithmetic::ShiftRightRounded;
 }
 
+bool ByParts(Arithmetic arithmetic) { return arithmetic == Arithmetic::Add || arithmetic == Arithmetic::Sub; }
+
+uint32_t LaneBits(const VectorRef& operand) { return BitsOf(operand.tensor->dtype); }
+
+const uint8_t* HalvesAsFloats(Core& core, const Operand& halves) {
+    uint8_t* floats = core.Scratch(2 * halves.footprint.bytes);
+    OPKILN_BEST_LEVEL(FindConversionLoop)(DType::F16, DType::F32)(floats, halves.data, 2 * halves.footprint.bytes, {});
+    return floats;
+}
+
 // One call, which becomes several instructions when a repeat reads what an earlier one wrote.
 class ElementwiseStep {
 public:
     ElementwiseStep(Arithmetic arithmetic, DType dtype, Scalar scalar)
         : arithmetic_(arithmetic),
           bits_(BitsOf(dtype)),
-          loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, dtype)) {
+          loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, ByParts(arithmetic) ? PartOf(dtype) : dtype)) {
         uint64_t word = scalar.bits;
         for (uint32_t bits = bits_; bits < 64; bits *= 2) word |= word << bits;
         for (uint64_t& each : repeated_) each = word;
     }
+
+    bool IsSimulated() const { return loop_ != nullptr; }
 
     void Run(Instruction& instruction, const Lanes& lanes, const VectorRef& dst, const VectorRef* sources,
              Overlap overlap) const {
         static constexpr const char* kRoles[] = {"src0", "src1", "dst"};
         const Operand* read[3] = {};
         LoopSource data[3];
-        for (int i = 0; i < SourceCount(arithmetic_); ++i) {
+        for (int i = 0; i < 3; ++i) {
             data[i] = {reinterpret_cast<const uint8_t*>(repeated_), LoopSource::kRepeated};
             if (sources[i].tensor == nullptr) continue;
             const char* role = i == 0 && sources[1].tensor == nullptr ? "src" : kRoles[i];
-            read[i] = &instruction.Read(role, *sources[i].tensor, lanes.Of(instruction, sources[i], bits_));
-            data[i] = {read[i]->data, LoopSource::kLanes};
+            const uint32_t bits = LaneBits(sources[i]);
+            read[i] = &instruction.Read(role, *sources[i].tensor, lanes.Of(instruction, sources[i], bits));
+            data[i] = {bits == bits_ ? read[i]->data : HalvesAsFloats(instruction.core, *read[i]), LoopSource::kLanes};
         }
         Operand& result = instruction.Write("dst", *dst.tensor, lanes.Of(instruction, dst, bits_), overlap);
         if (result.undefined != nullptr) Flow(instruction, read, data, result, lanes.count);
@@ -88,7 +102,8 @@ private:
             }
         } else {
             for (int i = 0; i < 3; ++i) {
-                if (read[i] != nullptr) FlowLanes(read[i]->undefined, bits_, result.undefined, bits_, lanes);
+                if (read[i] == nullptr) continue;
+                FlowLanes(read[i]->undefined, BitsOf(read[i]->local->dtype), result.undefined, bits_, lanes);
             }
         }
     }
@@ -98,6 +113,17 @@ private:
     const ArithmeticLoop loop_;
     uint64_t repeated_[8];
 };
+
+// Copy's repeat strides have 12 bits, and in counter mode its mask counts the lanes of each repeat.
+void AdjustForCopy(const Instruction& copy, const LaneRequest& request, const VectorRef& dst, const VectorRef& src,
+                   Lanes& lanes) {
+    copy.RequireRange("dstRepeatSize", dst.repeatStride, 0, 4095);
+    copy.RequireRange("srcRepeatSize", src.repeatStride, 0, 4095);
+    if (!copy.core.registers.maskCounts) return;
+    copy.RequireRange("repeat count", request.repeats, 0, UINT8_MAX);
+    lanes.perRepeat = lanes.width = static_cast<uint32_t>(lanes.count);
+    lanes.count *= static_cast<uint64_t>(request.repeats);
+}
 
 // The documented running total: dst is src1, and one of them stays in place from repeat to repeat.
 bool MayAccumulate(Arithmetic arithmetic, int source, const VectorRef& dst, const VectorRef& src, const Lanes& lanes) {
@@ -143,11 +169,14 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
                                        : static_cast<int64_t>(scalar.bits);
         instruction.RequireRange("shift", shift, 0, instruction.core.arch == 2201 ? bits : INT64_MAX);
     }
-    const Lanes lanes = Lanes::Resolve(instruction, request, bits);
+    Lanes lanes = Lanes::Resolve(instruction, request, bits);
+    if (call == ElementwiseCall::Copy && !request.countForm) AdjustForCopy(instruction, request, dst, src0, lanes);
     if (lanes.count == 0) return;
 
     const VectorRef sources[] = {src0, src1, row.arithmetic == Arithmetic::MulAdd ? dst : VectorRef{}};
     const ElementwiseStep step(row.arithmetic, dtype, scalar);
+    if (!step.IsSimulated())
+        instruction.core.Fail(rules::kUnsupported, site, "%s on %s is not simulated", row.name, NameOf(dtype));
     bool chained = false;
     for (int i = 0; i < 3; ++i) {
         const LocalRef* source = sources[i].tensor;
@@ -155,7 +184,7 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
                            dst.tensor->data >= source->data + source->bytes;
         if (apart || lanes.count <= lanes.perRepeat || (lanes.countForm && source->data == dst.tensor->data)) continue;
         if (FindHazard(dst.tensor->data, lanes.Of(instruction, dst, bits), source->data,
-                       lanes.Of(instruction, sources[i], bits)) != Hazard::LaterRepeat)
+                       lanes.Of(instruction, sources[i], LaneBits(sources[i]))) != Hazard::LaterRepeat)
             continue;
         chained = true;
         if (!MayAccumulate(row.arithmetic, i, dst, sources[i], lanes)) {
@@ -165,6 +194,16 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
     }
     chained ? RunRepeatByRepeat(instruction, step, lanes, dst, sources)
             : step.Run(instruction, lanes, dst, sources, Overlap::Lanewise);
+}
+
+Scalar LoadScalar(ElementwiseCall call, const LocalRef& tensor, Site site) {
+    Instruction instruction(kCalls[static_cast<int>(call)].name, Pipe::V, site);
+    const uint32_t bytes = BitsOf(tensor.dtype) / 8;
+    const Operand& element = instruction.Read("scalar", tensor, Footprint::Contiguous(bytes), 1);
+    instruction.RequireDefined(element, "used for every lane");
+    Scalar scalar;
+    std::memcpy(&scalar.bits, element.data, bytes);
+    return scalar;
 }
 
 }  // namespace opkiln::sim

@@ -19,8 +19,9 @@ std::string Convert(const std::string& flags, char conversion, const PrintArgume
     if (argument.kind == Kind::Real) return with({real ? conversion : 'f'}, argument.real);
     if (real) return with({conversion}, static_cast<double>(argument.integer));
     if (conversion == 'c') return with("c", static_cast<int>(argument.integer));
-    const char decimal = argument.kind == Kind::Signed ? 'd' : 'u';
-    return with({'l', std::strchr("oxX", conversion) != nullptr ? conversion : decimal}, argument.integer);
+    if (std::strchr("oxX", conversion) != nullptr)
+        return with({'l', conversion}, static_cast<uint64_t>(argument.integer) & ~uint64_t{0} >> (64 - argument.bits));
+    return with(argument.kind == Kind::Signed ? "ld" : "lu", argument.integer);
 }
 
 std::string Render(const char* format, std::initializer_list<PrintArgument> arguments) {

@@ -8,7 +8,11 @@ namespace {
 
 using Op = Arithmetic;
 
-template <Op kOp>
+OPKILN_INLINE Floats Flushed(Floats x, Floats least) {
+    return As<Floats>(As<Words>(x) & 0x7FFFFFFF) < least ? As<Floats>(As<Words>(x) & 0x80000000) : x;
+}
+
+template <Op kOp, typename T>
 OPKILN_INLINE Floats OnFloats(Floats a, Floats b, Floats c) {
     switch (kOp) {
         case Op::Abs:
@@ -38,9 +42,13 @@ OPKILN_INLINE Floats OnFloats(Floats a, Floats b, Floats c) {
         case Op::Min:
             return Extreme<false>(a, b);
         case Op::LeakyRelu:
-            return a < 0.0f ? a * b : a;
-        case Op::MulAdd:
-            return a * b + c;
+            return As<Ints>(a) < 0 ? a * b : a;
+        case Op::MulAdd: {
+            // The product is a T of its own, and can overflow.
+            alignas(kVectorBytes) uint8_t product[kVectorBytes];
+            LanesOf<T>::Put(product, a * b);
+            return LanesOf<T>::Get(product) + c;
+        }
         default:
             __builtin_unreachable();
     }
@@ -52,7 +60,6 @@ OPKILN_INLINE V OnIntegers(V a, V b, V c) {
     using Bits = std::make_unsigned_t<T>;
     using U = Vector<Bits>;
     constexpr Bits kWidth = 8 * sizeof(T);
-    constexpr Bits kSignBit = std::is_signed_v<T> ? Bits{1} << (kWidth - 1) : 0;
     const auto shiftsOut = As<U>(b) >= kWidth;
     const V shift = As<V>(shiftsOut ? U{} + Bits{kWidth - 1} : As<U>(b));
     const V shiftedRight = std::is_signed_v<T> ? a >> shift : shiftsOut ? V{} : a >> shift;
@@ -88,8 +95,8 @@ OPKILN_INLINE V OnIntegers(V a, V b, V c) {
             return b == 0 ? ~V{} : negates ? As<V>(-As<U>(a)) : quotient;
         }
         case Op::ShiftLeft:
-            // A signed lane keeps its sign, and loses the bits below that.
-            return As<V>(((shiftsOut ? U{} : As<U>(a) << As<U>(shift)) & Bits(~kSignBit)) | (As<U>(a) & kSignBit));
+            // The reference has a signed lane keep its sign, but published kernels wrap int8_t by shifting into it.
+            return As<V>(shiftsOut ? U{} : As<U>(a) << As<U>(shift));
         case Op::ShiftRight:
             return shiftedRight;
         case Op::ShiftRightRounded: {
@@ -105,15 +112,18 @@ template <Op kOp, typename T>
 void Loop(uint8_t* dst, const LoopSource* sources, size_t bytes) {
     using Lanes = LanesOf<T>;
     constexpr int kSources = SourceCount(kOp);
-    const LoopSource a = sources[0], b = sources[kSources > 1 ? 1 : 0], c = sources[kSources > 2 ? 2 : 0];
+    const LoopSource a = sources[0], b = sources[kSources > 1 ? 1 : 0];
+    const LoopSource c = sources[kSources > 2 || Flushes(kOp) ? 2 : 0];
     ForEachStep<Lanes::kCount * sizeof(T)>(dst, bytes, [=](uint8_t* to, size_t at) __attribute__((always_inline)) {
         const auto x = Lanes::Get(a.data + (at & a.offsetMask));
         const auto y = Lanes::Get(b.data + (at & b.offsetMask));
         const auto z = Lanes::Get(c.data + (at & c.offsetMask));
         if constexpr (std::is_integral_v<T>) {
             Lanes::Put(to, OnIntegers<kOp, T>(x, y, z));
+        } else if constexpr (Flushes(kOp)) {
+            Lanes::Put(to, WithOneNan(Flushed(OnFloats<kOp, T>(Flushed(x, z), Flushed(y, z), z), z)));
         } else {
-            Lanes::Put(to, OnFloats<kOp>(x, y, z));
+            Lanes::Put(to, WithOneNan(OnFloats<kOp, T>(x, y, z)));
         }
     });
 }
@@ -129,11 +139,11 @@ template <typename T>
 ArithmeticLoop IntegerLoop(Op op) {
     // Signed and unsigned types share the loops that do not tell them apart.
     using Bits = std::make_unsigned_t<T>;
-    if (const auto loop = Among<Bits, Op::Add, Op::Sub, Op::Mul, Op::MulAdd>(op)) return loop;
+    if (const auto loop = Among<Bits, Op::Add, Op::Sub, Op::Mul, Op::MulAdd, Op::ShiftLeft>(op)) return loop;
     if constexpr (std::is_signed_v<T>) {
         if (const auto loop = Among<T, Op::Abs, Op::Relu, Op::ShiftRightRounded>(op)) return loop;
     }
-    return Among<T, Op::Div, Op::Max, Op::Min, Op::ShiftLeft, Op::ShiftRight>(op);
+    return Among<T, Op::Div, Op::Max, Op::Min, Op::ShiftRight>(op);
 }
 
 template <typename T>

@@ -16,12 +16,17 @@ struct LoopSource {
     size_t offsetMask;
 };
 
-// Computes `bytes` of results from as many sources as the arithmetic has. `dst` may be one of them.
+// Computes `bytes` of results from as many sources as the arithmetic has. `dst` may be one of them. Where it `Flushes`,
+// `sources[2]` is the magnitude below which floats, going in and coming out, count as zero.
 using ArithmeticLoop = void (*)(uint8_t* dst, const LoopSource* sources, size_t bytes);
 
 // Null if the arithmetic is not defined for the type.
 template <simd::Level>
 ArithmeticLoop FindArithmeticLoop(Arithmetic arithmetic, DType dtype);
+
+constexpr bool Flushes(Arithmetic arithmetic) {
+    return (arithmetic >= Arithmetic::Sqrt && arithmetic <= Arithmetic::Ln) || arithmetic == Arithmetic::Div;
+}
 
 constexpr int SourceCount(Arithmetic arithmetic) {
     return arithmetic < Arithmetic::Add ? 1 : arithmetic < Arithmetic::MulAdd ? 2 : 3;

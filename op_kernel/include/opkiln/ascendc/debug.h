@@ -74,4 +74,9 @@ void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const S
     opkiln::sim::Dump(tensor.OpkilnRef(), {opkiln::sim::kDTypeOf<T>, label, count, shape.shapeDim, shape.shape}, site);
 }
 
+template <template <typename> class Tensor, typename T>
+void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, uint32_t count, OPKILN_SITE) {
+    DumpTensor(tensor[offset], label, count, {}, site);
+}
+
 }  // namespace AscendC

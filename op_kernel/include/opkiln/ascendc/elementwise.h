@@ -1,6 +1,7 @@
 // Lane-by-lane arithmetic, in the count form and the repeat forms.
 #pragma once
 
+#include "opkiln/ascendc/precision.h"
 #include "opkiln/ascendc/vector_params.h"
 #include "opkiln/engine/elementwise.h"
 
@@ -8,36 +9,46 @@ namespace AscendC {
 
 #define OPKILN_CALL(name, ...) opkiln::sim::Elementwise(opkiln::sim::ElementwiseCall::name, __VA_ARGS__, site)
 
-#define OPKILN_UNARY(name)                                                                                   \
-    template <typename T>                                                                                    \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, OPKILN_SITE) {            \
-        OPKILN_CALL(name, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src.OpkilnRef()}, {}, {});         \
-    }                                                                                                        \
-    template <typename T, bool kSetsMask = true>                                                             \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKILN_REPEAT_PARAMETERS,                \
-              const UnaryRepeatParams& params, OPKILN_SITE) {                                                \
-        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {}, {}); \
+// After the threshold for flushing to zero come any further template parameters.
+#define OPKILN_UNARY(name, threshold, ...)                                                                          \
+    template <typename T, ##__VA_ARGS__>                                                                            \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, OPKILN_SITE) {                   \
+        OPKILN_CALL(name, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src.OpkilnRef()}, {}, threshold);         \
+    }                                                                                                               \
+    template <typename T, bool kSetsMask = true, ##__VA_ARGS__>                                                     \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKILN_REPEAT_PARAMETERS,                       \
+              const UnaryRepeatParams& params, OPKILN_SITE) {                                                       \
+        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {}, threshold); \
     }
 
-#define OPKILN_BINARY(name)                                                                                            \
-    template <typename T>                                                                                              \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,        \
-              OPKILN_SITE) {                                                                                           \
-        OPKILN_CALL(name, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src0.OpkilnRef()}, {&src1.OpkilnRef()}, {}); \
-    }                                                                                                                  \
-    template <typename T, bool kSetsMask = true>                                                                       \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                       \
-              OPKILN_REPEAT_PARAMETERS, const BinaryRepeatParams& params, OPKILN_SITE) {                               \
-        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src0),                   \
-                    OPKILN_STRIDED(src1), {});                                                                         \
+#define OPKILN_BINARY(name, threshold, ...)                                                                       \
+    template <typename T, ##__VA_ARGS__>                                                                          \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,   \
+              OPKILN_SITE) {                                                                                      \
+        OPKILN_CALL(name, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src0.OpkilnRef()}, {&src1.OpkilnRef()}, \
+                    threshold);                                                                                   \
+    }                                                                                                             \
+    template <typename T, bool kSetsMask = true, ##__VA_ARGS__>                                                   \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                  \
+              OPKILN_REPEAT_PARAMETERS, const BinaryRepeatParams& params, OPKILN_SITE) {                          \
+        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src0),              \
+                    OPKILN_STRIDED(src1), threshold);                                                             \
     }
 
-// The extra template parameters are for callers who spell out the scalar's type.
+#if __NPU_ARCH__ == 3510
+#define OPKILN_WITH_CONFIG(forms, name, NAME) \
+    forms(name, opkiln::sim::FlushThreshold<T>(kConfig), const name##Config& kConfig = DEFAULT_##NAME##_CONFIG)
+#else
+#define OPKILN_WITH_CONFIG(forms, name, NAME) forms(name, {})
+#endif
+
+// The extra template parameters are for callers who spell out the scalar's type. On arch 3510 the count
+// form ignores `kSetsMask`.
 #define OPKILN_SCALAR_FORMS(name, ...)                                                                             \
     template <__VA_ARGS__, bool kSetsMask = true>                                                                  \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, int64_t count, OPKILN_SITE) { \
-        OPKILN_CALL(name, OPKILN_COUNT_LANES(kSetsMask), {&dst.OpkilnRef()}, {&src.OpkilnRef()}, {},               \
-                    opkiln::sim::Scalar::Of(scalar));                                                              \
+        OPKILN_CALL(name, OPKILN_COUNT_LANES(kSetsMask || __NPU_ARCH__ == 3510), {&dst.OpkilnRef()},               \
+                    {&src.OpkilnRef()}, {}, opkiln::sim::Scalar::Of(scalar));                                      \
     }                                                                                                              \
     template <__VA_ARGS__, bool kSetsMask = true>                                                                  \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, OPKILN_REPEAT_PARAMETERS,     \
@@ -49,23 +60,22 @@ namespace AscendC {
     OPKILN_SCALAR_FORMS(name, typename T) \
     OPKILN_SCALAR_FORMS(name, typename T, typename U)
 
-OPKILN_UNARY(Abs)
-OPKILN_UNARY(Not)
-OPKILN_UNARY(Relu)
-OPKILN_UNARY(Sqrt)
-OPKILN_UNARY(Rsqrt)
-OPKILN_UNARY(Reciprocal)
-OPKILN_UNARY(Exp)
-OPKILN_UNARY(Ln)
-OPKILN_BINARY(Add)
-OPKILN_BINARY(Sub)
-OPKILN_BINARY(Mul)
-OPKILN_BINARY(Div)
-OPKILN_BINARY(Max)
-OPKILN_BINARY(Min)
-OPKILN_BINARY(And)
-OPKILN_BINARY(Or)
-OPKILN_BINARY(MulAddDst)
+OPKILN_UNARY(Abs, {})
+OPKILN_UNARY(Not, {})
+OPKILN_UNARY(Relu, {})
+OPKILN_WITH_CONFIG(OPKILN_UNARY, Sqrt, SQRT)
+OPKILN_WITH_CONFIG(OPKILN_UNARY, Rsqrt, RSQRT)
+OPKILN_WITH_CONFIG(OPKILN_UNARY, Reciprocal, RECIPROCAL)
+OPKILN_WITH_CONFIG(OPKILN_UNARY, Exp, EXP)
+OPKILN_WITH_CONFIG(OPKILN_UNARY, Ln, LN)
+OPKILN_BINARY(Add, {})
+OPKILN_BINARY(Sub, {})
+OPKILN_BINARY(Mul, {})
+OPKILN_WITH_CONFIG(OPKILN_BINARY, Div, DIV)
+OPKILN_BINARY(Max, {})
+OPKILN_BINARY(Min, {})
+OPKILN_BINARY(And, {})
+OPKILN_BINARY(Or, {})
 OPKILN_WITH_SCALAR(Adds)
 OPKILN_WITH_SCALAR(Muls)
 OPKILN_WITH_SCALAR(Maxs)
@@ -73,7 +83,6 @@ OPKILN_WITH_SCALAR(Mins)
 OPKILN_WITH_SCALAR(LeakyRelu)
 OPKILN_WITH_SCALAR(ShiftLeft)
 OPKILN_WITH_SCALAR(ShiftRight)
-OPKILN_WITH_SCALAR(Axpy)
 
 template <typename T, bool kSetsMask = true>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, OPKILN_REPEAT_PARAMETERS,
@@ -83,6 +92,38 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& s
     opkiln::sim::Elementwise(rounds && canRound ? Call::ShiftRightRounded : Call::ShiftRight,
                              OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {},
                              opkiln::sim::Scalar::Of(scalar), site);
+}
+
+#define OPKILN_ACCUMULATE(...)                                                                   \
+    static_assert(std::is_same_v<T, U> || (std::is_same_v<T, float> && std::is_same_v<U, half>), \
+                  "the sources must have dst's type, or be half when dst is float");             \
+    OPKILN_CALL(__VA_ARGS__)
+
+template <typename T, typename U>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, int64_t count, OPKILN_SITE) {
+    OPKILN_ACCUMULATE(Axpy, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src.OpkilnRef()}, {},
+                      opkiln::sim::Scalar::Of<T>(scalar));
+}
+
+template <typename T, typename U, bool kSetsMask = true>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& scalar, OPKILN_REPEAT_PARAMETERS,
+          const UnaryRepeatParams& params, OPKILN_SITE) {
+    OPKILN_ACCUMULATE(Axpy, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {},
+                      opkiln::sim::Scalar::Of<T>(scalar));
+}
+
+template <typename T, typename U>
+void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1, int64_t count,
+               OPKILN_SITE) {
+    OPKILN_ACCUMULATE(MulAddDst, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src0.OpkilnRef()}, {&src1.OpkilnRef()},
+                      {});
+}
+
+template <typename T, typename U, bool kSetsMask = true>
+void MulAddDst(const LocalTensor<T>& dst, const LocalTensor<U>& src0, const LocalTensor<U>& src1,
+               OPKILN_REPEAT_PARAMETERS, const BinaryRepeatParams& params, OPKILN_SITE) {
+    OPKILN_ACCUMULATE(MulAddDst, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src0),
+                      OPKILN_STRIDED(src1), {});
 }
 
 template <typename T>
@@ -118,6 +159,8 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKILN_REPEAT_PA
 #undef OPKILN_CALL
 #undef OPKILN_UNARY
 #undef OPKILN_BINARY
+#undef OPKILN_WITH_CONFIG
+#undef OPKILN_ACCUMULATE
 #undef OPKILN_SCALAR_FORMS
 #undef OPKILN_WITH_SCALAR
 

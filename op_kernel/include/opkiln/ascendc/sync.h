@@ -38,9 +38,19 @@ enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 template <MemDsbT>
 void DataSyncBarrier() {}
 
-template <bool kVectorCoresOnly = true>
+struct SyncAllConfig {
+    pipe_t triggerPipe;
+    pipe_t waitPipe;
+};
+
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
+
+// Every pipe waits, whichever one the configuration names.
+template <bool kVectorCoresOnly = true, const SyncAllConfig& kConfig = DEFAULT_SYNC_ALL_CONFIG>
 void SyncAll(OPKILN_SITE) {
-    opkiln::sim::SyncAll(kVectorCoresOnly, site);
+    static_assert(__NPU_ARCH__ == 3510 || (kConfig.triggerPipe == PIPE_ALL && kConfig.waitPipe == PIPE_ALL),
+                  "only Ascend950's SyncAll takes a configuration");
+    opkiln::sim::SyncAll(kVectorCoresOnly, opkiln::sim::PipeOf(kConfig.triggerPipe), site);
 }
 
 template <bool kVectorCoresOnly = true>

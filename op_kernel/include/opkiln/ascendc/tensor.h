@@ -27,6 +27,13 @@ public:
     LocalTensor(TPosition position, uint32_t address, uint32_t size, OPKILN_SITE)
         : LocalTensor(opkiln::sim::PlaceLocal(position, address, size * kBits / 8, site)) {}
 
+    // Carries out `dst = a + b` and its like.
+    template <typename Call, typename = decltype(Call::OpkilnStore)>
+    LocalTensor& operator=(const Call& call) {
+        call.OpkilnStore(*this);
+        return *this;
+    }
+
     T GetValue(uint32_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
 
     template <typename U>
@@ -54,6 +61,7 @@ public:
     uint32_t GetSize() const { return static_cast<uint32_t>(GetLength() * int64_t{8} / kBits); }
     void SetSize(uint32_t size, OPKILN_SITE) { opkiln::sim::Resize(ref_, size * kBits / 8, site); }
     void SetBufferLen(uint32_t bytes, OPKILN_SITE) { opkiln::sim::Resize(ref_, bytes, site); }
+    void SetAddrWithOffset(const LocalTensor& base, uint32_t offset) { *this = base[offset]; }
     void SetUserTag(TTagType tag, OPKILN_SITE) { opkiln::sim::UserTag(ref_, site) = tag; }
     TTagType GetUserTag(OPKILN_SITE) const { return opkiln::sim::UserTag(ref_, site); }
 

@@ -45,9 +45,11 @@ struct TilingCopy {
 
 #define __tiling_data_ptr__ const
 
-#define GET_TILING_DATA_WITH_STRUCT(Type, name, argument)              \
-    ::opkiln::sim::TilingCopy<Type> name##OpkilnCopy(argument, #Type); \
+#define OPKILN_COPY_TILING(Type, text, name, argument) \
+    ::opkiln::sim::TilingCopy<Type> name##OpkilnCopy(argument, text); \
     [[maybe_unused]] Type& name = name##OpkilnCopy.value
+
+#define GET_TILING_DATA_WITH_STRUCT(Type, name, argument) OPKILN_COPY_TILING(Type, #Type, name, argument)
 
 #define GET_TILING_DATA_MEMBER(Type, member, name, argument)                                                          \
     ::opkiln::sim::TilingCopy<decltype(Type::member)> name##OpkilnCopy((argument) + offsetof(Type, member), #member); \
@@ -70,4 +72,4 @@ struct TilingCopy {
 #define REGISTER_TILING_DEFAULT(Type) using OpkilnDefaultTiling [[maybe_unused]] = Type
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Type) static_assert(sizeof(Type) > 0)
 #define REGISTER_NONE_TILING static_assert(true)
-#define GET_TILING_DATA(name, argument) GET_TILING_DATA_WITH_STRUCT(OpkilnDefaultTiling, name, argument)
+#define GET_TILING_DATA(name, argument) OPKILN_COPY_TILING(OpkilnDefaultTiling, "the default tiling type", name, argument)

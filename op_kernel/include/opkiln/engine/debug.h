@@ -18,6 +18,7 @@ struct PrintArgument {
             pointer = (const void*)value;
         } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
             kind = std::is_unsigned_v<T> ? Kind::Unsigned : Kind::Signed;
+            bits = 8 * sizeof(T);
             integer = static_cast<int64_t>(value);
         } else {
             kind = Kind::Real;
@@ -26,6 +27,7 @@ struct PrintArgument {
     }
 
     Kind kind;
+    uint8_t bits = 64;  // of an integer
     union {
         int64_t integer;
         double real;

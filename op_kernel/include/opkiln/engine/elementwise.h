@@ -31,34 +31,34 @@ enum class Arithmetic : uint8_t {
 };
 
 // The calls of the basic API: name, arithmetic, and element types on arch 2201, on 3510, and on 3510 in the count form.
-#define OPKILN_ELEMENTWISE_CALLS(X)                                                        \
-    X(Add, Add, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
-    X(Sub, Sub, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
-    X(Mul, Mul, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt64s)          \
-    X(Div, Div, kFloats, kInt16s | kInt32s | kFloats, kInt64s)                             \
-    X(Max, Max, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
-    X(Min, Min, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s) \
-    X(And, And, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                              \
-    X(Or, Or, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                                \
-    X(Adds, Add, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
-    X(Muls, Mul, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt64s)                 \
-    X(Maxs, Max, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
-    X(Mins, Min, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)        \
-    X(LeakyRelu, LeakyRelu, kFloats, kFloats, kNone)                                       \
-    X(ShiftLeft, ShiftLeft, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)        \
-    X(ShiftRight, ShiftRight, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)      \
-    X(ShiftRightRounded, ShiftRightRounded, I16 | I32, I16 | I32, kNone)                   \
-    X(Abs, Abs, kFloats, I16 | I32 | kFloats, I8 | I64)                                    \
-    X(Not, Not, kInt16s, kInt16s | kInt32s | kFloats, kInt8s | kInt64s)                    \
-    X(Relu, Relu, I32 | kFloats, I32 | kFloats, I64)                                       \
-    X(Sqrt, Sqrt, kFloats, kFloats, kNone)                                                 \
-    X(Rsqrt, Rsqrt, kFloats, kFloats, kNone)                                               \
-    X(Reciprocal, Reciprocal, kFloats, kFloats, kNone)                                     \
-    X(Exp, Exp, kFloats, kFloats, kNone)                                                   \
-    X(Ln, Ln, kFloats, kFloats, kNone)                                                     \
-    X(Axpy, MulAdd, kFloats, kFloats | BF16, kInt64s)                                      \
-    X(MulAddDst, MulAdd, kFloats, kFloats, kInt64s)                                        \
-    X(Duplicate, Identity, kWords, kWords, Bool | kInt8s | kInt64s | C32 | C64)            \
+#define OPKILN_ELEMENTWISE_CALLS(X)                                                                    \
+    X(Add, Add, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s | C32 | C64) \
+    X(Sub, Sub, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s | C32 | C64) \
+    X(Mul, Mul, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt64s | C32 | C64)          \
+    X(Div, Div, kFloats, kInt16s | kInt32s | kFloats, kInt64s | C32 | C64)                             \
+    X(Max, Max, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s)             \
+    X(Min, Min, I16 | I32 | kFloats, kInt16s | kInt32s | kFloats | BF16, kInt8s | kInt64s)             \
+    X(And, And, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                                          \
+    X(Or, Or, kInt16s, kInt16s | kInt32s, kInt8s | kInt64s)                                            \
+    X(Adds, Add, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s | C32 | C64)        \
+    X(Muls, Mul, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt64s | C32 | C64)                 \
+    X(Maxs, Max, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)                    \
+    X(Mins, Min, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)                    \
+    X(LeakyRelu, LeakyRelu, kFloats, kFloats, kNone)                                                   \
+    X(ShiftLeft, ShiftLeft, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)                    \
+    X(ShiftRight, ShiftRight, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)                  \
+    X(ShiftRightRounded, ShiftRightRounded, I16 | I32, kNone, kNone)                                   \
+    X(Abs, Abs, kFloats, I16 | I32 | kFloats, I8 | I64)                                                \
+    X(Not, Not, kInt16s, kInt16s | kInt32s | kFloats, kInt8s | kInt64s)                                \
+    X(Relu, Relu, I32 | kFloats, I32 | kFloats, I64)                                                   \
+    X(Sqrt, Sqrt, kFloats, kFloats, kNone)                                                             \
+    X(Rsqrt, Rsqrt, kFloats, kFloats, kNone)                                                           \
+    X(Reciprocal, Reciprocal, kFloats, kFloats, kInt64s)                                               \
+    X(Exp, Exp, kFloats, kFloats, kNone)                                                               \
+    X(Ln, Ln, kFloats, kFloats, kNone)                                                                 \
+    X(Axpy, MulAdd, kFloats, kFloats | BF16, kInt64s)                                                  \
+    X(MulAddDst, MulAdd, kFloats, kFloats, kInt64s)                                                    \
+    X(Duplicate, Identity, kWords, kWords, Bool | kInt8s | kInt64s | C32 | C64)                        \
     X(Copy, Identity, kWords, kWords | kInt8s | kInt64s, kNone)
 
 enum class ElementwiseCall : uint8_t {
@@ -67,8 +67,12 @@ enum class ElementwiseCall : uint8_t {
 #undef OPKILN_ROW
 };
 
-// `scalar` stands in for the first source that has no tensor, if the arithmetic needs one more.
+// `scalar` stands in for the first source that has no tensor, if the arithmetic needs one more. For Div and for Sqrt to
+// Ln, it is the magnitude below which floats count as zero. MulAdd's sources may be half when `dst` is float.
 void Elementwise(ElementwiseCall call, const LaneRequest& lanes, const VectorRef& dst, const VectorRef& src0,
                  const VectorRef& src1, Scalar scalar, Site site);
+
+// The first element of `tensor`, which the vector unit reads as the scalar of `call`.
+Scalar LoadScalar(ElementwiseCall call, const LocalRef& tensor, Site site);
 
 }  // namespace opkiln::sim

@@ -23,7 +23,8 @@ void PipeBarrier(Pipe pipe, Site site);
 int FindEventId(Event event, bool hold, Site site);
 void ReleaseEventId(Event event, int64_t id, Site site);
 
-void SyncAll(bool vectorCoresOnly, Site site);
+// Only what `trigger` has done is complete for the other cores afterwards.
+void SyncAll(bool vectorCoresOnly, Pipe trigger, Site site);
 // The barrier of the first `cores` blocks, or of all for 0, that is kept in `flags`.
 void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores, Site site);
 

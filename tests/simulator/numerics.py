@@ -1,0 +1,93 @@
+"""Element types, their hard values, and a model of rounding that shares nothing with the engine's."""
+
+import ml_dtypes
+import numpy as np
+
+INTEGERS = {f"{sign}int{bits}_t": np.dtype(f"{sign}int{bits}") for bits in (8, 16, 32, 64) for sign in ("", "u")}
+FLOATS = {"half": np.float16, "bfloat16_t": ml_dtypes.bfloat16, "float": np.float32, "double": np.float64}
+DTYPES = INTEGERS | {name: np.dtype(dtype) for name, dtype in FLOATS.items()}
+
+
+def switch(selector, statements):
+    """C++ that runs the statement whose index is `selector`."""
+    cases = "".join(f"case {index}: {{ {statement} }} break;\n" for index, statement in enumerate(statements))
+    return f"switch ({selector}) {{\n{cases}default: Trap();\n}}"
+
+
+def is_integer(dtype):
+    return np.issubdtype(dtype, np.integer)
+
+
+def random_bits(dtype, count, seed=0):
+    return np.frombuffer(np.random.default_rng(seed).bytes(count * np.dtype(dtype).itemsize), dtype).copy()
+
+
+def every_value(dtype):
+    return np.arange(256**dtype.itemsize).astype(f"u{dtype.itemsize}").view(dtype)
+
+
+def edge_values(dtype):
+    if is_integer(dtype):
+        info = np.iinfo(dtype)
+        values = [0, 1, 2, 7, -1, -2, -7, info.min, info.min + 1, info.max - 1, info.max]
+        return np.array([value for value in values if value >= info.min], dtype)
+    info = ml_dtypes.finfo(dtype)
+    positive = np.array([0, info.smallest_subnormal, info.smallest_normal, 0.5, 1, 3, info.max, np.inf, np.nan], dtype)
+    return np.concatenate([positive, -positive])
+
+
+def exact(values):
+    """As long doubles, which hold every 64-bit integer on both hosts."""
+    with np.errstate(invalid="ignore"):
+        return (values if is_integer(values.dtype) else values.astype(np.float64)).astype(np.longdouble)
+
+
+def round_to_whole(x, mode):
+    cut = np.trunc(x)
+    away = cut + np.copysign(1, x)
+    with np.errstate(invalid="ignore"):
+        if mode == "ROUND":
+            return np.where(abs(x - cut) >= 0.5, away, cut)
+        if mode == "ODD":
+            return np.where((x != cut) & (cut % 2 == 0), away, cut)
+    return {"NONE": np.rint, "RINT": np.rint, "FLOOR": np.floor, "CEIL": np.ceil, "TRUNC": np.trunc}[mode](x)
+
+
+def round_to(x, dtype, mode="RINT"):
+    """Long doubles rounded once: integers saturate and take NaN to 0, and floats overflow as in IEEE 754."""
+    with np.errstate(all="ignore"):
+        if is_integer(dtype):
+            limits = exact(np.array([np.iinfo(dtype).min, np.iinfo(dtype).max], dtype))
+            return np.clip(np.where(np.isnan(x), 0, round_to_whole(x, mode)), *limits).astype(dtype)
+        info = ml_dtypes.finfo(dtype)
+        unit = np.ldexp(np.longdouble(1), np.maximum(np.frexp(x)[1] - 1, info.minexp) - info.nmant)
+        rounded = round_to_whole(x / unit, mode) * unit
+        stays_finite = {"TRUNC": True, "ODD": True, "FLOOR": x > 0, "CEIL": x < 0}.get(mode, False)
+        largest = float(info.max)
+        rounded = np.where(stays_finite & np.isfinite(x), np.clip(rounded, -largest, largest), rounded)
+        return rounded.astype(np.float64).astype(dtype)
+
+
+def assert_same(found, expected, *sources, ulps=0):
+    """Equal bits, or so many apart; but any NaN matches any other."""
+    assert (found.dtype, found.shape) == (expected.dtype, expected.shape)
+    a, b = (array.view(f"u{array.itemsize}") for array in (found, expected))
+    wrong = np.maximum(a, b) - np.minimum(a, b) > ulps
+    if not is_integer(found.dtype):
+        nans = [np.isnan(exact(array)) for array in (found, expected)]
+        wrong = np.where(nans[0] | nans[1], nans[0] != nans[1], wrong)
+    at = np.flatnonzero(wrong)[:5]
+    assert not at.size, f"at {at}: {[each[at] for each in sources]} gave {found[at]}, not {expected[at]}"
+
+
+def lane_indices(lanes, repeats, itemsize, block_stride=1, repeat_stride=8):
+    """The elements that the given lanes of each repeat lie at."""
+    per_block = 32 // itemsize
+    lanes = np.asarray(lanes, int)
+    blocks = np.arange(repeats)[:, None] * repeat_stride + lanes // per_block * block_stride
+    return (blocks * per_block + lanes % per_block).ravel()
+
+
+def mask_words(lanes):
+    """The low and high words of the bitwise mask of those lanes."""
+    return divmod(sum(1 << int(lane) for lane in lanes), 2**64)[::-1]

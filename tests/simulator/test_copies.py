@@ -1,0 +1,278 @@
+"""DataCopy, DataCopyPad and Fill, and loads from read-only inputs, which the engine reads in place."""
+
+import numpy as np
+import pytest
+from numerics import assert_same, lane_indices, random_bits, switch
+from snippets import Snippets
+
+ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
+LOAD, STORE, WITHIN = range(3)
+
+kernels = Snippets("copies")
+
+
+def between_memories(*calls):
+    """The calls may use `src` and `dst`, or their copies on chip. All but STORE's results are read from the chip."""
+    return kernels.kernel(
+        f"""
+        LocalMemAllocator<> memory;
+        auto chipSrc = StageIn<int16_t>(memory, srcAddress, sizes[1]);
+        auto chipDst = StageIn<int16_t>(memory, dstAddress, sizes[0]);
+        PipeBarrier<PIPE_ALL>();
+        {switch("p[0]", calls)}
+        PipeBarrier<PIPE_ALL>();
+        if (p[0] != {STORE}) StageOut(chipDst, dstAddress, sizes[0]);
+        """,
+        dst="int16_t",
+        src="int16_t",
+    )
+
+
+def in_every_direction(size):
+    return between_memories(
+        *(f"DataCopy({ends}, {size});" for ends in ("chipDst, src", "dst, chipSrc", "chipDst, chipSrc"))
+    )
+
+
+ROWS = "DataCopyExtParams(p[1], p[2], p[3], p[4], 0)"
+PADDING = "DataCopyPadExtParams<int16_t>(p[5], p[6], p[7], -9)"
+counted = in_every_direction("p[1]")
+by_blocks = in_every_direction("DataCopyParams(p[1], p[2], p[3], p[4])")
+padded = between_memories(
+    f"DataCopyPad(chipDst, src[1], {ROWS}, {PADDING});",
+    f"DataCopyPad(dst[1], chipSrc, {ROWS});",
+    f"SetPadValue<int16_t>(-4); DataCopyPad(chipDst, src[1], {ROWS}, {PADDING});",
+    "DataCopyPad(chipDst, src[1], DataCopyParams(p[1], p[2], p[3], p[4]), "
+    "DataCopyPadParams(p[5], p[6], p[7], 0xFFF7));",
+)
+compact = between_memories(
+    f"DataCopyPad<int16_t, PaddingMode::Compact>(chipDst, src, {ROWS}, {PADDING});",
+    f"DataCopyPad<int16_t, PaddingMode::Compact>(dst, chipSrc, {ROWS});",
+)
+fill = kernels.kernel(
+    "TPipe pipe;\n"
+    + switch("p[0]", [f"{call}(x[1], p[1], 2.5f);" for call in ("Fill", "InitGlobalMemory", "InitOutput")]),
+    x="float",
+)
+
+ARENA = 4096
+# Each step has a place on chip `to`, another place or a value `from`, and a count.
+STEPS = {
+    "load": "DataCopy(arena[to], source[from], count);",
+    "load rows": "DataCopy(arena[to], source[from], DataCopyParams(count / 16, 1, 0, 1));",
+    "fill": "Duplicate(arena[to], int32_t(from), count - 3);",
+    "fill lanes": "Duplicate(arena[to], int32_t(from), 5, count / 64, 1, 8);",
+    "add in place": "Adds(arena[to], arena[to], 1, count);",
+    "add": "Add(arena[to], arena[to], arena[from], count);",
+    "copy": "DataCopy(arena[to], arena[from], count);",
+    "scalar": "arena.SetValue(to + 1, arena.GetValue(from + 2));",
+    "reference": "arena(to + 1) += 1;",
+    "store": "DataCopy(out[ARENA + to], arena[from], count);",
+    "pointer": "if (raw == nullptr) raw = arena[8].GetPhyAddr() - 8; raw[to] = raw[from + 1];",
+}
+program = kernels.kernel(
+    f"""
+    constexpr int ARENA = {ARENA};
+    const LocalTensor<int32_t> arena(TPosition::VECCALC, 0, ARENA);
+    int32_t* raw = nullptr;
+    DataCopy(arena, source, ARENA);
+    for (const int64_t* step = p + 1; step < p + 1 + 4 * p[0]; step += 4) {{
+        const int64_t to = step[1], from = step[2], count = step[3];
+        PipeBarrier<PIPE_ALL>();
+        {switch("step[0]", STEPS.values())}
+    }}
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(out, arena, ARENA);
+    """,
+    out="int32_t",
+    source="int32_t",
+)
+overwritten_input = kernels.kernel(
+    """
+    const LocalTensor<int32_t> tile(TPosition::VECCALC, 0, 512), zeros(TPosition::VECCALC, 2048, 512);
+    DataCopy(tile, source, 512);
+    Duplicate(zeros, 0, 512);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(alias, zeros, 512);
+    DataCopy(alias[512], tile, 512);
+    """,
+    source="int32_t",
+    alias="int32_t",
+)
+
+
+def tensors():
+    return np.full(2048, -1, np.int16), np.arange(2048, dtype=np.int16)
+
+
+def row_indices(rows, length, pitch):
+    return np.arange(rows)[:, None] * pitch + np.arange(length)
+
+
+@pytest.mark.parametrize("direction", [LOAD, STORE, WITHIN])
+@pytest.mark.parametrize(("count", "moved"), [(0, 0), (15, 0), (16, 16), (47, 32), (2048, 2048)])
+def test_a_count_is_cut_to_whole_blocks(run, direction, count, moved):
+    dst, src = tensors()
+    run(counted, [direction, count], dst=dst, src=src)
+    assert dst.tolist() == [*range(moved), *[-1] * (2048 - moved)]
+
+
+@pytest.mark.parametrize("direction", [LOAD, STORE, WITHIN])
+@pytest.mark.parametrize("shape", [(1, 8, 0, 0), (2, 3, 1, 2), (9, 1, 5, 0), (7, 2, 0, 3), (0, 4, 0, 0), (4, 0, 1, 1)])
+def test_rows_of_blocks(run, direction, shape):
+    rows, length, src_gap, dst_gap = shape
+    dst, src = tensors()
+    expected = dst.copy()
+    to, origin = (row_indices(rows, 16 * length, 16 * (length + gap)) for gap in (dst_gap, src_gap))
+    expected[to] = src[origin]
+    run(by_blocks, [direction, *shape], dst=dst, src=src)
+    assert_same(dst, expected)
+
+
+@pytest.mark.parametrize(
+    ("call", "is_pad", "left", "right", "value"),
+    [
+        (0, 1, 3, 2, -9),
+        (0, 1, 16, 16, -9),
+        (0, 1, 0, 1, -9),
+        (3, 1, 3, 2, -9),
+        (2, 0, 3, 2, -4),
+        (2, 1, 1, 0, -9),
+        (2, 0, 0, 0, -4),
+        (0, 0, 0, 0, "first"),
+        (0, 1, 0, 0, "first"),
+    ],
+)
+@pytest.mark.parametrize(("rows", "length", "src_gap", "dst_gap"), [(1, 16, 0, 0), (3, 23, 5, 1), (4, 1, 0, 0)])
+def test_a_load_pads_each_row_to_whole_blocks(run, call, is_pad, left, right, value, rows, length, src_gap, dst_gap):
+    dst, src = tensors()
+    expected = dst.copy()
+    loaded = src[1 + row_indices(rows, length, length + src_gap)]
+    width = -(-(left + length + right) // 16) * 16
+    to = row_indices(rows, width, width + 16 * dst_gap)
+    expected[to] = loaded[:, :1] if value == "first" else value
+    expected[to[:, left : left + length]] = loaded
+    run(padded, [call, rows, 2 * length, 2 * src_gap, dst_gap, is_pad, left, right], dst=dst, src=src)
+    assert_same(dst, expected)
+
+
+@pytest.mark.parametrize(("rows", "length", "src_gap", "dst_gap"), [(1, 1, 0, 0), (3, 23, 1, 5), (5, 16, 0, 0)])
+def test_a_store_drops_the_padding(run, rows, length, src_gap, dst_gap):
+    dst, src = tensors()
+    expected = dst.copy()
+    pitch = 16 * (-(-length // 16) + src_gap)
+    expected[1 + row_indices(rows, length, length + dst_gap)] = src[row_indices(rows, length, pitch)]
+    run(padded, [STORE, rows, 2 * length, src_gap, 2 * dst_gap], dst=dst, src=src)
+    assert_same(dst, expected)
+
+
+@ONLY_950
+def test_a_negative_gap_loads_one_row_again(run):
+    dst, src = tensors()
+    run(padded, [LOAD, 3, 64, -64, 0, 0, 0, 0], dst=dst, src=src)
+    assert dst[:97].tolist() == [*range(1, 33)] * 3 + [-1]
+
+
+@ONLY_950
+def test_compact_rows_lie_back_to_back_on_chip(run):
+    dst, src = tensors()
+    run(compact, [LOAD, 3, 10, 4, 0, 1, 0, 1], dst=dst, src=src)
+    assert dst[:17].tolist() == [*row_indices(3, 5, 7).ravel(), -9, -1]
+    dst, src = tensors()
+    run(compact, [STORE, 3, 4, 0, 2], dst=dst, src=src)
+    assert dst[:9].tolist() == [0, 1, -1, 2, 3, -1, 4, 5, -1]
+
+
+@pytest.mark.parametrize("soc", ["ascend910b"])
+def test_910b_has_no_compact_rows(refusal):
+    dst, src = tensors()
+    found = refusal(compact, p=[STORE, 3, 4, 0, 2], dst=dst, src=src)
+    assert found == "unsupported: Ascend910B has no PaddingMode::Compact"
+
+
+@pytest.mark.parametrize(
+    ("rows", "length", "left", "expected"),
+    [
+        (4096, 2, 0, "out-of-range: DataCopyPad's blockCount is 4096; it must be 0 to 4095"),
+        (1, 2**21, 0, "out-of-range: DataCopyPad's blockLen is 2097152; it must be 0 to 2097151"),
+        (1, 3, 0, "misaligned: DataCopyPad's blockLen is 3 bytes; it must be a multiple of the 2 of int16_t"),
+        (1, 2, 17, "out-of-range: DataCopyPad's leftPadding is 17; it must be 0 to 16"),
+    ],
+)
+def test_limits(refusal, rows, length, left, expected):
+    dst, src = tensors()
+    assert refusal(padded, p=[LOAD, rows, length, 0, 0, 1, left, 0], dst=dst, src=src) == expected
+
+
+@pytest.mark.parametrize("call", range(3), ids=["Fill", "InitGlobalMemory", "InitOutput"])
+@pytest.mark.parametrize("count", [0, 3, 100_001])
+def test_a_fill_covers_exactly_its_count(run, call, count):
+    x = np.zeros(count + 2, np.float32)
+    run(fill, [call, count], x=x)
+    assert_same(x, np.pad(np.full(count, 2.5, np.float32), 1))
+
+
+def model(steps, source):
+    out = np.concatenate([source[:ARENA], np.zeros(ARENA, np.int32)])
+    arena = out[:ARENA]
+    for step, to, origin, count in steps:
+        here, there = slice(to, to + count), slice(origin, origin + count)
+        match step:
+            case "load":
+                arena[here] = source[there]
+            case "load rows":
+                arena[to + row_indices(count // 16, 8, 16).ravel()] = source[origin : origin + count // 16 * 8]
+            case "fill":
+                arena[to : to + count - 3] = origin
+            case "fill lanes":
+                arena[to + lane_indices(range(5), count // 64, 4)] = origin
+            case "add in place":
+                arena[here] += 1
+            case "add":
+                arena[here] += arena[there]
+            case "copy":
+                arena[here] = arena[there]
+            case "scalar":
+                arena[to + 1] = arena[origin + 2]
+            case "reference":
+                arena[to + 1] += 1
+            case "store":
+                out[ARENA:][here] = arena[there]
+            case "pointer":
+                arena[to] = arena[origin + 1]
+    return out
+
+
+def random_steps(rng, length):
+    """Loads are the commonest, and places are coarse, so that ranges often nest, abut and coincide."""
+    while length:
+        step = rng.choice([*STEPS, *["load"] * 8])
+        count = rng.choice([8, 64, 256, 256, 264, 512, 1024])
+        unit = rng.choice([8, 256, 256])
+        to, origin = rng.integers(0, (ARENA - count) // unit + 1, 2) * unit
+        if step not in ("add", "copy") or abs(to - origin) >= count:
+            length -= 1
+            yield step, to, origin, count
+
+
+@ONLY_950
+@pytest.mark.parametrize("check", [True, False])
+def test_loads_from_read_only_inputs_behave_as_copies(run, check):
+    source = random_bits(np.int32, ARENA + 512)
+    source.flags.writeable = False
+    rng = np.random.default_rng(0)
+    many_tiles = [("load", 256 * tile, 3840 - 256 * tile, 256) for tile in range(16)]
+    for steps in [many_tiles, *(list(random_steps(rng, length)) for length in rng.integers(1, 30, 400))]:
+        out = np.zeros(2 * ARENA, np.int32)
+        words = [word for step, *rest in steps for word in (list(STEPS).index(step), *rest)]
+        run(program, [len(steps), *words], out=out, source=source, check=check)
+        assert np.array_equal(out, model(steps, source)), steps
+    assert_same(source, random_bits(np.int32, ARENA + 512))
+
+
+def test_a_load_keeps_what_an_input_held_before_an_output_overwrote_it(run):
+    alias = np.arange(2048, dtype=np.int32)
+    source = alias.view()
+    source.flags.writeable = False
+    run(overwritten_input, source=source, alias=alias)
+    assert alias[:1024].tolist() == [0] * 512 + list(range(512))

@@ -1,0 +1,36 @@
+// Integer rounding for hosts and kernels. As in CANN, dividing by 0 gives the dividend, and aligning to 0 gives 0.
+#pragma once
+
+#include <type_traits>
+
+namespace Ops {
+namespace Base {
+
+template <typename T>
+using Integer = typename std::enable_if<std::is_integral<T>::value, T>::type;
+
+// Rounds towards zero, despite its name.
+template <typename T>
+Integer<T> FloorDiv(T x, T y) {
+    return y == 0 ? x : x / y;
+}
+
+template <typename T>
+Integer<T> FloorAlign(T x, T align) {
+    return align == 0 ? 0 : x - x % align;
+}
+
+template <typename T>
+Integer<T> CeilDiv(T x, T y) {
+    if (y == 0) return x;
+    const bool roundedDown = x % y != 0 && (x > 0) == (y > 0);
+    return x / y + roundedDown;
+}
+
+template <typename T>
+Integer<T> CeilAlign(T x, T align) {
+    return CeilDiv(x, align) * align;
+}
+
+}  // namespace Base
+}  // namespace Ops
