@@ -94,7 +94,7 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 template <Hardware kHardware = Hardware::UB>
 class LocalMemAllocator {
     static constexpr TPosition kDefaults[8] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2,
-                                              TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
+                                               TPosition::B2, TPosition::CO1,     TPosition::C2, TPosition::C2PIPE2GM};
     static constexpr TPosition kDefault = kDefaults[static_cast<int>(kHardware)];
 
 public:

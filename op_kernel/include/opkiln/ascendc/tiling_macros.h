@@ -45,7 +45,7 @@ struct TilingCopy {
 
 #define __tiling_data_ptr__ const
 
-#define OPKILN_COPY_TILING(Type, text, name, argument) \
+#define OPKILN_COPY_TILING(Type, text, name, argument)                \
     ::opkiln::sim::TilingCopy<Type> name##OpkilnCopy(argument, text); \
     [[maybe_unused]] Type& name = name##OpkilnCopy.value
 
@@ -72,4 +72,5 @@ struct TilingCopy {
 #define REGISTER_TILING_DEFAULT(Type) using OpkilnDefaultTiling [[maybe_unused]] = Type
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Type) static_assert(sizeof(Type) > 0)
 #define REGISTER_NONE_TILING static_assert(true)
-#define GET_TILING_DATA(name, argument) OPKILN_COPY_TILING(OpkilnDefaultTiling, "the default tiling type", name, argument)
+#define GET_TILING_DATA(name, argument) \
+    OPKILN_COPY_TILING(OpkilnDefaultTiling, "the default tiling type", name, argument)
