@@ -2,11 +2,12 @@ find_package(Threads REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-# The call path, free of Python.
-add_library(opkiln_runtime STATIC
+# The call path, free of Python. A process has one copy of it, and so one set of signal handlers and threads.
+add_library(opkiln_runtime SHARED
   src/attributes.cpp
   src/data_types.cpp
   src/fault_guard.cpp
+  src/host.cpp
   src/initial_value.cpp
   src/kernel_library.cpp
   src/operator.cpp
@@ -21,6 +22,10 @@ target_include_directories(opkiln_runtime PUBLIC include)
 target_link_libraries(opkiln_runtime PUBLIC opkiln_abi Threads::Threads ${CMAKE_DL_LIBS})
 # A dozen small files that share their standard headers compile several times faster as one.
 set_target_properties(opkiln_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(opkiln_runtime PROPERTIES CXX_VISIBILITY_PRESET default)
+target_compile_options(opkiln_runtime PRIVATE -fno-semantic-interposition)
+target_link_options(opkiln_runtime PRIVATE LINKER:-Bsymbolic-functions)
+install(TARGETS opkiln_runtime LIBRARY DESTINATION sdk/lib)
 
 # pybind11's headers take seconds to compile, so they are read once, and without link-time optimisation.
 pybind11_add_module(_native NO_EXTRAS
@@ -33,4 +38,5 @@ set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
 target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(_native PRIVATE opkiln_runtime)
 target_link_options(_native PRIVATE LINKER:--gc-sections)
+set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/sdk/lib")
 install(TARGETS _native LIBRARY DESTINATION .)

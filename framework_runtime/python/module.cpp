@@ -2,17 +2,14 @@
 #include "arguments.h"
 #include "attribute_values.h"
 #include "opkiln/runtime/failure.h"
+#include "opkiln/runtime/host.h"
+#include "text.h"
 
 namespace opkiln::python {
 namespace {
 
 using namespace py::literals;
 using runtime::Failure;
-
-// Operators and file names may hold any bytes.
-py::str Text(std::string_view bytes) {
-    return py::reinterpret_steal<py::str>(PyUnicode_DecodeUTF8(bytes.data(), bytes.size(), "replace"));
-}
 
 runtime::Soc ReadSoc(py::handle soc) {
     OpkilnSoc figures = {};
@@ -77,24 +74,20 @@ py::dict Describe(const std::string& hostLibrary, py::handle soc) {
     return described;
 }
 
-void Print(const std::string& output) {
-    if (!output.empty()) py::print(Text(output), "end"_a = "");
-}
-
 // An operator with the options that its calls run under.
 struct BoundOperator {
     runtime::Operator op;
     runtime::Options options;
 
-    py::object Call(const runtime::KernelLibrary& kernels, const py::tuple& inputs, py::handle out,
-                    const py::dict& attrs) const {
+    py::object Call(const runtime::Host& host, const py::tuple& inputs, py::handle out, const py::dict& attrs) const {
         Arguments arguments(op, inputs, out, false);
-        const runtime::Plan plan = Prepare(op, arguments.tensors, ReadAttributes(op.Definition(), attrs), options);
+        const runtime::Attributes attributes = ReadAttributes(op.Definition(), attrs);
+        const runtime::Plan plan = Prepare(op, arguments.tensors, attributes, options);
         py::object result = arguments.AllocateOutputs(plan, options);
         std::string output;
         {
             const py::gil_scoped_release unlocked;
-            output = Run(op, kernels, plan, arguments.tensors, options);
+            output = host.Launch({op, plan, arguments.tensors, attributes, options});
         }
         Print(output);
         return result;
@@ -210,6 +203,9 @@ PYBIND11_MODULE(_native, module) {
             [](const std::string& path, py::handle soc) { return new runtime::KernelLibrary(path, ReadSoc(soc)); }))
         .def("entry_names", EntryNames)
         .def("launch", LaunchRaw);
+    const py::class_<runtime::Host, std::shared_ptr<runtime::Host>> host(module, "Host");
+    py::class_<runtime::LocalHost, runtime::Host, std::shared_ptr<runtime::LocalHost>>(module, "LocalHost")
+        .def(py::init<const runtime::KernelLibrary&, bool>());
     py::class_<BoundOperator>(module, "Operator")
         .def(py::init([](const std::string& path, py::handle soc, const runtime::Options& options) {
             return new BoundOperator{runtime::Operator(path, ReadSoc(soc)), options};

@@ -97,7 +97,7 @@ class Operator:
         return _native.Operator(os.fsencode(self._libraries.host), self.soc, self._settings.native())
 
     @cached_property
-    def _kernels(self) -> _native.KernelLibrary:
+    def _kernels(self) -> _native.Host:
         """No operator has a host kernel yet, so "cpu" runs the simulator as well."""
         self.soc.require_kernels()
         built_for = self._libraries.soc.name
@@ -108,7 +108,7 @@ class Operator:
                 f"{self.name}: its kernel was built for {built_for}, so on {self.soc.name} it has only tiling(); "
                 f"build it with --soc {self.soc.name}"
             )
-        return _native.KernelLibrary(os.fsencode(self._libraries.kernel), self.soc)
+        return _native.LocalHost(_native.KernelLibrary(os.fsencode(self._libraries.kernel), self.soc), True)
 
 
 def _as_specs(shapes: Any) -> Any:

@@ -1,0 +1,18 @@
+#include "opkiln/runtime/host.h"
+
+#include <algorithm>
+
+namespace opkiln::runtime {
+
+Placement LocalHost::Place(const Operator& op, const Plan& plan) const {
+    if (!simulated_) return {};
+    const OpkilnSoc& soc = *op.GetSoc();
+    // The simulator runs every block on a vector core, and in waves if there are more blocks than cores.
+    return {{0, std::min(plan.tiling.blocks, soc.aiv_cores)}, {soc.aic_cores, soc.aiv_cores}};
+}
+
+std::string LocalHost::Launch(const PreparedCall& call) const {
+    return Run(call.op, kernels_, call.plan, call.tensors, call.options);
+}
+
+}  // namespace opkiln::runtime
