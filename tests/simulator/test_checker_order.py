@@ -2,9 +2,8 @@
 
 import numpy as np
 import pytest
-from twins import Twins
+from twins import POISON, Twins
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
 twins = Twins("order")
 
 ZERO_TRIP_LOOP = twins.add(
@@ -348,8 +347,8 @@ Order<HardEvent::MTE2_V>();
 by_hand = Twins("order_by_hand", "#undef OPKILN_AUTO_SYNC\n#define OPKILN_AUTO_SYNC 0\n")
 INSERTED = {
     "vector after vector": (
-        "Abs on pipe V reads bytes that Adds on pipe V writes, *",
-        "Adds(At(1), At(0), 1, 64);\nif (repaired) PipeBarrier<PIPE_V>();\nAbs(At(2), At(1), 64);  // here",
+        "Muls on pipe V reads bytes that Adds on pipe V writes, *",
+        "Adds(At(1), At(0), 1, 64);\nif (repaired) PipeBarrier<PIPE_V>();\nMuls(At(2), At(1), 2, 64);  // here",
     ),
     "scalar after vector": (
         "GetValue on pipe S reads bytes that Adds on pipe V writes, *",
@@ -368,14 +367,24 @@ WITH_AUTO_SYNC = [
 ]
 
 
+@pytest.fixture
+def soc():
+    return "ascend950"
+
+
 @twins.each()
 def test_the_fault_is_found_and_its_repair_passes(run, twin):
     twin.verify(run)
 
 
+@pytest.mark.parametrize("soc", ["ascend910b"])
 @by_hand.each()
 def test_without_auto_sync_the_author_orders_everything(run, twin):
     twin.verify(run)
+
+
+def test_ascend950_runs_vector_calls_in_order_by_itself(run):
+    assert by_hand.all[0].launch(run, False)[0] == POISON
 
 
 @pytest.mark.parametrize("snippet", WITH_AUTO_SYNC, ids=INSERTED)

@@ -64,7 +64,8 @@ class Twin:
     def verify(self, run):
         """The fault is the only finding, and the repair leaves none. `*` in a message stands for any text."""
         (found,) = self.findings(run)
-        assert (found.kind, found.file, found.line) == (self.kind, self.snippet.name, self.snippet.line_of("// here"))
+        blamed = (self.kind, self.snippet.name, self.snippet.line_of("// here"))
+        assert (found.kind, found.file, found.line) == blamed, found
         assert re.fullmatch(".*".join(map(re.escape, self.message.split("*"))), found.message), found.message
         self.launch(run, True)
 

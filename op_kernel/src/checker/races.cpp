@@ -12,8 +12,9 @@ bool Implied(Core& core, const Access& earlier, const Access& later) {
     const Pipe from = earlier.epoch.pipe;
     const Pipe to = later.epoch.pipe;
     if (earlier.serial == later.serial || (from == Pipe::S && to == Pipe::S)) return true;
+    // On arch 3510 each vector call is a function of its own, and the hardware runs those in order.
+    if (from == Pipe::V && to == Pipe::V) return core.autoSync || core.arch == 3510;
     if (!core.autoSync) return false;
-    if (from == Pipe::V && to == Pipe::V) return true;
     const Access& scalar = from == Pipe::S ? earlier : later;
     if (scalar.epoch.pipe != Pipe::S || scalar.kind == Kind::Atomic) return false;
     // The inserted wait stops the scalar pipe, which orders everything that it issues afterwards.

@@ -41,6 +41,9 @@ class KernelPlanner:
         self.soc = soc
         self.generator = generator_version("codegen", "layouts")
         flags = [*_FLAGS, *(f"-D{name}={value}" for name, value in soc.macros.items())]
+        if toolchain.fills_locals:
+            # An unset local variable is never zero by luck.
+            flags.append("-ftrivial-auto-var-init=pattern")
         self.side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, build_dir / soc.name)
 
     def plan_operator(self, definition: Definition, folder: Path, root: Path, out: Path) -> Plan:

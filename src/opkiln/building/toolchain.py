@@ -44,8 +44,10 @@ class Toolchain:
         if not (found := shutil.which(program)):
             raise BuildError(f"the C++ compiler '{program}' was not found. {_INSTALL_HINT}")
         self.compiler = [str(Path(found).absolute()), *arguments]
-        self.version = digest(arguments, files_version([Path(found).resolve()]))
-        self.is_clang = self._identify(build_dir / "compilers" / self.version) == "Clang"
+        self.version = digest(*arguments, files_version([Path(found).resolve()]))
+        kind, major = self._identify(build_dir / "compilers" / self.version).split()
+        self.is_clang = kind == "Clang"
+        self.fills_locals = self.is_clang or int(major) >= 12
         self.launcher = ["ccache"] if shutil.which("ccache") and Path(found).resolve().name != "ccache" else []
         self.user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
         self.sdk = find_sdk()
@@ -65,8 +67,8 @@ class Toolchain:
         )
         if int(major) < _OLDEST_COMPILERS[kind]:
             raise BuildError(f"{self.compiler[0]} is {kind} {major}, which is too old. {_INSTALL_HINT}")
-        write_if_changed(record, kind)
-        return kind
+        write_if_changed(record, f"{kind} {major}")
+        return f"{kind} {major}"
 
     def side(self, part: str, library: str, flags: Sequence[str], headers: Sequence[str], folder: Path) -> Side:
         """`part` and `library` name a part of the SDK, and `headers` are precompiled into `folder`."""

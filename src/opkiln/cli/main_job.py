@@ -25,6 +25,7 @@ _OPTIONS = (
     click.option("--gtest_filter", metavar="PATTERNS", help="Tests to run, as GoogleTest selects Suite.case."),
     click.option("--vendor_name", metavar="NAME", default="custom", show_default=True, help="Names the wheel."),
     options.check,
+    options.strict,
     options.jobs,
     click.option("-v", "--verbose", is_flag=True, help="Show each command and all of its output."),
     options.ops_root,

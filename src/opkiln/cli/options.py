@@ -1,5 +1,6 @@
 """Options that several commands share. Each is a decorator, and the command receives the parameter named here."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,12 @@ def _split_names(context: click.Context, option: click.Parameter, values: tuple[
     if values and not names:
         raise click.BadParameter("it names no operator")
     return list(dict.fromkeys(names)) or None
+
+
+def _ask_for_strictness(context: click.Context, option: click.Parameter, strict: bool) -> None:
+    # Launches happen in test workers and users' programs, which all inherit this.
+    if strict:
+        os.environ["OPKILN_STRICT"] = "1"
 
 
 def _default_ops_root() -> Path:
@@ -54,4 +61,11 @@ check = click.option(
     flag_value=False,
     default=True,
     help="Turn off the optional checks; bounds, alignment and deadlock are always checked.",
+)
+strict = click.option(
+    "--strict",
+    is_flag=True,
+    expose_value=False,
+    callback=_ask_for_strictness,
+    help="Report waste too: data that is overwritten unread, and memory that is never used or freed.",
 )

@@ -35,6 +35,7 @@ _PROBLEMS_SHOWN = 5
     help="Take tensors from a .safetensors or .npy file, a folder, or a Hugging Face model.",
 )
 @options.check
+@options.strict
 @click.option(
     "--report",
     "report_dir",
