@@ -78,8 +78,10 @@ void Compare(const LaneRequest& request, const LocalRef& dst, const LaneSource& 
     const uint32_t bits = BitsOf(dtype);
     RequireType(compare, dtype, kToTensor, request.countForm);
     RequireMode(compare, mode, dtype, withScalar);
-    const uint32_t results = withScalar ? U8 : kInt8s;
-    RequireType(compare, dst.dtype, {results, results});
+    if (dst.dtype != DType::U8 && (withScalar || dst.dtype != DType::I8)) {
+        compare.core.Fail(rules::kUnsupported, site, "%s's dst holds %s; it must hold uint8_t", compare.name,
+                          NameOf(dst.dtype));
+    }
     const Lanes lanes = ResolveCompared(compare, request, bits);
     if (lanes.count == 0) return;
 

@@ -26,8 +26,8 @@ inline LocalRef TensorAt(const Instruction& instruction, const char* role, uint6
     const auto offset = static_cast<uint32_t>(address - reinterpret_cast<uintptr_t>(all.data));
     if (offset >= all.bytes) {
         instruction.core.Fail(rules::kWildAddress, instruction.site,
-                              "%s's %s is at 0x%lx, which is in no tensor of the unified buffer", instruction.name,
-                              role, address);
+                              "%s's %s has an address that is in no tensor of the unified buffer", instruction.name,
+                              role);
     }
     return From(all, offset);
 }

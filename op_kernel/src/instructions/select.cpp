@@ -55,7 +55,10 @@ void Select(const LaneRequest& request, const VectorRef& dst, const LocalRef* bi
     Instruction select("Select", Pipe::V, site);
     const uint32_t laneBits = BitsOf(dst.tensor->dtype);
     RequireType(select, dst.tensor->dtype, kValues, request.countForm);
-    if (bitTensor != nullptr) RequireType(select, bitTensor->dtype, {kBitTypes, kBitTypes});
+    if (bitTensor != nullptr && (kBitTypes >> static_cast<int>(bitTensor->dtype) & 1) == 0) {
+        select.core.Fail(rules::kUnsupported, site, "Select's selMask holds %s; it must hold an unsigned integer type",
+                         NameOf(bitTensor->dtype));
+    }
     select.RequireRange("mode", static_cast<int>(mode), 0, static_cast<int>(SelectMode::VSEL_TENSOR_TENSOR_MODE));
     const bool withScalar = src0.kind != LaneSource::Kind::Vector || src1.kind != LaneSource::Kind::Vector;
     if (withScalar != (mode == SelectMode::VSEL_TENSOR_SCALAR_MODE)) {

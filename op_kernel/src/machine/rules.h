@@ -22,6 +22,8 @@ inline constexpr Rule kMergeShape{"out-of-range",
 inline constexpr Rule kSplitByte{"misaligned", "use an even count, or a mask whose bits come in equal pairs"};
 inline constexpr Rule kOddOffset{"misaligned",
                                  "offsets count bytes, so multiply each index by the size of what it selects"};
+inline constexpr Rule kOddCount{"misaligned", "round the count up to a whole pair"};
+inline constexpr Rule kOddPlane{"misaligned", "pad each plane to a multiple of 32 bytes"};
 inline constexpr Rule kPartRepeat{"misaligned", "round the count up to whole repeats, and ignore the surplus bits"};
 inline constexpr Rule kRepeatedOffset{"overlap",
                                       "give each lane its own offset, or leave the others out with the mask"};
