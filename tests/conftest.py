@@ -1,5 +1,6 @@
 """Fixtures for every area. They build into one folder that outlives the run, so nothing is compiled twice."""
 
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ from opkiln.building import build_kernels, build_operators
 from opkiln.soc import resolve
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+
+# A real CANN would take part in every wheel.
+os.environ.pop("ASCEND_HOME_PATH", None)
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,11 @@ class Definition(msgspec.Struct, frozen=True):
     layouts: dict[str, Layout] = {}
     """The tiling data types, by C++ name."""
 
+    def label(self, combination: int) -> str:
+        """The dtypes of a combination, which name its entry in the kernel library."""
+        parameters = {parameter.name: parameter for parameter in (*self.inputs, *self.outputs)}
+        return ",".join(parameter.dtypes[combination] for parameter in parameters.values())
+
     def is_in_place(self, output: Parameter) -> bool:
         return any(output.name == parameter.name for parameter in self.inputs)
 

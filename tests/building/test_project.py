@@ -97,7 +97,7 @@ def test_the_main_job_writes_a_wheel_and_leaves_the_sources_alone(project):
     assert done.returncode == 0, done.stdout + done.stderr
     (wheel,) = project.wheels()
     assert wheel.name in done.stdout
-    assert "It has simulator kernels and no device binaries." in done.stdout
+    assert "It has simulator kernels and no device binaries: ASCEND_HOME_PATH is not set." in done.stdout
     assert "\033" not in done.stdout + done.stderr
     assert {path: path.stat().st_mtime_ns for path in (project.root / "ops").rglob("*")} == sources
 

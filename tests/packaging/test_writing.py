@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from unittest import mock
 
 import msgspec
 import numpy as np
@@ -24,7 +25,8 @@ def site(wheel, built, build_ops, soc, repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     probes = build_ops(root=repository / "tests/runtime/ops", kernels=False)
     probes = [msgspec.structs.replace(op, kernel_library=built[0].kernel_library) for op in probes]
-    other = write_wheel(probes, soc, "Other", tmp_path_factory.mktemp("dist"), repository)
+    with mock.patch("opkiln.packaging.audit.audit"):  # it would notice the borrowed kernel
+        other = write_wheel(probes, soc, "Other", tmp_path_factory.mktemp("dist"), repository)
     pip = [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-deps", "--target", folder]
     subprocess.run([*pip, wheel, other], check=True, capture_output=True)
     return folder

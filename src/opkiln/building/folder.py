@@ -47,19 +47,19 @@ class BuildFolder:
     def __enter__(self) -> "BuildFolder":
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            self._lock = os.open(self.path / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
+            self.lock = os.open(self.path / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
         except OSError as error:
             raise UsageError(f"cannot build in {self.path}: {error.strerror}; name another with --build-dir") from None
         try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(self.lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             print(f"Waiting for another build in {self.path}", file=sys.stderr)
-            fcntl.flock(self._lock, fcntl.LOCK_EX)
+            fcntl.flock(self.lock, fcntl.LOCK_EX)
         return self
 
     def __exit__(self, *exception: object) -> None:
         # Closed, not unlocked: compilers inherit the descriptor, so one that outlives us keeps the next build waiting.
-        os.close(self._lock)
+        os.close(self.lock)
 
     def run(self, name: str, steps: Sequence[Step], jobs: int | None, progress: Progress | None) -> list[StepResult]:
         """Runs every step that is out of date and whose inputs can be made. Returns those that ran."""
@@ -76,7 +76,7 @@ class BuildFolder:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            pass_fds=[self._lock],
+            pass_fds=[self.lock],
             encoding="utf-8",
             errors="replace",
         ) as child:

@@ -38,7 +38,7 @@ class HostPlanner:
         if len(operator.types) > 1:
             raise BuildError(f"{operator.path} defines {' and '.join(operator.types)}; a folder holds one operator")
         search = search_path(operator.path, "op_host", self.tree.root)
-        sources, texts = self._gather(operator.path, search)
+        sources, texts = host_sources(self.tree, operator.path, self.soc, search)
         arch = arch_folder(self.soc)
         # Most host code is the same for every SoC, and is then compiled once for all.
         out = self.build_dir / ("host" if all(s.parent.name != arch for s in sources) else f"host-{arch}") / folder_name
@@ -73,21 +73,22 @@ class HostPlanner:
         steps.append(Step(purpose, [definition_file], [library, self.soc_file], [command], version))
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, s, flags) for s in sources])
 
-    def _gather(self, folder: Path, search: list[Path]) -> tuple[list[Path], dict[Path, bytes]]:
-        """The folder's host sources, and those of each shared folder whose headers they include."""
-        folders = [folder]
-        while True:
-            places = [owner / "op_host" / part for owner in folders for part in ("", arch_folder(self.soc))]
-            sources = [source for place in places for source in sources_in(place)]
-            texts = read_with_includes(sources, search)
-            reached = {parent for file in texts for parent in file.resolve().parents}
-            more = [shared for shared in self.tree.shared if shared / "op_host" in reached and shared not in folders]
-            if not more:
-                return sources, texts
-            folders += more
-
     def _shown(self, file: Path) -> str:
         return str(file.relative_to(self.tree.root)) if file.is_relative_to(self.tree.root) else file.name
+
+
+def host_sources(tree: Tree, folder: Path, soc: Soc, search: list[Path]) -> tuple[list[Path], dict[Path, bytes]]:
+    """The folder's host sources, and those of each shared folder whose headers they include."""
+    folders = [folder]
+    while True:
+        places = [owner / "op_host" / part for owner in folders for part in ("", arch_folder(soc))]
+        sources = [source for place in places for source in sources_in(place)]
+        texts = read_with_includes(sources, search)
+        reached = {parent for file in texts for parent in file.resolve().parents}
+        more = [shared for shared in tree.shared if shared / "op_host" in reached and shared not in folders]
+        if not more:
+            return sources, texts
+        folders += more
 
 
 def _python(module: str, *arguments: str | Path) -> list[str | Path]:

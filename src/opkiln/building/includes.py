@@ -5,7 +5,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)')
+INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]')
+
+
+def find_include(name: bytes, includer: Path, search: Sequence[Path]) -> Path | None:
+    candidates = (f"{folder}/{os.fsdecode(name)}" for folder in (includer.parent, *search))
+    return next(map(Path, filter(os.path.isfile, candidates)), None)
 
 
 def read_with_includes(sources: Iterable[Path], search: Sequence[Path]) -> dict[Path, bytes]:
@@ -23,8 +28,5 @@ def read_with_includes(sources: Iterable[Path], search: Sequence[Path]) -> dict[
         except OSError:
             continue  # the compiler says what is wrong with it
         seen.add((status.st_dev, status.st_ino))
-        for name in map(os.fsdecode, _INCLUDE.findall(texts[file])):
-            candidates = (f"{folder}/{name}" for folder in (file.parent, *search))
-            if found := next(filter(os.path.isfile, candidates), None):
-                pending.append(Path(found))
+        pending += filter(None, (find_include(name, file, search) for name in INCLUDE.findall(texts[file])))
     return texts

@@ -47,7 +47,7 @@ class KernelPlanner:
         self.side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, build_dir / soc.name)
 
     def plan_operator(self, definition: Definition, folder: Path, root: Path, out: Path) -> Plan:
-        source = self._kernel_file(definition, folder)
+        source = kernel_source(definition, folder, self.soc)
         search = search_path(folder, "op_kernel", root)
         texts = read_with_includes([source], search)
         code = b"\n".join(texts.values())
@@ -84,14 +84,6 @@ class KernelPlanner:
 
     def _generate(self, path: Path, **values: object) -> None:
         generate(path, (self.generator, values), lambda: render("kernel.cpp.j2", **values))
-
-    def _kernel_file(self, definition: Definition, folder: Path) -> Path:
-        name = f"{definition.kernel_file}.cpp"
-        candidates = [folder / "op_kernel" / name, folder / "op_kernel" / arch_folder(self.soc) / name]
-        for candidate in candidates:
-            if candidate.is_file():
-                return candidate
-        raise BuildError(f"the kernel of {definition.type} belongs in {candidates[0]}, which does not exist")
 
     def _plan(
         self,
@@ -139,6 +131,15 @@ class KernelPlanner:
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])
 
 
+def kernel_source(definition: Definition, folder: Path, soc: Soc) -> Path:
+    name = f"{definition.kernel_file}.cpp"
+    candidates = [folder / "op_kernel" / name, folder / "op_kernel" / arch_folder(soc) / name]
+    for candidate in candidates:
+        if candidate.is_file():
+            return candidate
+    raise BuildError(f"the kernel of {definition.type} belongs in {candidates[0]}, which does not exist")
+
+
 def _entry(definition: Definition, combination: int, used: set[str] | None) -> Entry:
     parameters = {parameter.name: parameter for parameter in (*definition.inputs, *definition.outputs)}
     macros = {}
@@ -147,6 +148,5 @@ def _entry(definition: Definition, combination: int, used: set[str] | None) -> E
         macros[f"DTYPE_{name.upper()}"] = dtype.kernel_type
         macros[f"ORIG_DTYPE_{name.upper()}"] = str(dtype.value)
         macros[f"FORMAT_{name.upper()}"] = str(parameter.formats[combination])
-    label = ",".join(parameter.dtypes[combination] for parameter in parameters.values())
     needed = tuple(macro for macro in macros.items() if used is None or macro[0] in used)
-    return Entry(label, definition.kernel_function, needed)
+    return Entry(definition.label(combination), definition.kernel_function, needed)

@@ -24,6 +24,11 @@ _OPTIONS = (
     click.option("--pkg", is_flag=True, help="Compile and write a wheel, and run no tests."),
     click.option("--gtest_filter", metavar="PATTERNS", help="Tests to run, as GoogleTest selects Suite.case."),
     click.option("--vendor_name", metavar="NAME", default="custom", show_default=True, help="Names the wheel."),
+    click.option(
+        "--target",
+        type=click.Choice(["sim", "npu"]),
+        help="npu adds device binaries and an installer, and needs CANN.  [default: npu if CANN is found]",
+    ),
     options.check,
     options.strict,
     options.jobs,
@@ -67,6 +72,7 @@ def run(
     names: list[str] | None,
     gtest_filter: str | None,
     vendor_name: str,
+    target: str | None,
     check: bool,
     jobs: int | None,
     verbose: bool,
@@ -88,17 +94,21 @@ def run(
         raise UsageError("--gtest_filter selects tests, and these flags run none; add -u")
     if stages.kernels:
         soc.require_kernels()
+    if target == "npu" and not stages.wheel:
+        raise UsageError("--target npu adds device binaries to the wheel, and these flags write none; add --pkg")
     tree = discover(ops_root)
     operators = tree.select(names, soc.name)
-    tests = wheel = None
+    tests = None
+    products: list[tuple[str, str]] = []
 
     with ExitStack() as stack:
         # The lock is held to the end, so that the wheel holds the very libraries that were tested.
         folder = stack.enter_context(BuildFolder(build_dir))
         progress = stack.enter_context(ProgressLine())
         if stages.wheel:
-            from opkiln import packaging
+            from opkiln import device, packaging
 
+            cann, why_not = device.choose_cann(target)
             packaging.remove_wheels(soc, vendor_name, dist_dir)
         if stages.tests:
             from opkiln.testing import TestRunner
@@ -125,7 +135,15 @@ def run(
 
         ok = not build.failures and (tests is None or tests.ok)
         if stages.wheel and ok:
-            wheel = packaging.write_wheel(build.built, soc, vendor_name, dist_dir, tree.root)
+            binaries = None
+            if cann:
+                progress.print(device.clash_warnings(cann, soc, build.built))
+                progress.stage("Building for the device")
+                binaries = device.build(cann, folder, tree, build.built, soc, vendor_name, jobs)
+            wheel = packaging.write_wheel(build.built, soc, vendor_name, dist_dir, tree.root, binaries)
+            products = summary.products(wheel, binaries, packaging.installer_path(soc, vendor_name, dist_dir), why_not)
 
-    click.echo(summary.text(soc, stages, build, tests, wheel, ok=ok, check=check, seconds=time.monotonic() - started))
+    click.echo(
+        summary.text(soc, stages, build, tests, products, ok=ok, check=check, seconds=time.monotonic() - started)
+    )
     return 0 if ok else 1

@@ -10,6 +10,7 @@ from opkiln.soc import Soc
 
 if TYPE_CHECKING:
     from opkiln.cli.main_job import Stages
+    from opkiln.device import DevicePackage
     from opkiln.testing import TestSummary
 
 
@@ -21,12 +22,21 @@ def build_messages(build: BuildResult, verbose: bool) -> str:
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
+def products(wheel: Path, binaries: "DevicePackage | None", installer: Path, why_not: str) -> list[tuple[str, str]]:
+    """The rows for what was written. `why_not` says why there are no device binaries."""
+    if binaries is None:
+        return [("wheel", str(wheel)), ("", f"It has simulator kernels and no device binaries: {why_not}.")]
+    state = "just built" if binaries.rebuilt else "up to date"
+    about = f"It has simulator kernels, and device binaries from CANN {binaries.cann_version} ({state}; not run)."
+    return [("wheel", str(wheel)), ("", about), ("installer", str(installer))]
+
+
 def text(
     soc: Soc,
     stages: "Stages",
     build: BuildResult,
     tests: "TestSummary | None",
-    wheel: Path | None,
+    products: list[tuple[str, str]],
     *,
     ok: bool,
     check: bool,
@@ -34,10 +44,8 @@ def text(
 ) -> str:
     rows = [(operator.definition.name, _outcome(operator.definition.name, stages, tests)) for operator in build.built]
     rows += [(failure.name, "did not compile") for failure in build.failures]
-    if wheel:
-        rows += [("wheel", str(wheel)), ("", "It has simulator kernels and no device binaries.")]
-    elif stages.wheel:
-        rows += [("wheel", "not written")]
+    if stages.wheel:
+        rows += products or [("wheel", "not written")]
     width = max(len(label) for label, _ in rows)
 
     heading = f"{soc.name} ({soc.part})"

@@ -14,6 +14,7 @@ from opkiln.soc import Soc, resolve
 
 FORMAT = 1
 FILE_NAME = "opkiln-manifest.json"
+VENDORS = "vendors/"
 
 Name = Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,199}\Z")]
 RelativePath = Annotated[str, msgspec.Meta(pattern=r"^([A-Za-z0-9_][A-Za-z0-9_.-]{0,239}(/(?!\Z)|\Z)){1,16}\Z")]
@@ -76,6 +77,12 @@ class Source(msgspec.Struct, frozen=True):
     """Whether the sources differed from that commit."""
 
 
+class DeviceBuild(msgspec.Struct, frozen=True):
+    cann: str
+    """The version of CANN that built the files under `vendors/`."""
+    aclnn_library: RelativePath
+
+
 class Manifest(Versions, frozen=True):
     name: Name
     vendor: Name
@@ -84,10 +91,14 @@ class Manifest(Versions, frozen=True):
     """None if the sources are not in a Git repository."""
     operators: tuple[PackedOperator, ...]
     files: dict[RelativePath, PackedFile]
-    """The libraries, by their paths from the manifest's folder."""
+    """The libraries and device files, by their paths from the manifest's folder."""
+    device: DeviceBuild | None = None
+    """None if the wheel has no device binaries."""
 
     def __post_init__(self) -> None:
         for operator in self.operators:
             for library in filter(None, (operator.host_library, operator.kernel_library)):
                 if library not in self.files:
                     raise ValueError(f"it gives no digest for {library}")
+        if self.device and self.device.aclnn_library not in self.files:
+            raise ValueError(f"it gives no digest for {self.device.aclnn_library}")

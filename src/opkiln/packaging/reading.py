@@ -13,7 +13,7 @@ import msgspec
 
 from opkiln._native import ABI_VERSION
 from opkiln.errors import PackageError, UsageError
-from opkiln.packaging.manifest import FILE_NAME, FORMAT, Manifest, PackedFile, Versions
+from opkiln.packaging.manifest import FILE_NAME, FORMAT, VENDORS, Manifest, Versions
 
 MAX_WHEEL_BYTES = 4 << 30
 MAX_UNPACKED_BYTES = 4 << 30
@@ -74,7 +74,7 @@ def _open_wheel(wheel: Path) -> tuple[Manifest, dict[str, Path]]:
                 _check_size(manifest, name, entry.file_size, wheel)
                 with archive.open(entry) as file:
                     _check_digest(manifest, name, _digest(file), wheel)
-            return manifest, {name: _cached(archive, entry, manifest.files[name]) for name, entry in entries.items()}
+            return manifest, _unpack(archive, entries, manifest)
     except ZIP_DAMAGE as error:
         raise PackageError(f"{wheel}: it is damaged or is not a wheel: {error or 'it ends early'}") from None
 
@@ -148,18 +148,30 @@ def _file_digest(path: Path) -> str:
         return _digest(file)
 
 
-def _cached(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, packed: PackedFile) -> Path:
-    """The entry as a file named by its digest. A file there is checked on every load, and replaced if it is damaged."""
-    path = cache_folder() / packed.sha256 / entry.filename.rpartition("/")[2]
+def _unpack(archive: zipfile.ZipFile, entries: dict[str, zipfile.ZipInfo], manifest: Manifest) -> dict[str, Path]:
+    """A library is in a folder named by its digest. CANN finds device files by their places, so they share one."""
+    device_files = {name: file for name, file in manifest.files.items() if name.startswith(VENDORS)}
+    tree = hashlib.sha256(msgspec.json.encode(device_files)).hexdigest()
+    paths = {}
+    for name, entry in entries.items():
+        digest = manifest.files[name].sha256
+        folder, place = (tree, name) if name in device_files else (digest, name.rpartition("/")[2])
+        paths[name] = _cached(archive, entry, digest, cache_folder() / folder, place)
+    return paths
+
+
+def _cached(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, digest: str, folder: Path, place: str) -> Path:
+    """A file that is already there is checked on every load, and replaced if it is damaged."""
+    path = folder / place
     try:
-        if path.is_file() and _file_digest(path) == packed.sha256:
+        if path.is_file() and _file_digest(path) == digest:
             return path
         from filelock import FileLock
 
         path.parent.mkdir(parents=True, exist_ok=True)
         # Under the lock one name serves for the partial file, so the next load reuses what a killed one left.
-        with FileLock(path.with_name(".lock")):
-            partial = path.with_name(".partial")
+        with FileLock(folder / ".lock"):
+            partial = folder / ".partial"
             with archive.open(entry) as source, partial.open("wb") as target:
                 target.writelines(_chunks(source))
             partial.replace(path)

@@ -9,13 +9,28 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
+from opkiln.codegen import write_if_changed
 from opkiln.definition import BuiltOperator
 from opkiln.errors import BuildError, UsageError
-from opkiln.packaging.manifest import FILE_NAME, FORMAT, Manifest, PackedFile, PackedOperator, Source, Target
+from opkiln.packaging.manifest import (
+    FILE_NAME,
+    FORMAT,
+    VENDORS,
+    DeviceBuild,
+    Manifest,
+    PackedFile,
+    PackedOperator,
+    Source,
+    Target,
+)
 from opkiln.soc import Soc
+
+if TYPE_CHECKING:
+    from opkiln.device import DevicePackage
 
 EARLIEST_ZIP_TIME = (1980, 1, 1, 0, 0, 0)
 
@@ -29,16 +44,30 @@ def package_name(soc: Soc, vendor_name: str) -> str:
     return f"{vendor_name}_ops_{soc.name}".lower()
 
 
+def installer_path(soc: Soc, vendor_name: str, dist_dir: Path) -> Path:
+    """CANN's own name for an installer is the same for every vendor and SoC."""
+    return dist_dir / f"{package_name(soc, vendor_name)}-{_platform_tag()}.run"
+
+
 def remove_wheels(soc: Soc, vendor_name: str, dist_dir: Path, *, but: Path | None = None) -> None:
-    """Deletes this vendor's wheels for this SoC, so that a failed build leaves none that looks current."""
+    """Deletes this vendor's wheels and installer for this SoC, so that a failed build leaves none looking current."""
+    installer_path(soc, vendor_name, dist_dir).unlink(missing_ok=True)
     for wheel in dist_dir.glob(f"{package_name(soc, vendor_name)}-*-py3-none-{_platform_tag()}.whl"):
         if wheel != but:
             wheel.unlink(missing_ok=True)
 
 
-def write_wheel(built: Sequence[BuiltOperator], soc: Soc, vendor_name: str, dist_dir: Path, source_root: Path) -> Path:
-    """Packs the operators, in place of this vendor's earlier wheels for the SoC."""
+def write_wheel(
+    built: Sequence[BuiltOperator],
+    soc: Soc,
+    vendor_name: str,
+    dist_dir: Path,
+    source_root: Path,
+    device: "DevicePackage | None" = None,
+) -> Path:
+    """Packs the operators, in place of this vendor's earlier wheels for the SoC. `device` brings an installer too."""
     from opkiln._native import ABI_VERSION
+    from opkiln.packaging.audit import audit
     from opkiln.packaging.module_files import module_files
 
     name = package_name(soc, vendor_name)
@@ -53,18 +82,26 @@ def write_wheel(built: Sequence[BuiltOperator], soc: Soc, vendor_name: str, dist
             raise BuildError(f"{op.definition.name} cannot be packed, because its kernel was not built")
         libraries |= {host: _stripped(op.host_library), kernel: _stripped(op.kernel_library)}
         operators.append(PackedOperator(op.definition, host, kernel))
+    audit(built, operators, libraries, soc, source_root)
+    device_build = None
+    if device:
+        folder = f"{VENDORS}{vendor_name}/"
+        libraries |= {folder + path: data for path, data in device.read_files().items()}
+        device_build = DeviceBuild(device.cann_version, folder + device.ACLNN_LIBRARY)
     names = ",".join(op.definition.name for op in built)
     manifest = Manifest(
         format=FORMAT,
         abi_version=ABI_VERSION,
         machine=os.uname().machine,
-        rebuild_command=f"opkiln --pkg --soc {soc.name} --ops {names} --vendor_name {vendor_name}",
+        rebuild_command=f"opkiln --pkg --soc {soc.name} --ops {names} --vendor_name {vendor_name}"
+        + " --target npu" * bool(device),
         name=name,
         vendor=vendor_name,
         soc=msgspec.convert(soc, Target, from_attributes=True),
         source=_source(source_root, built),
         operators=tuple(operators),
         files={path: PackedFile(len(data), hashlib.sha256(data).hexdigest()) for path, data in libraries.items()},
+        device=device_build,
     )
     encoded = msgspec.json.format(msgspec.json.encode(manifest))
     # pip skips a wheel whose version is installed already, so other contents need another version.
@@ -73,8 +110,12 @@ def write_wheel(built: Sequence[BuiltOperator], soc: Soc, vendor_name: str, dist
     members = {f"{name}/{path}": data for path, data in contents.items()}
     members |= _dist_info(members, manifest, version)
     wheel = dist_dir / f"{name}-{version}-py3-none-{_platform_tag()}.whl"
-    _write_zip(wheel, members)
+    _write(wheel, _zipped(members))
     remove_wheels(soc, vendor_name, dist_dir, but=wheel)
+    if device:
+        installer = installer_path(soc, vendor_name, dist_dir)
+        _write(installer, device.installer.read_bytes())
+        installer.chmod(0o755)
     return wheel
 
 
@@ -132,10 +173,8 @@ def _dist_info(members: dict[str, bytes], manifest: Manifest, version: str) -> d
     return files | {f"{folder}/RECORD": f"{record}{folder}/RECORD,,\n".encode()}
 
 
-def _write_zip(wheel: Path, members: dict[str, bytes]) -> None:
+def _zipped(members: dict[str, bytes]) -> bytes:
     import zipfile
-
-    from opkiln.codegen import write_if_changed
 
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -143,7 +182,11 @@ def _write_zip(wheel: Path, members: dict[str, bytes]) -> None:
             entry = zipfile.ZipInfo(path, EARLIEST_ZIP_TIME)
             entry.external_attr = 0o100644 << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _write(path: Path, data: bytes) -> None:
     try:
-        write_if_changed(wheel, packed.getvalue())
+        write_if_changed(path, data)
     except OSError as error:
-        raise BuildError(f"cannot write {wheel}: {error.strerror}") from None
+        raise BuildError(f"cannot write {path}: {error.strerror}") from None

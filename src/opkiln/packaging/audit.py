@@ -1,0 +1,76 @@
+"""Checks the libraries that a wheel is about to hold."""
+
+import io
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
+
+from opkiln import _native
+from opkiln.building.toolchain import find_sdk
+from opkiln.definition import BuiltOperator, Definition
+from opkiln.errors import BuildError
+from opkiln.packaging.manifest import PackedOperator
+from opkiln.soc import Soc
+
+_OWN_EXPORTS = ("opkiln_", "aclnn")
+_NAMES_SHOWN = 5
+
+
+def audit(
+    built: Sequence[BuiltOperator],
+    packed: Sequence[PackedOperator],
+    libraries: Mapping[str, bytes],
+    soc: Soc,
+    source_root: Path,
+) -> None:
+    """`packed` gives the names in `libraries` of what each of `built` has become."""
+    folders = {source_root, find_sdk(), *(op.folder for op in built)}
+    folders |= {library.parent for op in built for library in (op.host_library, op.kernel_library) if library}
+    problems = [f"{name} {fault}" for name, data in libraries.items() for fault in _leaks(data, folders)]
+    with tempfile.TemporaryDirectory() as scratch:
+        for op in packed:
+            for name, check in ((op.host_library, _host_fault), (op.kernel_library, _kernel_fault)):
+                if name:
+                    copy = Path(scratch, Path(name).name)
+                    copy.write_bytes(libraries[name])
+                    try:
+                        fault = check(os.fsencode(copy), op.definition, soc)
+                    except _native.Failure as failure:
+                        fault = f"does not load: {failure.args[1].replace(str(copy), name)}"
+                    problems += [f"{name} {fault}"] if fault else []
+    if problems:
+        raise BuildError("\n  ".join(["the wheel was not written, because it failed its audit:", *problems]))
+
+
+def exports(library: bytes) -> set[str]:
+    tables = ELFFile(io.BytesIO(library)).iter_sections("SHT_DYNSYM")
+    symbols = (symbol for table in tables if isinstance(table, SymbolTableSection) for symbol in table.iter_symbols())
+    return {s.name for s in symbols if s["st_shndx"] != "SHN_UNDEF" and s["st_info"]["bind"] != "STB_LOCAL"}
+
+
+def _leaks(library: bytes, folders: set[Path]) -> Iterator[str]:
+    if stray := sorted(name for name in exports(library) if not name.startswith(_OWN_EXPORTS)):
+        more = f" and {len(stray) - _NAMES_SHOWN} more" if stray[_NAMES_SHOWN:] else ""
+        yield f"exports {', '.join(stray[:_NAMES_SHOWN])}{more}, which another package could bind to"
+    for folder in sorted({os.fsencode(folder.resolve()) for folder in folders} - {b"/"}):
+        # A folder such as /src may also be the middle of a relative path.
+        for found in re.finditer(re.escape(folder) + rb"(?:/[^\0]{0,200}|(?=\0))", library):
+            if not re.match(rb"[\w./-]", library[found.start() - 1 : found.start()]):
+                yield f"holds a path of this machine: {os.fsdecode(found[0])}"
+                return
+
+
+def _host_fault(library: bytes, definition: Definition, soc: Soc) -> str | None:
+    found = _native.describe(library, soc)["type"]
+    return None if found == definition.type else f"defines {found}, not {definition.type}"
+
+
+def _kernel_fault(library: bytes, definition: Definition, soc: Soc) -> str | None:
+    found = _native.KernelLibrary(library, soc).entry_names()
+    needed = [definition.label(combination) for combination in range(definition.combinations)]
+    return None if found == needed else f"has entries for {'; '.join(found)}, but the OpDef needs {'; '.join(needed)}"
