@@ -20,6 +20,9 @@ include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)
 target_compile_options(opkiln_kernel PRIVATE $<$<BOOL:${OPKILN_HAS_TLS_DESCRIPTORS}>:-mtls-dialect=gnu2>)
 
+# These leave vectorising to the compiler, and at -O2 GCC passes over loops of unknown length.
+set_source_files_properties(src/loops/rearrangement.cpp src/instructions/patterns.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
 # The loops are built once per level of opkiln/simd/level.h.
 set(levels baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
