@@ -394,6 +394,12 @@ def test_refusals(findings, dtype, p, text):
     assert only(findings(EACH[dtype], p=p, dst=blank(dtype, 8), src=blank(dtype, 8))) == text
 
 
+def test_endless_repeats_are_refused(findings):
+    tensors = {name: blank("float32", 8) for name in ("dst", "src", "work")}
+    found = findings(ALL["float32"], p=[-1, SUM, 1, 0, 2**31 - 1, 0], **tensors)
+    assert only(found) == "out-of-range: ReduceSum's repeat count is 2147483647; it must be 0 to 16384"
+
+
 def test_a_value_and_its_index_are_aligned_together(findings):
     found = findings(MISALIGNED, dst=blank("float32", 8), src=blank("float32", 64))
     assert only(found) == "misaligned: WholeReduceMax's dst starts 4 bytes past a 8-byte boundary"

@@ -3,8 +3,6 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr int64_t kMaxRepeats = 255;
-constexpr int64_t kMaxStride = 65535;
 constexpr int64_t kMaxCount = UINT32_MAX;
 
 using Mask = std::array<uint64_t, 2>;

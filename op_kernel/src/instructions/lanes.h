@@ -6,6 +6,9 @@
 
 namespace opkiln::sim {
 
+inline constexpr int64_t kMaxRepeats = 255;
+inline constexpr int64_t kMaxStride = 65535;
+
 struct Lanes {
     // Checks the request and updates the mask register as the call does. `widestBits` is the widest lane of any
     // operand.

@@ -4,17 +4,17 @@
 
 #include "instructions/reduction_tree.h"
 #include "instructions/support.h"
+#include "opkiln/integer_rounding.h"
 
 namespace opkiln::sim {
 namespace {
 
 using namespace types;
+using Ops::Base::CeilAlign;
+using Ops::Base::CeilDiv;
 
 constexpr uint32_t kArithmetic = kFloats | kInt16s | kInt32s;
-constexpr int64_t kMaxStride = 65535;
 constexpr uint32_t kIndexBytes = 4;  // of an index that stands alone
-
-uint64_t Pieces(uint64_t total, uint64_t piece) { return (total + piece - 1) / piece; }
 
 void RequireResultType(const Instruction& reduce, ReduceType type, DType from, DType to) {
     const bool sums = type == ReduceType::SUM;
@@ -42,8 +42,8 @@ void StoreRecord(uint8_t* to, ReduceOrder order, uint32_t valueBytes, Scalar val
 // Arch 2201 leaves alone a result that no selected lane feeds. Arch 3510 writes the neutral value there.
 Footprint OnlyFedResults(const Footprint& all, const Lanes& lanes, uint32_t span, uint32_t recordBytes) {
     if (lanes.perRepeat == lanes.width && !lanes.masked) {
-        return Footprint::Pieces(Pieces(lanes.count, span) * recordBytes, all.rowBytes, all.rowStride, all.rowBytes,
-                                 all.rowBytes);
+        return Footprint::Pieces(CeilDiv<uint64_t>(lanes.count, span) * recordBytes, all.rowBytes, all.rowStride,
+                                 all.rowBytes, all.rowBytes);
     }
     uint64_t fed = 0;
     for (uint32_t lane = 0; lane < lanes.perRepeat; ++lane) fed |= uint64_t{lanes.Selects(lane)} << lane / span;
@@ -56,10 +56,12 @@ bool LeavesExtreme(const Core& core, const VectorRef& src) {
            !core.registers.maskCounts;
 }
 
-// Calls that give one result take any number of repeats.
+// Calls that give one result take more repeats than one instruction does.
 Lanes ResolveAll(Instruction& reduce, LaneRequest request, uint32_t bits) {
+    // Only a stride of 0 keeps more than this inside any unified buffer.
+    constexpr int64_t kMostRepeats = 16384;
     const int64_t repeats = request.repeats;
-    reduce.RequireRange("repeat count", repeats, 0, INT32_MAX);
+    reduce.RequireRange("repeat count", repeats, 0, kMostRepeats);
     request.repeats = 1;
     Lanes lanes = Lanes::Resolve(reduce, request, bits);
     if (!reduce.core.registers.maskCounts) lanes.count *= static_cast<uint64_t>(repeats);
@@ -70,8 +72,8 @@ Lanes ResolveAll(Instruction& reduce, LaneRequest request, uint32_t bits) {
 uint64_t ExtremeWorkBytes(uint64_t repeats, uint32_t valueBytes, bool indexed) {
     uint64_t total = 0;
     for (int round = 0; round == 0 || (indexed && (round == 1 || repeats > 1)); ++round) {
-        if (round > 0) repeats = Pieces(2 * valueBytes * repeats, kRepeatBytes);
-        total += Pieces(2 * valueBytes * repeats, kBlockBytes) * kBlockBytes;
+        if (round > 0) repeats = CeilDiv<uint64_t>(2 * valueBytes * repeats, kRepeatBytes);
+        total += CeilAlign<uint64_t>(2 * valueBytes * repeats, kBlockBytes);
     }
     return total;
 }

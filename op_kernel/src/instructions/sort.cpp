@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "instructions/lanes.h"
 #include "instructions/support.h"
 
 namespace opkiln::sim {
@@ -11,7 +12,6 @@ constexpr Support kScores = {types::kFloats, types::kFloats};
 constexpr uint32_t kRunLength = 32;
 constexpr uint32_t kRecordBytes = 8;
 constexpr uint32_t kIndexBytes = 4;
-constexpr int64_t kMaxRepeats = 255;
 constexpr int64_t kMaxListLength = 4095;
 
 uint32_t ScoreAt(const uint8_t* from, uint32_t scoreBytes) {
