@@ -10,6 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from opkiln.building import build_operators
+from opkiln.runtime import open_operators
+from opkiln.soc import resolve
+
 REPOSITORY = Path(__file__).resolve().parents[1]
 BUILD = REPOSITORY / "build" / "benchmarks"
 
@@ -32,13 +36,26 @@ def best_seconds(calls, rounds):
     return best
 
 
-def native_library(source):
+def native_library(source, *flags):
     """A limit to compare with, compiled as well as this processor allows."""
     library = BUILD / f"{source.stem}.so"
     BUILD.mkdir(parents=True, exist_ok=True)
     compiler = os.environ.get("CXX", "c++")
-    subprocess.run([compiler, "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True)
+    subprocess.run([compiler, "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library, *flags], check=True)
     return ctypes.CDLL(str(library))
+
+
+def peak_megabytes():
+    """The most memory that was resident since this was last called."""
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    Path("/proc/self/clear_refs").write_text("5")
+    return int(peak[1]) * 1024 / 1e6
+
+
+def open_add():
+    soc = resolve("ascend950")
+    built = build_operators(soc, ["add"], ops_root=REPOSITORY / "ops", build_dir=BUILD).require_success()
+    return open_operators(built, soc).add
 
 
 def aligned(array):

@@ -7,6 +7,15 @@ add_library(opkiln_runtime SHARED
   src/attributes.cpp
   src/data_types.cpp
   src/fault_guard.cpp
+  src/graph/c_api.cpp
+  src/graph/c_operators.cpp
+  src/graph/memory_order.cpp
+  src/graph/operator_work.cpp
+  src/graph/recording.cpp
+  src/graph/ring.cpp
+  src/graph/scheduler.cpp
+  src/graph/stream.cpp
+  src/graph/worker_pool.cpp
   src/host.cpp
   src/initial_value.cpp
   src/kernel_library.cpp
@@ -26,13 +35,16 @@ set_target_properties(opkiln_runtime PROPERTIES CXX_VISIBILITY_PRESET default)
 target_compile_options(opkiln_runtime PRIVATE -fno-semantic-interposition)
 target_link_options(opkiln_runtime PRIVATE LINKER:-Bsymbolic-functions)
 install(TARGETS opkiln_runtime LIBRARY DESTINATION sdk/lib)
+install(FILES include/opkiln/graph.h DESTINATION sdk/framework_runtime/include/opkiln)
 
 # pybind11's headers take seconds to compile, so they are read once, and without link-time optimisation.
 pybind11_add_module(_native NO_EXTRAS
   python/arguments.cpp
   python/attribute_values.cpp
   python/dlpack.cpp
+  python/graphs.cpp
   python/module.cpp
+  python/python_work.cpp
   python/tensors.cpp)
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O1>)

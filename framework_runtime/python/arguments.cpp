@@ -105,7 +105,7 @@ void Arguments::Read(py::handle value, uint32_t param, bool isInput) {
         runtime::Tensor& tensor = (isInput ? tensors.inputs : tensors.outputs).emplace_back(param);
         if (!isInput && source.is_none()) return;
         py::object owner = BorrowTensor(source, tensor, tilingOnly_);
-        if (!owner.is(source)) capsules_.push_back(std::move(owner));
+        if (!owner.is(source)) owners_.push_back(std::move(owner));
         if (isInput || op_.InPlaceInput(param) < 0) {
             (isInput ? inputObjects_ : suppliedOutputs_).push_back(py::reinterpret_borrow<py::object>(source));
         }
@@ -141,14 +141,19 @@ py::tuple Arguments::PerOutput(Make make) const {
     return results;
 }
 
-py::object Arguments::AllocateOutputs(const runtime::Plan& plan, const runtime::Options& options) {
+py::object Arguments::AllocateOutputs(const runtime::Plan& plan, const runtime::Options& options,
+                                      runtime::Orchestrator* ring) {
     auto supplied = suppliedOutputs_.begin();
     py::tuple results = PerOutput([&](size_t index) -> py::object {
         const runtime::Plan::Output& planned = plan.outputs[index];
         runtime::Tensor& output = tensors.outputs[index];
         if (planned.input >= 0) return inputObjects_[planned.input];
         if (output.contents == runtime::Contents::kCallers) return *supplied++;
-        return AllocateArray(output, runtime::StartsAsZeros(planned, options));
+        if (ring == nullptr) return owners_.emplace_back(AllocateArray(output, StartsAsZeros(planned, options)));
+        std::shared_ptr<void> block = ring->Allocate(ByteSize(output));
+        output.data = block.get();
+        output.writable = true;
+        return owners_.emplace_back(ArrayOver(output, std::move(block)));
     });
     return results.size() == 1 ? py::object(results[0]) : py::object(std::move(results));
 }

@@ -2,6 +2,7 @@
 #ifndef OPKILN_PYTHON_ARGUMENTS_H
 #define OPKILN_PYTHON_ARGUMENTS_H
 
+#include "opkiln/graph/orchestrator.h"
 #include "opkiln/runtime/call.h"
 #include "tensors.h"
 
@@ -14,7 +15,9 @@ public:
     Arguments(const runtime::Operator& op, const py::tuple& inputs, py::handle out, bool tilingOnly);
 
     // Gives memory to the outputs that Prepare has sized. Returns the call's result: the one output, or a tuple of all.
-    py::object AllocateOutputs(const runtime::Plan& plan, const runtime::Options& options);
+    // The memory is NumPy's, or that of `ring` if there is one.
+    py::object AllocateOutputs(const runtime::Plan& plan, const runtime::Options& options,
+                               runtime::Orchestrator* ring = nullptr);
     // A (shape, dtype) pair, None or a list of pairs for each output.
     py::tuple OutputShapes() const;
 
@@ -35,7 +38,7 @@ private:
     bool tilingOnly_;
     std::vector<py::object> inputObjects_;     // by tensor
     std::vector<py::object> suppliedOutputs_;  // in order
-    std::vector<py::object> capsules_;
+    std::vector<py::object> owners_;           // DLPack capsules and new outputs
 };
 
 }  // namespace opkiln::python

@@ -1,6 +1,8 @@
-// opkiln._native. Its Python signatures are in _native.pyi, and opkiln.runtime is its only user.
+// opkiln._native. Its Python signatures are in _native.pyi, and opkiln.runtime and opkiln.graph use it.
 #include "arguments.h"
 #include "attribute_values.h"
+#include "graphs.h"
+#include "opkiln/graph/operator_work.h"
 #include "opkiln/runtime/failure.h"
 #include "opkiln/runtime/host.h"
 #include "text.h"
@@ -79,20 +81,6 @@ struct BoundOperator {
     runtime::Operator op;
     runtime::Options options;
 
-    py::object Call(const runtime::Host& host, const py::tuple& inputs, py::handle out, const py::dict& attrs) const {
-        Arguments arguments(op, inputs, out, false);
-        const runtime::Attributes attributes = ReadAttributes(op.Definition(), attrs);
-        const runtime::Plan plan = Prepare(op, arguments.tensors, attributes, options);
-        py::object result = arguments.AllocateOutputs(plan, options);
-        std::string output;
-        {
-            const py::gil_scoped_release unlocked;
-            output = host.Launch({op, plan, arguments.tensors, attributes, options});
-        }
-        Print(output);
-        return result;
-    }
-
     py::dict Tile(const py::tuple& inputs, py::handle out, const py::dict& attrs) const {
         Arguments arguments(op, inputs, out, true);
         const runtime::Plan plan =
@@ -105,6 +93,20 @@ struct BoundOperator {
                         "outputs"_a = arguments.OutputShapes());
     }
 };
+
+py::object CallNow(const runtime::Callee& callee, const py::tuple& inputs, py::handle out, const py::dict& attrs) {
+    Arguments arguments(callee.op, inputs, out, false);
+    const runtime::Attributes attributes = ReadAttributes(callee.op.Definition(), attrs);
+    const runtime::Plan plan = Prepare(callee.op, arguments.tensors, attributes, callee.options);
+    py::object result = arguments.AllocateOutputs(plan, callee.options);
+    std::string output;
+    {
+        const py::gil_scoped_release unlocked;
+        output = callee.host->Launch({callee.op, plan, arguments.tensors, attributes, callee.options});
+    }
+    Print(output);
+    return result;
+}
 
 // Each of `buffers` is a tuple of an array or None, its name and its flags.
 py::str LaunchRaw(const runtime::KernelLibrary& kernels, uint32_t entry, const py::list& buffers, int32_t workspace,
@@ -183,6 +185,8 @@ void TranslateFailure(std::exception_ptr thrown) {
         constexpr const char* kKinds[] = {"usage", "package", "argument", "tiling", "kernel", "resources"};
         const char* kind = kKinds[static_cast<int>(failure.kind)];
         py::set_error(failureType, py::make_tuple(kind, Text(failure.what()), FailureDetails(failure)));
+    } catch (const runtime::TaskFailure& failure) {
+        py::set_error(failureType, py::make_tuple("task", Text(TitleOf(*failure.work)), TaskFailureDetails(failure)));
     }
 }
 
@@ -210,8 +214,14 @@ PYBIND11_MODULE(_native, module) {
         .def(py::init([](const std::string& path, py::handle soc, const runtime::Options& options) {
             return new BoundOperator{runtime::Operator(path, ReadSoc(soc)), options};
         }))
-        .def("call", &BoundOperator::Call)
         .def("tile", &BoundOperator::Tile);
+    py::class_<runtime::Callee, std::shared_ptr<runtime::Callee>>(module, "Callee")
+        .def(py::init([](const BoundOperator& bound, std::shared_ptr<runtime::Host> kernels, std::string name,
+                         std::string sources) {
+            return std::make_shared<runtime::Callee>(bound.op, bound.options, kernels, name, sources);
+        }))
+        .def("call", CallNow);
+    BindGraphs(module);
 }
 
 }  // namespace opkiln::python

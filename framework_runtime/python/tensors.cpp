@@ -76,6 +76,17 @@ py::object AllocateArray(runtime::Tensor& tensor, bool zeroed) {
     return std::move(array);
 }
 
+py::object ArrayOver(const runtime::Tensor& tensor, std::shared_ptr<void> owner) {
+    using Owner = std::shared_ptr<void>;
+    const py::capsule base(new Owner(std::move(owner)), [](void* held) { delete static_cast<Owner*>(held); });
+    const std::vector<py::ssize_t> strides(tensor.byteStrides, tensor.byteStrides + tensor.rank);
+    const std::vector<py::ssize_t> shape(tensor.dims, tensor.dims + tensor.rank);
+    py::array array = tensor.strided ? py::array(NumpyDtype(tensor.dtype), shape, strides, tensor.data, base)
+                                     : py::array(NumpyDtype(tensor.dtype), shape, tensor.data, base);
+    if (!tensor.writable) array.attr("flags").attr("writeable") = false;
+    return std::move(array);
+}
+
 const runtime::DataType& RequireDataType(const std::string& name, bool hasMemory) {
     const runtime::DataType* type = runtime::FindDataType(name);
     if (type == nullptr) throw Unfit{"has dtype " + name + ", which no operator can take"};

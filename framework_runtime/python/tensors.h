@@ -22,6 +22,9 @@ py::object BorrowTensor(py::handle source, runtime::Tensor& tensor, bool allowSp
 // A new array with the tensor's shape and dtype, which the tensor then describes.
 py::object AllocateArray(runtime::Tensor& tensor, bool zeroed);
 
+// An array over the tensor's memory, which holds `owner`.
+py::object ArrayOver(const runtime::Tensor& tensor, std::shared_ptr<void> owner);
+
 const runtime::DataType& RequireDataType(const std::string& name, bool hasMemory);
 void SetShape(runtime::Tensor& tensor, const int64_t* dims, int64_t rank);
 py::tuple ShapeTuple(const OpkilnTensor& tensor);

@@ -14,8 +14,8 @@ constexpr uint32_t kTilingDataCapacity = 64 * 1024;
 
 class Preparation {
 public:
-    Preparation(const Operator& op, Tensors& tensors, const Options& options)
-        : op_(op), definition_(op.Definition()), tensors_(tensors), options_(options) {}
+    Preparation(const Operator& op, Tensors& tensors, const Options& options, bool hasValues)
+        : op_(op), definition_(op.Definition()), tensors_(tensors), options_(options), hasValues_(hasValues) {}
 
     Plan Prepare(const Attributes& attributes, bool hearOperatorFirst) {
         RequireSoc();
@@ -27,7 +27,7 @@ public:
         if (!hearOperatorFirst) ThrowObjection();
         DescribeCall();
         SizeOutputs();
-        Tile();
+        if (hasValues_) Tile();
         ThrowObjection();
         FindOutputUses();
         return std::move(plan_);
@@ -162,12 +162,13 @@ private:
             shape.format = param.formats[plan_.combination];
             if (shape.dtype == kAnyDataType) shape.dtype = param.dtypes[plan_.combination];
             if (!param.tiling_reads_values || shapes_.size() > tensors_.inputs.size()) return;
+            plan_.readValues = true;
+            if (!hasValues_) return;
             if (tensor.data == nullptr && ByteSize(tensor) != 0) {
                 throw Failure(Failure::Kind::kArgument, std::string("tiling reads the values of input '") + param.name +
                                                             "', so it needs a tensor with memory");
             }
             shape.data = tensor.strided ? staged_.emplace_back(tensor).Data() : tensor.data;
-            plan_.readValues = true;
         });
         call_.size = sizeof call_;
         call_.input_count = static_cast<uint32_t>(tensors_.inputs.size());
@@ -265,6 +266,7 @@ private:
     const OpkilnOpDef& definition_;
     Tensors& tensors_;
     const Options& options_;
+    const bool hasValues_;
     Plan plan_;
     OpkilnCall call_ = {};
     std::vector<OpkilnTensor> shapes_;
@@ -277,7 +279,11 @@ private:
 
 Plan Prepare(const Operator& op, Tensors& tensors, const Attributes& attributes, const Options& options,
              bool hearOperatorFirst) {
-    return Preparation(op, tensors, options).Prepare(attributes, hearOperatorFirst);
+    return Preparation(op, tensors, options, true).Prepare(attributes, hearOperatorFirst);
+}
+
+Plan PrepareWithoutValues(const Operator& op, Tensors& tensors, const Attributes& attributes, const Options& options) {
+    return Preparation(op, tensors, options, false).Prepare(attributes, false);
 }
 
 }  // namespace opkiln::runtime

@@ -77,7 +77,8 @@ private:
         const auto now = Deadline::Clock::now();
         if (deadline.Stop() == OPKILN_STOP_NONE) {
             const double seconds = std::chrono::duration<double>(now - deadline.started_).count();
-            const bool interrupted = interruptCount.load() != deadline.earlierInterrupts_;
+            const bool interrupted = interruptCount.load() != deadline.earlierInterrupts_ ||
+                                     (deadline.cancelled_ != nullptr && deadline.cancelled_->load());
             if (interrupted || (deadline.limitSeconds_ > 0 && seconds >= deadline.limitSeconds_)) {
                 deadline.stopped_ = now;
                 __atomic_store_n(&deadline.stop_, interrupted ? OPKILN_STOP_CANCELLED : OPKILN_STOP_TIME_LIMIT,
@@ -97,8 +98,11 @@ private:
     bool usedLately_ = false;
 };
 
-Deadline::Deadline(double limitSeconds)
-    : limitSeconds_(limitSeconds), started_(Clock::now()), earlierInterrupts_(interruptCount.load()) {}
+Deadline::Deadline(double limitSeconds, const std::atomic<bool>* cancelled)
+    : limitSeconds_(limitSeconds),
+      cancelled_(cancelled),
+      started_(Clock::now()),
+      earlierInterrupts_(interruptCount.load()) {}
 
 Watch::Watch(Deadline& deadline) : deadline_(deadline), thread_(pthread_self()) { PerProcess<Watchdog>().Add(this); }
 

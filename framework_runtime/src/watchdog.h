@@ -18,8 +18,8 @@ constexpr int kOverdueSignal = SIGURG;
 // Shared by the threads of one launch.
 class Deadline {
 public:
-    // A limit of 0 leaves only Ctrl-C.
-    explicit Deadline(double limitSeconds);
+    // A limit of 0 leaves only Ctrl-C, and `cancelled`, which acts like it.
+    explicit Deadline(double limitSeconds, const std::atomic<bool>* cancelled = nullptr);
 
     const int32_t* StopFlag() const { return &stop_; }
     OpkilnStop Stop() const { return static_cast<OpkilnStop>(__atomic_load_n(&stop_, __ATOMIC_RELAXED)); }
@@ -31,6 +31,7 @@ private:
     using Clock = std::chrono::steady_clock;
 
     double limitSeconds_;
+    const std::atomic<bool>* cancelled_;
     Clock::time_point started_;
     Clock::time_point stopped_;
     unsigned earlierInterrupts_;

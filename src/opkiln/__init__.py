@@ -12,11 +12,13 @@ from opkiln.errors import (
     PackageError,
     ResourceError,
     RulesError,
+    TaskError,
     TilingError,
     UsageError,
 )
 
 if TYPE_CHECKING:
+    from opkiln.graph import Graph, Recording, Task
     from opkiln.runtime import ABSENT, Finding, Operator, Package, TensorSpec, Tiling, load
 
 __all__ = [
@@ -25,13 +27,17 @@ __all__ = [
     "BuildError",
     "Error",
     "Finding",
+    "Graph",
     "InputError",
     "KernelError",
     "Operator",
     "Package",
     "PackageError",
+    "Recording",
     "ResourceError",
     "RulesError",
+    "Task",
+    "TaskError",
     "TensorSpec",
     "Tiling",
     "TilingError",
@@ -44,5 +50,7 @@ if not TYPE_CHECKING:
     def __getattr__(name):
         # The command line starts faster without the runtime, so it loads on first use.
         if name in __all__:
-            return getattr(import_module("opkiln.runtime"), name)
+            part = "opkiln.graph" if name in ("Graph", "Recording", "Task") else "opkiln.runtime"
+            value = globals()[name] = getattr(import_module(part), name)
+            return value
         raise AttributeError(f"module 'opkiln' has no attribute {name!r}")

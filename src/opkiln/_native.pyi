@@ -1,6 +1,7 @@
 """The C++ runtime (framework_runtime/python/module.cpp)."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, overload
 
 from opkiln.soc import Soc
 
@@ -8,6 +9,8 @@ ABI_VERSION: int
 BUFFER_UNDEFINED: int
 BUFFER_RESULT: int
 BUFFER_WHOLE: int
+MAX_WINDOW: int
+MAX_WORKERS: int
 
 class Failure(Exception):
     args: tuple[str, str, dict[str, Any]]
@@ -39,5 +42,39 @@ class LocalHost(Host):
 
 class Operator:
     def __init__(self, host_library: bytes, soc: Soc, options: Options, /) -> None: ...
-    def call(self, host: Host, inputs: tuple[object, ...], out: object, attrs: dict[str, Any], /) -> Any: ...
     def tile(self, inputs: tuple[object, ...], out: object, attrs: dict[str, Any], /) -> dict[str, Any]: ...
+
+class Callee:
+    def __init__(self, operator: Operator, host: Host, name: str, sources: bytes, /) -> None: ...
+    def call(self, inputs: tuple[object, ...], out: object, attrs: dict[str, Any], /) -> Any: ...
+
+def delegating_host(launch: Callable[..., str], workers: int, /) -> Host: ...
+
+_Notes = tuple[list[int], bytes | None] | None
+
+class Graph:
+    @overload
+    def __init__(self) -> None:
+        """A recording."""
+    @overload
+    def __init__(self, workers: int, window: int, ring_bytes: int, traced: bool, /) -> None: ...
+    def is_usable(self) -> bool: ...
+    def submit_operator(
+        self,
+        callee: Callee,
+        inputs: tuple[object, ...],
+        out: object,
+        attrs: dict[str, Any],
+        notes: _Notes,
+        from_ring: bool,
+        /,
+    ) -> Any: ...
+    def submit_function(
+        self, call: Callable[[list[object]], object], tensors: list[object], written: int, name: str, notes: _Notes, /
+    ) -> None: ...
+    def replay(self, recording: Graph, replacements: list[tuple[object, object]], /) -> None: ...
+    def orchestrate(self, invoke: Callable[[int, list[int]], int], values: list[object], /) -> int: ...
+    def wait(self, tensors: tuple[object, ...], /) -> None: ...
+    def cancel(self) -> None: ...
+    def count(self) -> int: ...
+    def records(self) -> list[tuple[Any, ...]]: ...

@@ -52,5 +52,14 @@ class KernelError(Error):
         self.output = output
 
 
+class TaskError(Error):
+    """A task of a graph failed. `task` is its number, `name` its label or name, and `__cause__` what it raised."""
+
+    def __init__(self, message: str, task: int = -1, name: str = "") -> None:
+        super().__init__(message)
+        self.task = task
+        self.name = name
+
+
 class ResourceError(Error, MemoryError):
     """This machine lacks the memory that a call needs."""

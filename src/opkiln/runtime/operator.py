@@ -66,7 +66,7 @@ class Operator:
     def __call__(self, /, *inputs: object, out: object = None, **attrs: Any) -> Any:
         """Runs the operator. Returns its output, or a tuple of all of them."""
         try:
-            return self._host.call(self._kernels, inputs, out, attrs)
+            return self._callee.call(inputs, out, attrs)
         except _native.Failure as failure:
             raise translate(failure, self.name, self._libraries.sources) from None
         except MemoryError as error:
@@ -91,6 +91,10 @@ class Operator:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Operator, (self._libraries, self._settings)
+
+    @cached_property
+    def _callee(self) -> _native.Callee:
+        return _native.Callee(self._host, self._kernels, self.name, os.fsencode(self._libraries.sources or ""))
 
     @cached_property
     def _host(self) -> _native.Operator:

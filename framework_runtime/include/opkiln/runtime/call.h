@@ -42,6 +42,9 @@ struct Plan {
 Plan Prepare(const Operator& op, Tensors& tensors, const Attributes& attributes, const Options& options,
              bool hearOperatorFirst = false);
 
+// Prepare without tiling, for when the values that host code reads do not exist yet. The plan cannot be run.
+Plan PrepareWithoutValues(const Operator& op, Tensors& tensors, const Attributes& attributes, const Options& options);
+
 // Whether Run would clear this new output. An allocator that has zeros cheaply can then supply Contents::kZeroed.
 inline bool StartsAsZeros(const Plan::Output& output, const Options& options) {
     return !options.check && output.use != OPKILN_OUTPUT_WHOLE;

@@ -2,6 +2,7 @@
 #ifndef OPKILN_RUNTIME_OPTIONS_H
 #define OPKILN_RUNTIME_OPTIONS_H
 
+#include <atomic>
 #include <string>
 #include <utility>
 
@@ -32,7 +33,8 @@ private:
 struct Options {
     bool check = true;  // run the optional checks, and poison undefined memory
     uint32_t threads = 1;
-    double timeLimitSeconds = 0;  // of each launch and each call into host code; 0 for none
+    double timeLimitSeconds = 0;                   // of each launch and each call into host code; 0 for none
+    const std::atomic<bool>* cancelled = nullptr;  // another thread may set it to stop a launch
 };
 
 }  // namespace opkiln::runtime

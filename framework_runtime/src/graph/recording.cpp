@@ -1,0 +1,119 @@
+#include "opkiln/graph/recording.h"
+
+#include <algorithm>
+#include <array>
+
+#include "opkiln/runtime/failure.h"
+#include "ring.h"
+
+namespace opkiln::runtime {
+namespace {
+
+uintptr_t AddressOf(const void* data) { return reinterpret_cast<uintptr_t>(data); }
+
+bool Touches(const OpkilnMove& move, const void* data, uint64_t bytes) {
+    return std::max(AddressOf(move.from), AddressOf(data)) <
+           std::min(AddressOf(move.from) + move.bytes, AddressOf(data) + bytes);
+}
+
+[[noreturn]] void RefuseMove(size_t index, const std::string& reason) {
+    throw Failure(Failure::Kind::kArgument, "replacement " + std::to_string(index) + " " + reason);
+}
+
+}  // namespace
+
+ptrdiff_t Relocation::Shift(const Access* accesses, size_t count) const {
+    for (const OpkilnMove& move : moves) {
+        const auto touched = [&](const Access& access) { return Touches(move, access.data, access.bytes); };
+        const auto within = [&](const Access& access) {
+            return AddressOf(access.data) >= AddressOf(move.from) &&
+                   AddressOf(access.data) + access.bytes <= AddressOf(move.from) + move.bytes;
+        };
+        if (std::none_of(accesses, accesses + count, touched)) continue;
+        const size_t index = &move - moves.data();
+        if (!std::all_of(accesses, accesses + count, within)) {
+            RefuseMove(index, "replaces only a part of a tensor that a task uses; replace all of it");
+        }
+        if (accesses->writes && std::count(readOnly.begin(), readOnly.end(), index) > 0) {
+            RefuseMove(index, "is read-only, but a task writes it");
+        }
+        return static_cast<ptrdiff_t>(AddressOf(move.to) - AddressOf(move.from));
+    }
+    return 0;
+}
+
+void Orchestrator::RequireEarlier(const std::vector<TaskId>& after) const {
+    for (const TaskId task : after) {
+        if (task >= 0 && task < count_) continue;
+        throw Failure(Failure::Kind::kUsage, "after names task " + std::to_string(task) + ", but only " +
+                                                 std::to_string(count_) + " have been submitted, numbered from 0");
+    }
+}
+
+TaskId Recording::Submit(std::unique_ptr<Work> work, const std::vector<TaskId>& after) {
+    RequireEarlier(after);
+    std::vector<Access> writes;
+    work->ListAccesses(writes);
+    writes.erase(std::remove_if(writes.begin(), writes.end(), [](const Access& each) { return !each.writes; }),
+                 writes.end());
+    std::vector<TaskId> unused;
+    writers_.Add(count_, writes, unused);
+    steps_.push_back({std::move(work), after});
+    return count_++;
+}
+
+std::shared_ptr<void> Recording::Allocate(size_t bytes) { return AllocateBlock(bytes); }
+
+std::vector<TaskRecord> Recording::Records() const {
+    MemoryOrder order;
+    std::vector<TaskRecord> records;
+    for (const Step& step : steps_) {
+        std::vector<Access> accesses;
+        step.work->ListAccesses(accesses);
+        std::vector<TaskId> after = step.after;
+        order.Add(static_cast<TaskId>(records.size()), accesses, after);
+        records.push_back({TitleOf(*step.work), std::move(after), step.work->placement.needed});
+    }
+    return records;
+}
+
+// Before anything is submitted, so that a refused replay has changed nothing.
+void Recording::CheckMoves(const Relocation& relocation) const {
+    const std::vector<OpkilnMove>& moves = relocation.moves;
+    if (moves.empty()) return;
+    std::vector<bool> used(moves.size());
+    for (const Step& step : steps_) {
+        step.work->ForEachOperand([&](const Access* accesses, size_t count) {
+            relocation.Shift(accesses, count);
+            for (size_t i = 0; count > 0 && i < moves.size(); ++i) {
+                if (Touches(moves[i], accesses->data, accesses->bytes)) used[i] = true;
+            }
+        });
+    }
+    for (size_t i = 0; i < moves.size(); ++i) {
+        for (size_t other = 0; other < i; ++other) {
+            if (Touches(moves[i], moves[other].from, moves[other].bytes)) {
+                RefuseMove(i, "replaces memory that replacement " + std::to_string(other) + " replaces too");
+            }
+        }
+        if (!used[i] && moves[i].bytes > 0) RefuseMove(i, "replaces memory that no recorded task uses");
+    }
+}
+
+void Recording::Replay(Orchestrator& target, const Relocation& relocation) const {
+    if (&target == this) throw Failure(Failure::Kind::kUsage, "a recording cannot be replayed into itself");
+    CheckMoves(relocation);
+    using Owners = std::array<std::shared_ptr<void>, 3>;
+    const TaskId first = target.Count();
+    std::vector<TaskId> after;
+    for (const Step& step : steps_) {
+        std::unique_ptr<Work> work = step.work->Moved(relocation, target);
+        work->owner = std::make_shared<Owners>(Owners{step.work->owner, relocation.owner, kept_});
+        if (step.work->label != nullptr) work->label = std::make_unique<std::string>(*step.work->label);
+        after = step.after;
+        for (TaskId& task : after) task += first;
+        target.Submit(std::move(work), after);
+    }
+}
+
+}  // namespace opkiln::runtime
