@@ -24,12 +24,15 @@ def machine():
     return f"{model[1] if model else platform.machine()}, {cores} cores, load {os.getloadavg()[0]:.1f} at the start"
 
 
-def best_seconds(calls, rounds):
-    """The shortest time of each call. They take turns, so that the machine's moods touch all alike."""
+def best_seconds(calls, rounds, before=None):
+    """The shortest time of each call. They take turns, so that the machine's moods touch all alike.
+
+    An untimed step first brings a call's memory back into the caches: its entry in `before`, or else the call itself.
+    """
     best = dict.fromkeys(calls, float("inf"))
     for _ in range(rounds):
         for name, call in calls.items():
-            call()  # brings its own memory back into the caches
+            (before or {}).get(name, call)()
             started = time.perf_counter()
             call()
             best[name] = min(best[name], time.perf_counter() - started)

@@ -48,6 +48,9 @@ pybind11_add_module(_native NO_EXTRAS
   python/tensors.cpp)
 set_target_properties(_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(_native PRIVATE $<$<CONFIG:Release>:-O1>)
+# The runtime picks a host kernel's level by the engine's rule.
+target_sources(_native PRIVATE ../op_kernel/src/machine/simd_level.cpp)
+target_include_directories(_native PRIVATE ../op_kernel/include)
 target_link_libraries(_native PRIVATE opkiln_runtime)
 target_link_options(_native PRIVATE LINKER:--gc-sections)
 set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN/sdk/lib")

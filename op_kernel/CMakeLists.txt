@@ -35,6 +35,16 @@ foreach(level IN LISTS levels)
   target_include_directories(opkiln_loops_${level} PRIVATE include src)
   target_compile_options(opkiln_loops_${level} PRIVATE ${${level}_flags} -ffp-contract=off -fno-strict-aliasing -Wno-psabi)
   target_sources(opkiln_kernel PRIVATE $<TARGET_OBJECTS:opkiln_loops_${level}>)
+  list(JOIN ${level}_flags " " flags)
+  string(APPEND level_table "${level} ${flags}\n")
 endforeach()
 
 opkiln_install_sdk(opkiln_kernel)
+
+# What host kernels link with, and the levels that the build plan compiles them for.
+add_library(opkiln_cpu STATIC src/cpu/launch.cpp)
+target_include_directories(opkiln_cpu PUBLIC include)
+target_link_libraries(opkiln_cpu PUBLIC opkiln_abi)
+file(GENERATE OUTPUT simd_levels.txt CONTENT "${level_table}")
+install(TARGETS opkiln_cpu ARCHIVE DESTINATION sdk/lib)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/simd_levels.txt DESTINATION sdk/op_kernel)

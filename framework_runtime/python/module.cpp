@@ -6,6 +6,7 @@
 #include "opkiln/runtime/failure.h"
 #include "opkiln/runtime/host.h"
 #include "text.h"
+#include "opkiln/simd/level.h"
 
 namespace opkiln::python {
 namespace {
@@ -197,6 +198,7 @@ PYBIND11_MODULE(_native, module) {
     py::register_local_exception_translator(TranslateFailure);
     module.attr("Failure") = failureType;
     module.attr("ABI_VERSION") = OPKILN_ABI_VERSION;
+    module.attr("SIMD_LEVEL") = static_cast<int>(opkiln::simd::kActiveLevel);
     module.attr("BUFFER_UNDEFINED") = int{OPKILN_BUFFER_UNDEFINED};
     module.attr("BUFFER_RESULT") = int{OPKILN_BUFFER_RESULT};
     module.attr("BUFFER_WHOLE") = int{OPKILN_BUFFER_WHOLE};

@@ -6,6 +6,7 @@ from typing import Any, overload
 from opkiln.soc import Soc
 
 ABI_VERSION: int
+SIMD_LEVEL: int
 BUFFER_UNDEFINED: int
 BUFFER_RESULT: int
 BUFFER_WHOLE: int

@@ -65,6 +65,8 @@ class BuiltOperator(msgspec.Struct, frozen=True):
     host_library: Path
     kernel_library: Path | None = None
     rules_file: Path | None = None
+    cpu_libraries: dict[str, Path] = {}
+    """The host kernel, by SIMD level."""
 
 
 def snake_case(op_type: str) -> str:

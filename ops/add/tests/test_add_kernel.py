@@ -18,3 +18,11 @@ class AddKernelTest:
         expected = x + y
         op(x, y, out=x)
         np.testing.assert_array_equal(x, expected)
+
+
+class AddHostKernelTest:
+    @pytest.mark.parametrize("dtype", ["float32", "float16", "int32"])
+    def test_matches_the_device_kernel_on_any_bits(self, op, cpu_op, rng, dtype):
+        for elements in (0, 1, 33, 150_001):
+            x, y = np.frombuffer(rng.bytes(2 * elements * np.dtype(dtype).itemsize), dtype).reshape(2, elements)
+            np.testing.assert_array_equal(cpu_op(x, y), op(x, y), strict=True)

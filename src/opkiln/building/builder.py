@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from opkiln.building.cpu_kernel import FOLDER as CPU_FOLDER
+from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.folder import BuildFolder, Progress, StepResult
 from opkiln.building.host import RULES_FILE, HostPlanner
@@ -102,16 +104,21 @@ class Builder:
 
         kernel_plans = {}
         if planner:
+            cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path)
             for operator, done in built.items():
+                arguments = done.definition, operator.path, tree.root, self._out(operator)
                 try:
-                    kernel_plans[operator] = planner.plan_operator(
-                        done.definition, operator.path, tree.root, self._out(operator)
-                    )
+                    plan = planner.plan_operator(*arguments)
+                    levels = cpu_planner.plan(*arguments) if (operator.path / CPU_FOLDER).is_dir() else {}
                 except BuildError as error:
                     problems[operator] = str(error)
+                    continue
+                kernel_plans[operator] = plan.along_with(levels.values())
+                cpu_libraries = {level: each.library for level, each in levels.items()}
+                built[operator] = msgspec.structs.replace(
+                    done, kernel_library=plan.library, cpu_libraries=cpu_libraries
+                )
             problems |= self._run("kernel", preludes, kernel_plans)
-            for operator, plan in kernel_plans.items():
-                built[operator] = msgspec.structs.replace(built[operator], kernel_library=plan.library)
 
         self._update_compile_commands([*host_plans.values(), *kernel_plans.values()])
         failures = [

@@ -1,6 +1,6 @@
 """What the host and kernel plans have in common."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,14 @@ class Plan(NamedTuple):
     sources: dict[Path, bytes]
     """The user's files that go into it, with their text."""
     editor_commands: Sequence[dict[str, object]] = ()
+
+    def along_with(self, others: Iterable["Plan"]) -> "Plan":
+        """A plan that makes the others' libraries too, and fails if one of them does."""
+        plans = [self, *others]
+        return self._replace(
+            steps=[step for plan in plans for step in plan.steps],
+            editor_commands=[command for plan in plans for command in plan.editor_commands],
+        )
 
 
 def arch_folder(soc: Soc) -> str:

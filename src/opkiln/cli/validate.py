@@ -26,7 +26,9 @@ _PROBLEMS_SHOWN = 5
     metavar="WHEEL",
     help="The wheel to validate.  [default: one built from the sources]",
 )
-@click.option("--platform", type=click.Choice(["sim"]), default="sim", show_default=True, help="Where kernels run.")
+@click.option(
+    "--platform", type=click.Choice(["sim", "cpu"]), default="sim", show_default=True, help="Where kernels run."
+)
 @click.option(
     "--input",
     "inputs",

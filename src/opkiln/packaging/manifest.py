@@ -69,6 +69,8 @@ class PackedOperator(msgspec.Struct, frozen=True):
     definition: Definition
     host_library: RelativePath
     kernel_library: RelativePath | None = None
+    cpu_libraries: dict[Name, RelativePath] = {}
+    """The host kernel, by SIMD level."""
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -97,7 +99,9 @@ class Manifest(Versions, frozen=True):
 
     def __post_init__(self) -> None:
         for operator in self.operators:
-            for library in filter(None, (operator.host_library, operator.kernel_library)):
+            for library in filter(
+                None, (operator.host_library, operator.kernel_library, *operator.cpu_libraries.values())
+            ):
                 if library not in self.files:
                     raise ValueError(f"it gives no digest for {library}")
         if self.device and self.device.aclnn_library not in self.files:

@@ -81,7 +81,9 @@ def write_wheel(
         if op.kernel_library is None:
             raise BuildError(f"{op.definition.name} cannot be packed, because its kernel was not built")
         libraries |= {host: _stripped(op.host_library), kernel: _stripped(op.kernel_library)}
-        operators.append(PackedOperator(op.definition, host, kernel))
+        levels = {level: f"lib/{op.definition.name}_cpu_{level}.so" for level in op.cpu_libraries}
+        libraries |= {path: _stripped(op.cpu_libraries[level]) for level, path in levels.items()}
+        operators.append(PackedOperator(op.definition, host, kernel, levels))
     audit(built, operators, libraries, soc, source_root)
     device_build = None
     if device:

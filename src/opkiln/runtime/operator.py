@@ -11,7 +11,7 @@ from opkiln import _native
 from opkiln.definition import Definition
 from opkiln.errors import ResourceError, UsageError
 from opkiln.runtime.failures import translate
-from opkiln.runtime.settings import Changes, Settings
+from opkiln.runtime.settings import SIMD_LEVELS, Changes, Settings
 from opkiln.runtime.signatures import docstring
 from opkiln.runtime.specs import TensorSpec
 from opkiln.soc import Soc
@@ -28,6 +28,14 @@ class Libraries(msgspec.Struct, frozen=True):
     host: Path
     kernel: Path | None
     sources: Path | None
+    cpu: dict[str, Path] = {}
+    """The host kernel, by SIMD level."""
+
+    def cpu_level(self, settings: Settings) -> str | None:
+        """The level of the host kernel that runs under these settings, if one does."""
+        allowed = SIMD_LEVELS[: SIMD_LEVELS.index(settings.simd) + 1] if settings.simd else SIMD_LEVELS
+        levels = [level for level in allowed if level in self.cpu]
+        return levels[-1] if levels and settings.platform == "cpu" else None
 
 
 class Tiling(msgspec.Struct, frozen=True):
@@ -56,6 +64,8 @@ class Operator:
         self.name = libraries.definition.name
         self.soc = settings.soc
         self.platform = settings.platform
+        self.simd = libraries.cpu_level(settings)
+        """The level of the host kernel that calls run, or None if they run none."""
         self.__doc__ = docstring(libraries.definition)
 
     @property
@@ -98,11 +108,12 @@ class Operator:
 
     @cached_property
     def _host(self) -> _native.Operator:
-        return _native.Operator(os.fsencode(self._libraries.host), self.soc, self._settings.native())
+        # The checks are the simulator's, and poisoning memory for them would take longer than a host kernel does.
+        settings = self._settings.changed(check=False) if self.simd else self._settings
+        return _native.Operator(os.fsencode(self._libraries.host), self.soc, settings.native())
 
     @cached_property
     def _kernels(self) -> _native.Host:
-        """No operator has a host kernel yet, so "cpu" runs the simulator as well."""
         self.soc.require_kernels()
         built_for = self._libraries.soc.name
         if self._libraries.kernel is None:
@@ -112,7 +123,8 @@ class Operator:
                 f"{self.name}: its kernel was built for {built_for}, so on {self.soc.name} it has only tiling(); "
                 f"build it with --soc {self.soc.name}"
             )
-        return _native.LocalHost(_native.KernelLibrary(os.fsencode(self._libraries.kernel), self.soc), True)
+        library = self._libraries.cpu[self.simd] if self.simd else self._libraries.kernel
+        return _native.LocalHost(_native.KernelLibrary(os.fsencode(library), self.soc), not self.simd)
 
 
 def _as_specs(shapes: Any) -> Any:

@@ -66,7 +66,9 @@ class Package:
 def open_operators(built: Sequence[BuiltOperator], soc: SocLike, **options: "Unpack[Changes]") -> Package:  # type: ignore[misc]
     """Operators that were built for `soc`, without a wheel. The options are those of `load`."""
     soc = as_soc(soc)
-    libraries = [Libraries(op.definition, soc, op.host_library, op.kernel_library, op.folder) for op in built]
+    libraries = [
+        Libraries(op.definition, soc, op.host_library, op.kernel_library, op.folder, op.cpu_libraries) for op in built
+    ]
     return Package(libraries, Settings(soc).changed(**options))
 
 
@@ -81,6 +83,7 @@ def load(wheel_or_name: str | os.PathLike[str], **options: "Unpack[Changes]") ->
         threads: how many host threads a launch may use; by default, as many as there are CPUs for this process.
         check: False turns off the optional checks and the poisoning of undefined memory.
         time_limit: the seconds that a launch may take.
+        simd: the level of host kernels: "baseline", "avx2" or "avx512". By default, the processor's highest.
     """
     from opkiln.packaging.reading import open_package
 
@@ -93,7 +96,14 @@ def load(wheel_or_name: str | os.PathLike[str], **options: "Unpack[Changes]") ->
             f"Rebuild it with: {manifest.rebuild_command.replace(f'--soc {soc.name}', f'--soc {settings.soc.name}')}"
         )
     libraries = [
-        Libraries(op.definition, soc, files[op.host_library], files.get(op.kernel_library or ""), None)
+        Libraries(
+            op.definition,
+            soc,
+            files[op.host_library],
+            files.get(op.kernel_library or ""),
+            None,
+            {level: files[path] for level, path in op.cpu_libraries.items()},
+        )
         for op in manifest.operators
     ]
     return Package(libraries, settings, manifest)

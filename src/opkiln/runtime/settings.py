@@ -14,6 +14,8 @@ from opkiln.soc import Soc, resolve
 PLATFORMS = ("sim", "cpu", "npu")
 DEFAULT_TIME_LIMIT = 300.0
 MAX_THREADS = 1024
+SIMD_LEVELS = ("baseline", "avx2", "avx512")[: _native.SIMD_LEVEL + 1]
+"""Those that this processor has and OPKILN_SIMD allows, the lowest first."""
 
 SocLike = Soc | str | os.PathLike[str]
 
@@ -28,6 +30,7 @@ class Changes(TypedDict, total=False):
     threads: int | None
     check: bool | None
     time_limit: float | None
+    simd: str | None
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -36,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True):
     threads: int | None = None
     check: bool = True
     time_limit: float = DEFAULT_TIME_LIMIT
+    simd: str | None = None
 
     def changed(self, **changes: object) -> "Settings":
         """A checked copy. A new `soc` comes with its own figures, which `aiv_cores` and `ub_bytes` then override."""
@@ -61,6 +65,8 @@ class Settings(msgspec.Struct, frozen=True):
             raise UsageError(unknown("platform", self.platform, PLATFORMS))
         if self.platform == "npu":
             raise UsageError('platform="npu" is not supported yet: opkiln cannot drive a device. Use "sim" or "cpu"')
+        if self.simd not in (None, *SIMD_LEVELS):
+            raise UsageError(f"simd is {self.simd!r}, but this process can use only {', '.join(SIMD_LEVELS)}")
         if not isinstance(self.check, bool):
             raise UsageError(f"check is {self.check!r}, but it must be True or False")
         if not (isinstance(self.time_limit, int | float) and self.time_limit > 0):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opkiln.definition import BuiltOperator
-from opkiln.runtime import Operator, Package, Tiling, open_operators
+from opkiln.runtime import SIMD_LEVELS, Operator, Package, Tiling, open_operators
 from opkiln.soc import Soc
 from opkiln.testing.plan import subject
 from opkiln.testing.recorder import LABEL
@@ -38,6 +38,14 @@ def ops(pytestconfig: pytest.Config) -> Package:
 @pytest.fixture(scope="session")
 def op(ops: Package, built: BuiltOperator) -> Operator:
     return ops[built.definition.name]
+
+
+@pytest.fixture(params=SIMD_LEVELS)
+def cpu_op(request: pytest.FixtureRequest, ops: Package, built: BuiltOperator) -> Operator:
+    """This folder's host kernel, once for each SIMD level of the processor."""
+    if not built.cpu_libraries:
+        pytest.fail(f"cpu_op needs a host kernel, and {built.folder} has no op_kernel_cpu/")
+    return ops[built.definition.name].using(platform="cpu", simd=request.param)
 
 
 @pytest.fixture(scope="session")

@@ -25,9 +25,8 @@ from opkiln.validation.inputs import StoredTensor, find_tensors
 from opkiln.validation.markdown import render
 from opkiln.validation.records import RESULT_WORDS, CaseRecord, Report
 
-Platform = Literal["sim"]
+Platform = Literal["sim", "cpu"]
 
-_RAN_ON: dict[Platform, str] = {"sim": "the CPU simulator, not on a device"}
 _VENDOR_NAME = "custom"
 
 
@@ -83,7 +82,7 @@ class Validation(msgspec.Struct, kw_only=True):
             commit=source.commit + " (modified)" * source.modified if source else None,
             soc=package.soc.part,
             platform=self.platform,
-            ran_on=_RAN_ON[self.platform],
+            ran_on=_ran_on(package),
             host=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
             check=self.check,
             package=as_text(str(wheel)),
@@ -152,3 +151,10 @@ class Validation(msgspec.Struct, kw_only=True):
             for case in Execution(declaration, package, self.soc).records(tensors):
                 self.on_case(case)
                 yield case
+
+
+def _ran_on(package: Package) -> str:
+    places = [f"the {package[name].simd} host kernel of {name}" for name in package if package[name].simd]
+    if len(places) < len(package):
+        places.append("the CPU simulator")
+    return f"{', '.join(places)}, not on a device"

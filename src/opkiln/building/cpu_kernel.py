@@ -1,0 +1,86 @@
+"""Plans an operator's host kernel: one library per SIMD level, so that no code of one level can reach another."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from opkiln.building.includes import read_with_includes
+from opkiln.building.plan import Plan, search_flags, search_path
+from opkiln.building.steps import files_version, generator_version
+from opkiln.building.toolchain import Side, Toolchain
+from opkiln.codegen import digest, generate, render
+from opkiln.definition import Definition
+from opkiln.dtypes import BY_NAME, DTYPES
+from opkiln.errors import BuildError
+from opkiln.layouts import kernel_tiling_header
+from opkiln.soc import Soc
+
+FOLDER = "op_kernel_cpu"
+
+_FLAGS = ("-O2", "-g1", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-psabi")
+_PRELUDE = ("opkiln/cpu_entry.h",)
+
+
+class CpuKernelPlanner:
+    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path) -> None:
+        self.toolchain = toolchain
+        self.soc = soc
+        self.shared = build_dir / "cpu"
+
+    @cached_property
+    def sides(self) -> dict[str, Side]:
+        """By level, the lowest first."""
+        rows = map(str.split, (self.toolchain.sdk / "op_kernel" / "simd_levels.txt").read_text().splitlines())
+        sides = {}
+        for level, *flags in rows:
+            side = self.toolchain.side("op_kernel", "opkiln_cpu", [*_FLAGS, *flags], _PRELUDE, self.shared)
+            # Precompiling the prelude for each level would take longer than it saves.
+            sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]))
+        return sides
+
+    def plan(self, definition: Definition, folder: Path, root: Path, out: Path) -> dict[str, Plan]:
+        source = folder / FOLDER / f"{definition.kernel_file}.cpp"
+        if not source.is_file():
+            raise BuildError(f"the host kernel of {definition.type} belongs in {source}, which does not exist")
+        search = search_path(folder, FOLDER, root)
+        texts = read_with_includes([source], search)
+        generator = generator_version("codegen", "layouts", "dtypes.py")
+        # The kernel learns its SoC at run time, so it is compiled once for all that have the same tiling data.
+        origin = (definition.layouts, definition.type, definition.kernel_function, source)
+        objects = self.shared / f"{definition.name}-{digest(*origin)[:6]}"
+        header, entry, table = objects / "opkiln_definitions.h", objects / "entry.cpp", out / "cpu_table.cpp"
+        generate(header, (generator, origin), lambda: _header(definition))
+        values = {"files": [header, source], "function": definition.kernel_function}
+        generate(entry, (generator, origin), lambda: render("cpu_kernel.cpp.j2", **values))
+        rows = _combinations(definition)
+        generate(table, (generator, rows, self.soc.arch), lambda: render("cpu_table.cpp.j2", rows=rows, soc=self.soc))
+
+        lowest = next(iter(self.sides.values()))
+        purpose = f"compiling the host kernel table of {definition.name}"
+        table_step = self.toolchain.compile(purpose, lowest, table, table.with_suffix(".o"), [], [], "")
+        flags = search_flags(search, root)
+        editor_flags = [*flags, "-include", str(header)]
+        plans = {}
+        for level, side in self.sides.items():
+            purpose = f"compiling {FOLDER}/{source.name} for {level}"
+            target = objects / f"{level}.o"
+            step = self.toolchain.compile(purpose, side, entry, target, flags, [header], files_version(texts))
+            library = out / f"{definition.name}_cpu_{level}.so"
+            linked = [target, *table_step.outputs]
+            link = self.toolchain.link(f"linking {library.name}", side, linked, library, "opkiln_kernels")
+            steps = [step, link, table_step] if side is lowest else [step, link]
+            plans[level] = Plan(library, steps, texts, [self.toolchain.editor_command(side, source, editor_flags)])
+        return plans
+
+
+def _header(definition: Definition) -> str:
+    constants = {dtype.enumerator: dtype.value for dtype in DTYPES}
+    tiling = kernel_tiling_header(definition.layouts, definition.type)
+    return render("kernel_definitions.h.j2", constants=constants, tiling=tiling)
+
+
+def _combinations(definition: Definition) -> Sequence[tuple[str, dict[str, int]]]:
+    """The label of each dtype combination, and its dtypes by parameter."""
+    parameters = {parameter.name: parameter for parameter in (*definition.inputs, *definition.outputs)}
+    rows = [{name: it.dtypes[index] for name, it in parameters.items()} for index in range(definition.combinations)]
+    return [(",".join(row.values()), {name: BY_NAME[dtype].value for name, dtype in row.items()}) for row in rows]
