@@ -81,6 +81,8 @@ def _header(definition: Definition) -> str:
 
 def _combinations(definition: Definition) -> Sequence[tuple[str, dict[str, int]]]:
     """The label of each dtype combination, and its dtypes by parameter."""
-    parameters = {parameter.name: parameter for parameter in (*definition.inputs, *definition.outputs)}
-    rows = [{name: it.dtypes[index] for name, it in parameters.items()} for index in range(definition.combinations)]
-    return [(",".join(row.values()), {name: BY_NAME[dtype].value for name, dtype in row.items()}) for row in rows]
+    parameters = (*definition.inputs, *definition.outputs)
+    return [
+        (definition.label(index), {each.name: BY_NAME[each.dtypes[index]].value for each in parameters})
+        for index in range(definition.combinations)
+    ]

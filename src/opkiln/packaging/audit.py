@@ -15,6 +15,7 @@ from opkiln.building.toolchain import find_sdk
 from opkiln.definition import BuiltOperator, Definition
 from opkiln.errors import BuildError
 from opkiln.packaging.manifest import PackedOperator
+from opkiln.runtime import SIMD_LEVELS
 from opkiln.soc import Soc
 
 _OWN_EXPORTS = ("opkiln_", "aclnn")
@@ -34,7 +35,9 @@ def audit(
     problems = [f"{name} {fault}" for name, data in libraries.items() for fault in _leaks(data, folders)]
     with tempfile.TemporaryDirectory() as scratch:
         for op in packed:
-            for name, check in ((op.host_library, _host_fault), (op.kernel_library, _kernel_fault)):
+            # Loading a library of a level that this processor lacks could run such instructions.
+            kernels = [op.kernel_library, *map(op.cpu_libraries.get, SIMD_LEVELS)]
+            for name, check in ((op.host_library, _host_fault), *((kernel, _kernel_fault) for kernel in kernels)):
                 if name:
                     copy = Path(scratch, Path(name).name)
                     copy.write_bytes(libraries[name])
