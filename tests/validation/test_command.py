@@ -165,3 +165,12 @@ def test_a_wheel_for_another_soc_is_refused(project, build_ops, repository):
     )
     assert (run.returncode, report) == (1, None)
     assert "it was built for ascend910b, but ascend950 is needed" in run.stderr
+
+
+def test_the_hans_matrix(project, repository, build_dir):
+    run, report = project.validate("--ops-root", repository / "ops", "--ops=hans_decode", "--build-dir", build_dir)
+    assert (run.returncode, report["counts"]["passed"], report["malformed_counts"]["passed"]) == (0, 57, 12)
+    cells = {tuple(case["cell"]) for case in report["cases"] if case["cell"]}
+    assert (len(cells), len({row for row, _ in cells})) == (48, 12)
+    page = (project.folder / "报告" / "validation.html").read_text(encoding="utf-8")
+    assert (page.count('class="bar"'), page.count("<td>refused</td>")) == (57, 12)

@@ -42,7 +42,7 @@ _PROBLEMS_SHOWN = 5
     "--report",
     "report_dir",
     type=click.Path(file_okay=False, path_type=Path),
-    help="Where the JSON and Markdown reports go.  [default: validation in the build folder]",
+    help="Where the HTML, Markdown and JSON reports go.  [default: validation in the build folder]",
 )
 @options.ops_root
 @options.build_dir
@@ -52,7 +52,7 @@ _PROBLEMS_SHOWN = 5
 def command(context: click.Context, /, report_dir: Path | None, **settings: Any) -> None:
     """Run the cases that operator folders declare against the wheel, and compare bytes."""
     from opkiln.validation.job import Validation
-    from opkiln.validation.markdown import printable
+    from opkiln.validation.tables import printable
 
     def say(text: str) -> None:
         if sys.stderr.isatty():
@@ -61,7 +61,7 @@ def command(context: click.Context, /, report_dir: Path | None, **settings: Any)
 
     def on_case(case: "CaseRecord") -> None:
         if sys.stderr.isatty():
-            line = printable(f"{case.result}: {case.title}")[: shutil.get_terminal_size().columns - 1]
+            line = printable(f"{case.word}: {case.title}")[: shutil.get_terminal_size().columns - 1]
             click.echo(f"\033[K{line}\r", nl=False, err=True)
 
     validation = Validation(
@@ -82,5 +82,5 @@ def command(context: click.Context, /, report_dir: Path | None, **settings: Any)
     for operator, reason in report.not_validated.items():
         say(f"Not validated: {operator}: {reason}")
     say(f"{report.verdict}, in {report.seconds:.1f} s")
-    say(f"Report: {validation.markdown_file} and {validation.json_file.name}")
+    say(f"Report: {validation.html_file}, {validation.markdown_file.name} and {validation.json_file.name}")
     context.exit(0 if report.ok else 1)

@@ -1,5 +1,5 @@
 """Validation of a built package, and the types in which a folder's `tests/validation.py` declares its cases."""
 
-from opkiln.validation.cases import Case, Ineligible, Outcome
+from opkiln.validation.cases import Case, Ineligible, MalformedCase, Outcome
 
-__all__ = ["Case", "Ineligible", "Outcome"]
+__all__ = ["Case", "Ineligible", "MalformedCase", "Outcome"]

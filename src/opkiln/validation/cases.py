@@ -29,10 +29,25 @@ class Outcome:
 class Case:
     """One row of the report, which shows the dtype and shape of `tensor`, and `details` even if `run` fails.
 
-    `run` takes the loaded package.
+    `run` takes the loaded package. `cell` is the row and column of the case in the page's matrix.
     """
 
     name: str
     tensor: NDArray[Any]
     run: Callable[[Any], Outcome]
+    details: Mapping[str, Detail] = field(default_factory=dict)
+    cell: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class MalformedCase:
+    """Input that an operator must refuse. The report counts and lists these apart.
+
+    `prepare` takes the loaded package, and returns a function of no arguments that makes the call. Only that call's
+    failure passes, so a device on which everything fails does not.
+    """
+
+    name: str
+    tensor: NDArray[Any]
+    prepare: Callable[[Any], Callable[[], object]]
     details: Mapping[str, Detail] = field(default_factory=dict)

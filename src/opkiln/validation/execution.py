@@ -1,6 +1,7 @@
 """Runs one folder's validation cases against a loaded package."""
 
 import io
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
@@ -10,11 +11,12 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
+from opkiln.errors import KernelError, TilingError
 from opkiln.runtime import Package
 from opkiln.soc import Soc
 from opkiln.testing.causes import as_text, describe_error, failure_status, findings_of
 from opkiln.testing.imports import import_paths
-from opkiln.validation.cases import Case, Detail, Ineligible, Outcome
+from opkiln.validation.cases import Case, Detail, Ineligible, MalformedCase, Outcome
 from opkiln.validation.compare import as_arrays, difference
 from opkiln.validation.declarations import Declaration
 from opkiln.validation.inputs import StoredTensor
@@ -23,6 +25,7 @@ from opkiln.validation.records import CaseRecord
 _LOG_CHARACTERS = 16384
 # A case that calls sys.exit(0) has failed, and the others still run.
 _FAILURES = (Exception, SystemExit)
+_HOST_FAULT = re.compile(r": error: (?:overflow|crash|timeout): ")
 
 
 class Execution:
@@ -60,7 +63,9 @@ class Execution:
 
         return self._run_all(make_cases, blank)
 
-    def _run_all(self, make_cases: Callable[[], Iterable[Case]], blank: CaseRecord) -> Iterator[CaseRecord]:
+    def _run_all(
+        self, make_cases: Callable[[], Iterable[Case | MalformedCase]], blank: CaseRecord
+    ) -> Iterator[CaseRecord]:
         try:
             for case in make_cases():
                 yield self._run(case, blank)
@@ -69,17 +74,22 @@ class Execution:
         except _FAILURES as error:
             yield self._failure(blank, error)
 
-    def _run(self, case: Case, blank: CaseRecord) -> CaseRecord:
-        if not isinstance(case, Case):
+    def _run(self, case: Case | MalformedCase, blank: CaseRecord) -> CaseRecord:
+        if not isinstance(case, Case | MalformedCase):
             raise TypeError(f"a case must be an opkiln.validation.Case, not {type(case).__name__}")
         record = replace(blank, name=as_text(case.name), dtype=case.tensor.dtype.name, shape=case.tensor.shape)
-        record = replace(record, details=_plain(case.details))
+        record = replace(record, details=_plain(case.details), malformed=isinstance(case, MalformedCase))
+        if isinstance(case, Case) and case.cell:
+            row, column = (as_text(str(label)) for label in case.cell)
+            record = replace(record, cell=(row, column))
         log = io.StringIO()
         started = time.perf_counter()
         try:
             with redirect_stdout(log), redirect_stderr(log):
-                outcome = case.run(self._package)
-            record = _judge(record, outcome)
+                if isinstance(case, MalformedCase):
+                    record = _judge_refusal(record, case.prepare(self._package))
+                else:
+                    record = _judge(record, case.run(self._package))
         except _FAILURES as error:
             record = self._failure(record, error)
         return replace(record, seconds=time.perf_counter() - started, log=as_text(log.getvalue()[-_LOG_CHARACTERS:]))
@@ -97,6 +107,17 @@ def _judge(record: CaseRecord, outcome: object) -> CaseRecord:
     if problem := difference(outcome):
         return replace(record, message=problem)
     return replace(record, result="passed", compared_bytes=sum(array.nbytes for array in as_arrays(outcome.expected)))
+
+
+def _judge_refusal(record: CaseRecord, call: Callable[[], object]) -> CaseRecord:
+    """A crash or a checker's finding is no refusal."""
+    try:
+        call()
+    except (KernelError, TilingError) as error:
+        if any(finding["kind"] != "trap" for finding in findings_of(error)) or _HOST_FAULT.search(str(error)):
+            raise
+        return replace(record, result="passed", message=as_text(str(error)))
+    return replace(record, message="the call succeeded; it must be refused")
 
 
 def _plain(details: Mapping[str, object]) -> dict[str, Detail]:

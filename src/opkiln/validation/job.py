@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from opkiln import device
 from opkiln.building import Builder, BuildFolder
 from opkiln.discovery import Tree, discover
 from opkiln.errors import UsageError
@@ -19,11 +20,11 @@ from opkiln.runtime import Package, load
 from opkiln.soc import Soc
 from opkiln.testing.causes import as_text
 from opkiln.testing.reports import replace_file
+from opkiln.validation import html, markdown
 from opkiln.validation.declarations import Declaration, find_declarations
 from opkiln.validation.execution import Execution
 from opkiln.validation.inputs import StoredTensor, find_tensors
-from opkiln.validation.markdown import render
-from opkiln.validation.records import RESULT_WORDS, CaseRecord, Report
+from opkiln.validation.records import CaseRecord, Report, count
 
 Platform = Literal["sim", "cpu"]
 
@@ -55,6 +56,10 @@ class Validation(msgspec.Struct, kw_only=True):
     def markdown_file(self) -> Path:
         return self.report_dir / "validation.md"
 
+    @property
+    def html_file(self) -> Path:
+        return self.report_dir / "validation.html"
+
     def run(self) -> Report:
         started, clock = datetime.now(timezone.utc), time.perf_counter()
         self._clear_reports()
@@ -71,11 +76,12 @@ class Validation(msgspec.Struct, kw_only=True):
         reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
         cases = list(self._run_cases(declarations, package, tensors, reasons))
         covered = {operator for case in cases for operator in case.operators}
-        counts = {result: sum(case.result == result for case in cases) for result in RESULT_WORDS}
+        counts = count(cases, malformed=False)
         source = package.manifest and package.manifest.source
         report = Report(
             ok=counts["passed"] > 0 and not any(case.is_problem for case in cases),
             counts=counts,
+            malformed_counts=count(cases, malformed=True),
             started=started.isoformat(timespec="seconds"),
             seconds=time.perf_counter() - clock,
             command=as_text(self.command),
@@ -87,6 +93,7 @@ class Validation(msgspec.Struct, kw_only=True):
             check=self.check,
             package=as_text(str(wheel)),
             package_sha256=digest,
+            package_cann=package.manifest.device.cann if package.manifest and package.manifest.device else None,
             opkiln=version("opkiln"),
             inputs=tuple(map(as_text, self.inputs)),
             not_validated={name: reason for name, reason in reasons.items() if name in wanted and name not in covered},
@@ -94,7 +101,8 @@ class Validation(msgspec.Struct, kw_only=True):
             cases=tuple(cases),
         )
         replace_file(self.json_file, msgspec.json.format(msgspec.json.encode(report)) + b"\n")
-        replace_file(self.markdown_file, render(report).encode())
+        replace_file(self.markdown_file, markdown.render(report).encode())
+        replace_file(self.html_file, html.render(report).encode())
         return report
 
     def _step(self, text: str) -> None:
@@ -105,8 +113,8 @@ class Validation(msgspec.Struct, kw_only=True):
         """A run that stops early must not leave the last one's verdict standing."""
         try:
             self.report_dir.mkdir(parents=True, exist_ok=True)
-            self.json_file.unlink(missing_ok=True)
-            self.markdown_file.unlink(missing_ok=True)
+            for file in (self.json_file, self.markdown_file, self.html_file):
+                file.unlink(missing_ok=True)
         except OSError as error:
             raise UsageError(f"cannot write the report to {self.report_dir}: {error.strerror}") from None
 
@@ -125,8 +133,10 @@ class Validation(msgspec.Struct, kw_only=True):
         with BuildFolder(self.build_dir) as folder:
             builder = Builder(folder, self.soc, jobs=self.jobs)
             built = builder.build_operators(tree, operators, kernels=True, required=bool(names)).require_success()
+            cann, _ = device.choose_cann("sim" if self.platform in ("sim", "cpu") else None)
+            binaries = cann and device.build(cann, folder, tree, built, self.soc, _VENDOR_NAME, self.jobs)
             # Only the main job, which runs the tests, writes to dist/. Equal libraries give equal wheels.
-            wheel = write_wheel(built, self.soc, _VENDOR_NAME, self.build_dir / "validation", tree.root)
+            wheel = write_wheel(built, self.soc, _VENDOR_NAME, self.build_dir / "validation", tree.root, binaries)
             released = self.dist_dir / wheel.name
             return self._open(released if released.is_file() and released.read_bytes() == wheel.read_bytes() else wheel)
 
