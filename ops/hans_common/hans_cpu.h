@@ -21,7 +21,7 @@ constexpr int32_t kLanes = kVectorBytes;
 constexpr int32_t kShortLanes = kLanes / 2;
 
 // A tensor of this many bytes and its stream would push each other out of the caches, so results go past them.
-constexpr int64_t kStreamingBytes = 16 << 20;
+constexpr int64_t kStreamingBytes = 8 << 20;
 // Streamed bytes leave in pieces of this size, so that the writes overlap the reads.
 constexpr int32_t kPieceBytes = 1024;
 

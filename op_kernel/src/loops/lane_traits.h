@@ -36,9 +36,6 @@ struct LanesOf<BFloat16> {
     static OPKILN_INLINE void Put(uint8_t* to, Floats lanes) { Store(to, FloatToBFloat(lanes)); }
 };
 
-// Which NaN an operation gives depends on the processor and on the order of operands, so results all use this one.
-OPKILN_INLINE Floats WithOneNan(Floats x) { return x != x ? As<Floats>(Words{} + 0x7FFFFFFF) : x; }
-
 // A NaN on either side wins, and +0 is above -0.
 template <bool kMaximum>
 OPKILN_INLINE Floats Extreme(Floats a, Floats b) {

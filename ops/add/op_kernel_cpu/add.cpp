@@ -30,10 +30,11 @@ void add(const opkiln::cpu::Launch& launch, const char* x, const char* y, char* 
          const AddTilingData* tiling) {
     switch (launch.Dtype("x")) {
         case DT_FLOAT:
-            return AddAll<Floats>(launch, x, y, z, tiling->elements, [](Floats a, Floats b) { return a + b; });
+            return AddAll<Floats>(launch, x, y, z, tiling->elements,
+                                  [](Floats a, Floats b) { return WithOneNan(a + b); });
         case DT_FLOAT16:
             return AddAll<ShortFloats>(launch, x, y, z, tiling->elements, [](ShortFloats a, ShortFloats b) {
-                return FloatToHalf(HalfToFloat(a) + HalfToFloat(b));
+                return FloatToHalf(WithOneNan(HalfToFloat(a) + HalfToFloat(b)));
             });
         default:  // unsigned lanes wrap, as the device's int32 do
             return AddAll<Words>(launch, x, y, z, tiling->elements, [](Words a, Words b) { return a + b; });

@@ -25,4 +25,4 @@ class AddHostKernelTest:
     def test_matches_the_device_kernel_on_any_bits(self, op, cpu_op, rng, dtype):
         for elements in (0, 1, 33, 150_001):
             x, y = np.frombuffer(rng.bytes(2 * elements * np.dtype(dtype).itemsize), dtype).reshape(2, elements)
-            np.testing.assert_array_equal(cpu_op(x, y), op(x, y), strict=True)
+            np.testing.assert_array_equal(cpu_op(x, y).view(np.uint8), op(x, y).view(np.uint8), strict=True)

@@ -97,7 +97,6 @@ template <int kWidth>
 bool CountByRows(Counts& counts, const uint8_t* elements, int64_t count, const Counts& earlier, int64_t earlierCount) {
     constexpr int32_t kMostBusyRows = kLanes / 2;
     constexpr int32_t kBatchElements = 2048;
-    constexpr int32_t kAheadBytes = 4096;
     constexpr uint8_t kIdle = 0x80;
     // A symbol that is counted singly costs about as much as eight vectors do for one row.
     const int64_t leastBusy = earlierCount / (8 * kLanes);
@@ -116,19 +115,23 @@ bool CountByRows(Counts& counts, const uint8_t* elements, int64_t count, const C
     constexpr uint8_t kBits[16] = {1, 2, 4, 8, 16, 32, 64, 128};
     const ByteTable<16> bitOfSymbol(kBits);
     const ByteTable<kRows> markOfRow(marks);
+    const int64_t fetchBytes = kLineBytes * CountPieces(kWidth * kBatchElements / kLineBytes, busy);
     alignas(kLineBytes) uint8_t rows[kBatchElements], bits[kBatchElements];
     for (int64_t done = 0; done < count; done += kBatchElements) {
         const auto batch = static_cast<int32_t>(Smaller(kBatchElements, count - done));
         for (int32_t at = 0; at < batch; at += kLanes) {
             const uint8_t* const vector = elements + kWidth * (done + at);
-            Prefetch(vector, kAheadBytes, kWidth * kLanes);
             const Bytes symbols = LoadTopBytes<kWidth>(vector);
             const Bytes marked = markOfRow.LookUp(As<Bytes>(As<Shorts>(symbols) >> 3) & uint8_t{kRows - 1});
             Store(rows + at, marked);
             Store(bits + at, bitOfSymbol.LookUp(symbols & uint8_t{kRowSymbols - 1}));
             ForEachBit(TopBits(marked), [&](int32_t lane) { ++counts.of[vector[kWidth * (lane + 1) - 1]]; });
         }
-        for (int32_t index = 0; index < busy; ++index) counters[index].Add(rows, bits, batch);
+        // Counting reads nothing new, so it is when the batch after next is fetched.
+        for (int32_t index = 0; index < busy; ++index) {
+            Prefetch(elements, kWidth * (done + 2 * kBatchElements) + index * fetchBytes, fetchBytes);
+            counters[index].Add(rows, bits, batch);
+        }
     }
     for (int32_t index = 0; index < busy; ++index) counters[index].AddTo(counts);
     return true;

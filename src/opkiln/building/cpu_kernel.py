@@ -21,6 +21,12 @@ _FLAGS = ("-O2", "-g1", "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-psabi
 _PRELUDE = ("opkiln/cpu_entry.h",)
 
 
+def simd_flags(sdk: Path) -> dict[str, list[str]]:
+    """The compiler flags of each level that the SDK's target has, the lowest first."""
+    rows = map(str.split, (sdk / "op_kernel" / "simd_levels.txt").read_text().splitlines())
+    return {level: flags for level, *flags in rows}
+
+
 class CpuKernelPlanner:
     def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path) -> None:
         self.toolchain = toolchain
@@ -29,10 +35,8 @@ class CpuKernelPlanner:
 
     @cached_property
     def sides(self) -> dict[str, Side]:
-        """By level, the lowest first."""
-        rows = map(str.split, (self.toolchain.sdk / "op_kernel" / "simd_levels.txt").read_text().splitlines())
         sides = {}
-        for level, *flags in rows:
+        for level, flags in simd_flags(self.toolchain.sdk).items():
             side = self.toolchain.side("op_kernel", "opkiln_cpu", [*_FLAGS, *flags], _PRELUDE, self.shared)
             # Precompiling the prelude for each level would take longer than it saves.
             sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]))

@@ -91,6 +91,9 @@ OPKILN_INLINE ShortFloats Narrow(Words lanes) {
 #endif
 }
 
+// Which NaN an operation gives depends on the processor and on the order of operands, so results all use this one.
+OPKILN_INLINE Floats WithOneNan(Floats x) { return x != x ? As<Floats>(Words{} + 0x7FFFFFFF) : x; }
+
 OPKILN_INLINE Floats Sqrt(Floats x) {
 #if defined(__AVX512VBMI2__)
     return _mm512_maskz_sqrt_ps(0xFFFF, x);
