@@ -58,6 +58,16 @@ class Definition(msgspec.Struct, frozen=True):
         return any(output.name == parameter.name for parameter in self.inputs)
 
 
+class Sources(msgspec.Struct, frozen=True):
+    """Files that are compiled alike."""
+
+    files: tuple[Path, ...]
+    search: tuple[Path, ...]
+    """Where their #include lines look, besides the including file's folder and the SDK."""
+    options: tuple[str, ...] = ()
+    """What the operator's wiring adds, as the device build takes it."""
+
+
 class BuiltOperator(msgspec.Struct, frozen=True):
     definition: Definition
     folder: Path
@@ -67,6 +77,8 @@ class BuiltOperator(msgspec.Struct, frozen=True):
     rules_file: Path | None = None
     cpu_libraries: dict[str, Path] = {}
     """The host kernel, by SIMD level."""
+    host_sources: tuple[Sources, ...] = ()
+    kernel_sources: Sources | None = None
 
 
 def snake_case(op_type: str) -> str:

@@ -1,5 +1,6 @@
 """Finds operator folders by reading their text. Nothing is compiled, so a large tree is searched quickly."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -10,9 +11,10 @@ from opkiln.definition import snake_case
 from opkiln.errors import BuildError, UsageError
 
 SOURCE_SUFFIXES = (".cpp", ".cc")
+EXPERIMENTAL = "experimental"
 
 # Unless one is itself an operator, these hold drafts, templates and outputs that repeat a tree's op types.
-_SKIPPED_FOLDERS = {"build", "build_out", "dist", "experimental", "scripts", "site-packages", "tests", "third_party"}
+_SKIPPED_FOLDERS = {"build", "build_out", "dist", EXPERIMENTAL, "scripts", "site-packages", "tests", "third_party"}
 
 _COMMENT_OR_STRING = re.compile(rb'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 _REGISTRATION = re.compile(rb"\bOP_ADD\s*\(\s*(\w+)")
@@ -25,48 +27,83 @@ class OperatorFolder(NamedTuple):
     """The op types that op_host/ registers. A folder of shared code has none."""
     socs: tuple[str, ...] | None = None
     """The SoCs that its OpDef names, or None if only running the OpDef can tell."""
+    sources: tuple[Path, ...] = ()
+    """Its part of the host sources, if the folder is a flat project."""
 
     @property
     def name(self) -> str:
-        return snake_case(self.types[0])
+        return snake_case(self.types[0]) if self.types else self.path.name
+
+    @property
+    def has_suites(self) -> bool:
+        """Whether it has a place for GoogleTest files."""
+        return any((self.path / "tests" / "ut" / part).is_dir() for part in ("op_host", "op_kernel"))
 
     def answers_to(self, name: str) -> bool:
         return name in self.types or name in map(snake_case, self.types)
+
+    def may_support(self, soc_name: str) -> bool:
+        return self.socs is None or soc_name in self.socs
 
 
 class Tree(NamedTuple):
     root: Path
     operators: list[OperatorFolder]
-    shared: list[Path]
+    shared: list[OperatorFolder]
     """Folders with an op_host/ and no OpDef."""
+    stable: Sequence[OperatorFolder] = ()
+    """With the experimental operators: the rest of the tree, which they may depend on."""
 
-    def select(self, names: Sequence[str] | None, soc_name: str) -> list[OperatorFolder]:
-        """The named operators, or all that may support the SoC. Faults in other folders do not matter."""
-        if not self.operators:
+    def select(self, names: Sequence[str] | None, soc_name: str, *, suites: bool = False) -> list[OperatorFolder]:
+        """The named operators, or all that may support the SoC. Faults in other folders do not matter.
+
+        With `suites`, a folder that has GoogleTest files needs no OpDef.
+        """
+        candidates = [*self.operators, *(folder for folder in self.shared if suites and folder.has_suites)]
+        if not candidates:
             raise UsageError(
                 f"there is no operator under {self.root}: no folder has an op_host/ that calls OP_ADD. "
                 "Name the tree with --ops-root."
             )
         if names is None:
-            chosen = [folder for folder in self.operators if folder.socs is None or soc_name in folder.socs]
+            chosen = [folder for folder in candidates if folder.may_support(soc_name)]
         else:
-            chosen = list(dict.fromkeys(folder for name in names for folder in self._named(name)))
+            chosen = list(dict.fromkeys(folder for name in names for folder in self._named(name, candidates)))
         for folder in chosen:
             self._require_unique(folder)
         return chosen
 
-    def _named(self, name: str) -> list[OperatorFolder]:
-        found = [folder for folder in self.operators if folder.path.name == name]
-        found = found or [folder for folder in self.operators if folder.answers_to(name)]
+    def folder_named(self, name: str) -> OperatorFolder | None:
+        return next((folder for folder in self._folders() if folder.path.name == name), None)
+
+    def owner_of(self, file: Path) -> OperatorFolder | None:
+        """The folder whose op_host/ holds the file."""
+        real = file.resolve()
+        places = [parent.parent for parent in real.parents if parent.name == "op_host"]
+        return next((folder for folder in self._folders() if folder.path in places), None) if places else None
+
+    def shown(self, file: Path) -> str:
+        return str(file.relative_to(self.root)) if file.is_relative_to(self.root) else file.name
+
+    def _folders(self) -> tuple[OperatorFolder, ...]:
+        return (*self.operators, *self.shared, *self.stable)
+
+    def _named(self, name: str, candidates: Sequence[OperatorFolder]) -> list[OperatorFolder]:
+        found = [folder for folder in candidates if folder.path.name == name]
+        found = found or [folder for folder in candidates if folder.answers_to(name)]
         if found:
             return found
-        for path in self.shared:
-            if path.name == name:
-                raise UsageError(f"{path} is not an operator: nothing in its op_host/ calls OP_ADD")
+        for folder in self.shared:
+            if folder.path.name == name:
+                raise UsageError(f"{folder.path} is not an operator: nothing in its op_host/ calls OP_ADD")
         from difflib import get_close_matches
 
-        known = sorted({folder.path.name for folder in self.operators})
-        if close := get_close_matches(name.lower(), known):
+        known = sorted({folder.name if folder.sources else folder.path.name for folder in candidates})
+        if any(folder.path.name == name for folder in self.stable):
+            hint = "it is not experimental, so leave out --experimental"
+        elif not self.stable and any(self.root.glob(f"{EXPERIMENTAL}/*/{glob.escape(name)}/op_host")):
+            hint = "it is experimental, so add --experimental"
+        elif close := get_close_matches(name.lower(), known):
             hint = f"did you mean {' or '.join(close)}?"
         else:
             hint = f"it has {', '.join(known[:10])}" + (f" and {len(known) - 10} more" if known[10:] else "")
@@ -79,12 +116,16 @@ class Tree(NamedTuple):
                 raise BuildError(f"the op type {op_type} is defined in more than one folder: {' and '.join(owners)}")
 
 
-def discover(root: Path) -> Tree:
+def discover(root: Path, *, experimental: bool = False) -> Tree:
     if not root.is_dir():
         raise UsageError(f"the operator tree {root} is not a folder")
     root = root.resolve()
-    folders = [_read_folder(Path(path)) for path in _folders_with_host_code(str(root), set())]
-    return Tree(root, [f for f in folders if f.types], [f.path for f in folders if not f.types])
+    folders, stable = _read_folders(root), []
+    if experimental:
+        if not (root / EXPERIMENTAL).is_dir():
+            raise UsageError(f"--experimental needs the folder {root / EXPERIMENTAL}, which does not exist")
+        folders, stable = _read_folders(root / EXPERIMENTAL), folders
+    return Tree(root, [f for f in folders if f.types], [f for f in folders if not f.types], stable)
 
 
 def sources_in(folder: Path) -> list[Path]:
@@ -111,16 +152,46 @@ def _folders_with_host_code(folder: str, visited: set[tuple[int, int]]) -> Itera
                 yield from _folders_with_host_code(entries[name], visited)
 
 
-def _read_folder(path: Path) -> OperatorFolder:
+def _read_folders(top: Path) -> list[OperatorFolder]:
+    return [folder for path in _folders_with_host_code(str(top), set()) for folder in _read_folder(Path(path))]
+
+
+def _read_folder(path: Path) -> list[OperatorFolder]:
     sources = sources_in(path / "op_host")
-    conventional = [source for source in sources if source.name.endswith("_def.cpp")]
-    for candidates in (conventional, sources):
-        code = b"\n".join(_registering_code(source) for source in candidates)
+    found = _registrations(path, [source for source in sources if source.name.endswith("_def.cpp")])
+    found = found or _registrations(path, sources)
+    if len({folder.types for folder in found.values()}) == 1:
+        return [next(iter(found.values()))]
+    subfolders = sorted(entry.path for entry in os.scandir(path / "op_host") if entry.is_dir())
+    sources += [source for subfolder in subfolders for source in sources_in(Path(subfolder))]
+    return _split_flat_project(sources, _registrations(path, sources)) or [OperatorFolder(path, ())]
+
+
+def _registrations(path: Path, sources: Sequence[Path]) -> dict[Path, OperatorFolder]:
+    found = {}
+    for source in sources:
+        code = _registering_code(source)
         if types := _REGISTRATION.findall(code):
             socs = _SOC_CONFIG.findall(code)
             literal_socs = tuple(soc.decode().lower() for soc in socs) if socs and all(socs) else None
-            return OperatorFolder(path, tuple(dict.fromkeys(name.decode() for name in types)), literal_socs)
-    return OperatorFolder(path, ())
+            found[source] = OperatorFolder(path, tuple(dict.fromkeys(name.decode() for name in types)), literal_socs)
+    return found
+
+
+def _split_flat_project(sources: Sequence[Path], found: dict[Path, OperatorFolder]) -> list[OperatorFolder]:
+    """A source belongs to the operator that it registers, is named after or shares a subfolder with, or else to all."""
+
+    def owners(source: Path) -> list[Path]:
+        if source in found:
+            return [source]
+        near = [file for file in found if file.parent == source.parent and source.parent.name != "op_host"]
+        namesakes = [file for file in near or found if source.name.startswith(found[file].name)]
+        return [max(namesakes, key=lambda file: len(found[file].name))] if namesakes else near or list(found)
+
+    return [
+        operator._replace(sources=tuple(source for source in sources if file in owners(source)))
+        for file, operator in found.items()
+    ]
 
 
 def _registering_code(source: Path) -> bytes:

@@ -21,7 +21,7 @@ def test_nested_categories_and_shared_folders(tmp_path):
     define(tmp_path, "pad", "OP_ADD ( PadV3, Info );", file="pad.cpp")
     define(tmp_path, "math/util", "int Round(int);", file="round.cpp")
     assert selected(tmp_path) == ["math/unary/abs", "pad"]
-    assert discover(tmp_path).shared == [tmp_path / "math/util"]
+    assert [folder.path for folder in discover(tmp_path).shared] == [tmp_path / "math/util"]
 
 
 @pytest.mark.parametrize("name", ["pad", "pad_v3", "PadV3"])
@@ -108,4 +108,4 @@ def test_any_comment_leaves_the_registration_alone(tmp_path):
     for _ in range(200):
         noise = b" ".join(generator.choices(pieces, k=8))
         define(tmp_path, "abs", b"// " + noise + b"\nOP_ADD(Abs); /* " + noise + b" */")
-        assert discover(tmp_path).operators[0][1:] == (("Abs",), None)
+        assert discover(tmp_path).operators[0][1:3] == (("Abs",), None)

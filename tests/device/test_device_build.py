@@ -16,12 +16,16 @@ import pytest
 import opkiln
 from opkiln import device
 from opkiln.building import BuildFolder
+from opkiln.building.host import HostPlanner
+from opkiln.building.kernel import kernel_sources
+from opkiln.building.toolchain import Toolchain
 from opkiln.device.driver import find_program
 from opkiln.device.project import Project
-from opkiln.discovery import discover
+from opkiln.discovery import OperatorFolder, discover
 from opkiln.packaging import write_wheel
 from opkiln.packaging.reading import open_package
 from opkiln.soc import resolve
+from opkiln.wiring import Wirings
 
 SOC = resolve("ascend950")
 KERNEL = "op_impl/ai_core/tbe/kernel/ascend950/add/Add_0.o"
@@ -35,7 +39,23 @@ class Copy:
         self.folder = folder
         self.root = folder / "算子 $(tree)"
         self.add = shutil.copytree(built.folder, self.root / "my ops" / "add")
-        self.built = [msgspec.structs.replace(built, folder=self.add, rules_file=self.add / "capacity.toml")]
+        self._original = built
+        self.folders = [self.add]
+
+    @property
+    def built(self):
+        return [self._as_built(folder) for folder in self.folders]
+
+    def _as_built(self, folder):
+        operator, plans = OperatorFolder(folder, ("Add",)), self.folder / "plans"
+        wirings = Wirings(discover(self.root), SOC, plans)
+        return msgspec.structs.replace(
+            self._original,
+            folder=folder,
+            rules_file=folder / "capacity.toml",
+            host_sources=HostPlanner(Toolchain(plans), wirings, plans).plan(operator, plans / "definition.json")[1],
+            kernel_sources=kernel_sources(self._original.definition, wirings.of(operator), self.root),
+        )
 
     def append(self, name, text):
         with (self.add / name).open("a") as file:
@@ -187,8 +207,7 @@ def test_includes_are_found_as_the_simulator_finds_them(copy):
 def test_a_shared_header_that_means_two_things(copy):
     (copy.root / "shared.h").write_text('#include "add_tiling_data.h"\n')
     copy.append("op_kernel/add.cpp", '#include "shared.h"\n')
-    twin = shutil.copytree(copy.add, copy.root / "twin")
-    copy.built.append(msgspec.structs.replace(copy.built[0], folder=twin))
+    copy.folders.append(shutil.copytree(copy.add, copy.root / "twin"))
     with pytest.raises(opkiln.BuildError, match=r"an #include in .*shared\.h finds different files for different"):
         copy.project()
 
@@ -225,3 +244,16 @@ def test_the_stand_in_refuses_a_wrong_project(copy, tmp_path, cann, refusal):
     command += ["-DCMAKE_C_COMPILER_FORCED=ON", "-DCMAKE_CXX_COMPILER_FORCED=ON"]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (run.returncode, f"refused: {refusal}" in run.stderr) == (1, True), run.stderr
+
+
+def test_kernel_options_reach_cann(copy):
+    copy.append("CMakeLists.txt", "add_kernel_sources(AUTO_SYNC false OPTIONS -DDEPTH=2)")
+    copy.build()
+    (notes,) = copy.folder.glob("build/**/notes")
+    assert "options:op_kernels:Add --cce-auto-sync=off -DDEPTH=2" in notes.read_text().splitlines()
+
+
+def test_an_option_that_a_shell_would_read_is_refused(copy):
+    copy.append("CMakeLists.txt", 'add_ops_compile_options(ALL OPTIONS "-DNAME=`id`")')
+    with pytest.raises(opkiln.BuildError, match="the option '-DNAME=`id`' of add contains '`', which CANN's build"):
+        copy.project()

@@ -11,8 +11,8 @@ from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.folder import BuildFolder, Progress, StepResult
 from opkiln.building.host import RULES_FILE, HostPlanner
-from opkiln.building.kernel import KernelPlanner
-from opkiln.building.plan import Plan
+from opkiln.building.kernel import KernelPlanner, kernel_sources
+from opkiln.building.plan import Plan, folder_name
 from opkiln.building.steps import Step, require_plain_path
 from opkiln.building.toolchain import Toolchain
 from opkiln.codegen import digest, write_if_changed
@@ -20,6 +20,7 @@ from opkiln.definition import BuiltOperator, read_definition
 from opkiln.discovery import OperatorFolder, Tree, discover
 from opkiln.errors import BuildError, UsageError
 from opkiln.soc import Soc
+from opkiln.wiring import Wirings
 
 
 class Failure(NamedTuple):
@@ -51,6 +52,7 @@ class Builder:
         jobs: int | None = None,
         verbose: bool = False,
         progress: Progress | None = None,
+        kernel_options: Sequence[str] = (),
     ) -> None:
         self.folder = folder
         self.soc = soc
@@ -58,7 +60,11 @@ class Builder:
         self.verbose = verbose
         self.progress = progress
         self.toolchain = Toolchain(folder.path)
+        self.kernel_options = kernel_options
         self._ran: list[StepResult] = []
+
+    def wirings(self, tree: Tree) -> Wirings:
+        return Wirings(tree, self.soc, self.folder.path, self.kernel_options)
 
     def build_operators(
         self, tree: Tree, operators: Sequence[OperatorFolder], *, kernels: bool, required: bool
@@ -67,17 +73,18 @@ class Builder:
         if kernels:
             self.soc.require_kernels()
         require_plain_path(tree.root)
-        hosts = HostPlanner(self.toolchain, tree, self.soc, self.folder.path)
+        wirings = self.wirings(tree)
+        hosts = HostPlanner(self.toolchain, wirings, self.folder.path)
         planner = KernelPlanner(self.toolchain, self.soc, self.folder.path) if kernels else None
         problems: dict[OperatorFolder, str] = {}
         self._ran = []
 
-        host_plans = {}
+        host_plans, host_sources = {}, {}
         for operator in operators:
             try:
                 require_plain_path(operator.path)
-                host_plans[operator] = hosts.plan(
-                    operator, self._out(operator).name, self._out(operator) / "definition.json"
+                host_plans[operator], host_sources[operator] = hosts.plan(
+                    operator, self._out(operator) / "definition.json"
                 )
             except BuildError as error:
                 problems[operator] = str(error)
@@ -92,7 +99,11 @@ class Builder:
                 rules = operator.path / RULES_FILE
                 if definition.combinations:
                     built[operator] = BuiltOperator(
-                        definition, operator.path, plan.library, None, rules if rules.exists() else None
+                        definition,
+                        operator.path,
+                        plan.library,
+                        rules_file=rules if rules.exists() else None,
+                        host_sources=host_sources[operator],
                     )
                 elif required:
                     socs = ", ".join(definition.socs)
@@ -108,7 +119,8 @@ class Builder:
             for operator, done in built.items():
                 arguments = done.definition, operator.path, tree.root, self._out(operator)
                 try:
-                    plan = planner.plan_operator(*arguments)
+                    sources = kernel_sources(done.definition, wirings.of(operator), tree.root)
+                    plan = planner.plan_operator(done.definition, sources, tree.root, self._out(operator))
                     levels = cpu_planner.plan(*arguments) if (operator.path / CPU_FOLDER).is_dir() else {}
                 except BuildError as error:
                     problems[operator] = str(error)
@@ -116,7 +128,7 @@ class Builder:
                 kernel_plans[operator] = plan.along_with(levels.values())
                 cpu_libraries = {level: each.library for level, each in levels.items()}
                 built[operator] = msgspec.structs.replace(
-                    done, kernel_library=plan.library, cpu_libraries=cpu_libraries
+                    done, kernel_library=plan.library, cpu_libraries=cpu_libraries, kernel_sources=sources
                 )
             problems |= self._run("kernel", preludes, kernel_plans)
 
@@ -140,8 +152,7 @@ class Builder:
         return plan.library
 
     def _out(self, operator: OperatorFolder) -> Path:
-        # Trees may share a build folder, and their operators may share names.
-        return self.folder.path / self.soc.name / f"{operator.name}-{digest(operator.path)[:6]}"
+        return self.folder.path / self.soc.name / folder_name(operator)
 
     def _run(self, phase: str, shared: Sequence[Step], plans: dict[Any, Plan]) -> dict[Any, str]:
         """Returns a message for each plan that failed."""

@@ -63,6 +63,7 @@ class BuildFolder:
 
     def run(self, name: str, steps: Sequence[Step], jobs: int | None, progress: Progress | None) -> list[StepResult]:
         """Runs every step that is out of date and whose inputs can be made. Returns those that ran."""
+        steps = list({step.outputs[0]: step for step in steps}.values())  # operators may share some
         self._discard_killed_run()
         manifest = self.path / f"{name}.ninja"
         write_if_changed(manifest, ninja_file(steps))

@@ -1,95 +1,165 @@
 """Plans an operator's host library, and the reading of its OpDef."""
 
-import sys
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from opkiln.building.includes import read_with_includes
-from opkiln.building.plan import Plan, arch_folder, search_flags, search_path
-from opkiln.building.steps import Step, files_version, generator_version
+from opkiln.building.plan import Plan, folder_name, search_flags, search_path, without_search
+from opkiln.building.steps import Step, files_version, generator_version, python_command
 from opkiln.building.toolchain import Toolchain
 from opkiln.codegen import digest, write_if_changed
-from opkiln.discovery import OperatorFolder, Tree, sources_in
+from opkiln.definition import Sources
+from opkiln.discovery import OperatorFolder
 from opkiln.errors import BuildError
-from opkiln.soc import Soc
+from opkiln.wiring import Wirings, arch_folder
 
 RULES_FILE = "capacity.toml"
 
 # Tiling data layouts are read from the debug information. Size arithmetic that overflows traps instead of wrapping.
 _FLAGS = ("-O0", "-gdwarf-4", "-gpubnames", "-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error")
-_PRECOMPILED = ("register/op_def_registry.h", "register/op_impl_registry.h", "tiling/platform/platform_ascendc.h")
+_OP_DEF = re.compile(rb"(?m)^\s*OP_ADD\s*\(")
+PRECOMPILED = ("register/op_def_registry.h", "register/op_impl_registry.h", "tiling/platform/platform_ascendc.h")
+
+
+class HostCode(NamedTuple):
+    """One folder's host sources, and how they are compiled."""
+
+    folder: OperatorFolder
+    sources: Sources
+    objects: dict[Path, Step]
+    """By source."""
+    reached: dict[Path, dict[Path, bytes]]
+    """By source: the user's files that go into it."""
+    flags: Sequence[str]
+    rules: Step | None
+
+    @property
+    def texts(self) -> dict[Path, bytes]:
+        return {file: text for texts in self.reached.values() for file, text in texts.items()}
+
+    def for_others(self) -> "HostCode":
+        """What another operator takes of it: not the OpDef, nor the rules."""
+        kept = [file for file in self.sources.files if not _OP_DEF.search(self.reached[file].get(file, b""))]
+        return self._replace(
+            sources=msgspec.structs.replace(self.sources, files=tuple(kept)),
+            objects={file: self.objects[file] for file in kept},
+            reached={file: self.reached[file] for file in kept},
+        )
 
 
 class HostPlanner:
-    def __init__(self, toolchain: Toolchain, tree: Tree, soc: Soc, build_dir: Path) -> None:
+    def __init__(self, toolchain: Toolchain, wirings: Wirings, build_dir: Path) -> None:
         self.toolchain = toolchain
-        self.tree = tree
-        self.soc = soc
+        self.wirings = wirings
+        self.tree = wirings.tree
         self.build_dir = build_dir
         flags = [*_FLAGS, "-fstandalone-debug"] if toolchain.is_clang else _FLAGS
-        self.side = toolchain.side("op_host", "opkiln_host", flags, _PRECOMPILED, build_dir / "host")
-        self.soc_file = build_dir / soc.name / "soc.json"
-        write_if_changed(self.soc_file, msgspec.json.encode(soc))
+        self.side = toolchain.side("op_host", "opkiln_host", flags, PRECOMPILED, build_dir / "host")
         self.rules_version = generator_version("capacity", "codegen", "dtypes.py")
-        self.describe_version = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
+        self._code: dict[OperatorFolder, HostCode] = {}
 
-    def plan(self, operator: OperatorFolder, folder_name: str, definition_file: Path) -> Plan:
+    def plan(self, operator: OperatorFolder, definition_file: Path) -> tuple[Plan, tuple[Sources, ...]]:
         if len(operator.types) > 1:
-            raise BuildError(f"{operator.path} defines {' and '.join(operator.types)}; a folder holds one operator")
-        search = search_path(operator.path, "op_host", self.tree.root)
-        sources, texts = host_sources(self.tree, operator.path, self.soc, search)
-        arch = arch_folder(self.soc)
-        # Most host code is the same for every SoC, and is then compiled once for all.
-        out = self.build_dir / ("host" if all(s.parent.name != arch for s in sources) else f"host-{arch}") / folder_name
-        flags = search_flags(search, self.tree.root)
-        steps = []
-        generated: list[Path] = []
-        rules_files = []
-        if (rules := operator.path / RULES_FILE).exists():
-            rules_files = [rules]
-            generated = [out / "rules" / f"{operator.name}_{suffix}" for suffix in ("capacity.h", "rules.cpp")]
-            command = _python("opkiln.capacity.generate", rules, operator.name, out / "rules")
-            version = digest(self.rules_version, files_version([rules]))
-            steps.append(Step(f"reading {self._shown(rules)}", generated, [rules], [command], version))
-            flags += [f"-I{out / 'rules'}", f"-fmacro-prefix-map={out}/="]
-            sources.append(generated[1])
-
-        objects = []
-        for source in sources:
-            objects.append(out / f"{source.stem}-{digest(source)[:4]}.o")
-            reached = {} if source in generated else read_with_includes([source], search)
-            # Only a source that includes the rules' header is redone when that changes.
-            needs = [file for file in generated if any(file.name.encode() in text for text in reached.values())]
-            purpose = f"compiling {self._shown(source)}"
-            version = files_version(reached)
-            steps.append(self.toolchain.compile(purpose, self.side, source, objects[-1], flags, needs, version))
-
+            raise BuildError(
+                f"one source in {operator.path} defines {' and '.join(operator.types)}; each OpDef needs its own"
+            )
+        soc = self.wirings.soc
+        own = self.code(operator)
+        parts = [own, *self.siblings(operator, own.texts, declared=False)]
+        compiles = [step for part in parts for step in part.objects.values()]
+        # Most host code is the same for every SoC, and is then linked once for all.
+        is_common = all(file.parent.name == "op_host" for part in parts for file in part.sources.files)
+        out = self.build_dir / ("host" if is_common else f"host-{arch_folder(soc)}") / folder_name(operator)
         library = out / f"{operator.name}_host.so"
-        steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_host"))
-        command = _python("opkiln.runtime.describe", library, self.soc_file, definition_file, *rules_files)
+        objects = [step.outputs[0] for step in compiles]
+        link = self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_host")
+
+        soc_file = self.build_dir / soc.name / "soc.json"
+        write_if_changed(soc_file, msgspec.json.encode(soc))
+        rules_files = own.rules.inputs if own.rules else []
+        command = python_command("opkiln.runtime.describe", library, soc_file, definition_file, *rules_files)
+        describer = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
+        version = digest(describer, self.rules_version, files_version(rules_files))
         purpose = f"reading the OpDef of {operator.name}"
-        version = digest(self.describe_version, self.rules_version, files_version(rules_files))
-        steps.append(Step(purpose, [definition_file], [library, self.soc_file], [command], version))
-        return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, s, flags) for s in sources])
+        describe = Step(purpose, [definition_file], [library, soc_file], [command], version)
 
-    def _shown(self, file: Path) -> str:
-        return str(file.relative_to(self.tree.root)) if file.is_relative_to(self.tree.root) else file.name
+        steps = [*(part.rules for part in parts if part.rules), *compiles, link, describe]
+        texts = {file: text for part in parts for file, text in part.texts.items()}
+        commands = [
+            self.toolchain.editor_command(self.side, file, part.flags) for part in parts for file in part.objects
+        ]
+        return Plan(library, steps, texts, commands), tuple(part.sources for part in parts)
 
+    def code(self, folder: OperatorFolder) -> HostCode:
+        if folder not in self._code:
+            wiring = self.wirings.of(folder)
+            self._code[folder] = self._plan_code(folder, wiring.host_sources, wiring.flags("host"))
+        return self._code[folder]
 
-def host_sources(tree: Tree, folder: Path, soc: Soc, search: list[Path]) -> tuple[list[Path], dict[Path, bytes]]:
-    """The folder's host sources, and those of each shared folder whose headers they include."""
-    folders = [folder]
-    while True:
-        places = [owner / "op_host" / part for owner in folders for part in ("", arch_folder(soc))]
-        sources = [source for place in places for source in sources_in(place)]
-        texts = read_with_includes(sources, search)
-        reached = {parent for file in texts for parent in file.resolve().parents}
-        more = [shared for shared in tree.shared if shared / "op_host" in reached and shared not in folders]
-        if not more:
-            return sources, texts
-        folders += more
+    def siblings(self, operator: OperatorFolder, texts: Iterable[Path], *, declared: bool) -> list[HostCode]:
+        """The code behind the other folders' headers among `texts`, and behind those that it includes in turn.
 
+        Folders of shared code that the CMake files name come too, and with `declared` so do other operators.
+        """
+        named = filter(None, map(self.tree.folder_named, self.wirings.of(operator).dependencies))
+        pending = [folder for folder in named if declared or not folder.types]
+        pending += self._behind(texts)
+        found: dict[OperatorFolder, HostCode] = {}
+        while pending:
+            folder = pending.pop(0)
+            if folder.path != operator.path and folder not in found:
+                found[folder] = self.code(folder).for_others()
+                pending += self._behind(found[folder].texts)
+        return list(found.values())
 
-def _python(module: str, *arguments: str | Path) -> list[str | Path]:
-    return [sys.executable, "-m", module, *arguments]
+    def _behind(self, files: Iterable[Path]) -> list[OperatorFolder]:
+        """Each header of common/inc/ stands for the source of its name in common/src/."""
+        folders = []
+        common = self.tree.root / "common"
+        for file in files:
+            if file.is_relative_to(common / "inc"):
+                sources = self._common_sources.get(file.stem, ())
+                folders += [OperatorFolder(common, (), None, (source,)) for source in sources]
+            elif owner := self.tree.owner_of(file):
+                folders.append(owner)
+        return folders
+
+    @cached_property
+    def _common_sources(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for source in sorted((self.tree.root / "common" / "src").rglob("*.cpp")):
+            found[source.stem].append(source)
+        return found
+
+    def _plan_code(self, folder: OperatorFolder, files: Sequence[Path], options: Sequence[str]) -> HostCode:
+        search = search_path(folder.path, "op_host", self.tree.root, options)
+        sources = Sources(tuple(files), tuple(search), without_search(options))
+        out = self.build_dir / "host" / folder_name(folder)
+        flags = [*sources.options, *search_flags(search, self.tree.root)]
+        reached = {source: read_with_includes([source], search) for source in files}
+        rules_step = None
+        generated: list[Path] = []
+        if (rules := folder.path / RULES_FILE).exists():
+            generated = [out / "rules" / f"{folder.name}_{suffix}" for suffix in ("capacity.h", "rules.cpp")]
+            command = python_command("opkiln.capacity.generate", rules, folder.name, out / "rules")
+            version = digest(self.rules_version, files_version([rules]))
+            rules_step = Step(f"reading {self.tree.shown(rules)}", generated, [rules], [command], version)
+            flags += [f"-I{out / 'rules'}", f"-fmacro-prefix-map={out}/="]
+            reached[generated[1]] = {}
+
+        objects = {}
+        for source, texts in reached.items():
+            target = out / f"{source.stem}-{digest(source, *options)[:4]}.o"
+            # Only a source that includes the rules' header is redone when that changes.
+            needs = [file for file in generated if any(file.name.encode() in text for text in texts.values())]
+            purpose = f"compiling {self.tree.shown(source)}"
+            objects[source] = self.toolchain.compile(
+                purpose, self.side, source, target, flags, needs, files_version(texts)
+            )
+        return HostCode(folder, sources, objects, reached, flags, rules_step)

@@ -6,15 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building.includes import read_with_includes
-from opkiln.building.plan import Plan, arch_folder, search_flags, search_path
+from opkiln.building.plan import Plan, search_flags, search_path, without_search
 from opkiln.building.steps import files_version, generator_version
 from opkiln.building.toolchain import Toolchain
 from opkiln.codegen import generate, render
-from opkiln.definition import Definition
+from opkiln.definition import Definition, Sources
 from opkiln.dtypes import BY_NAME, DTYPES
 from opkiln.errors import BuildError
 from opkiln.layouts import kernel_tiling_header
 from opkiln.soc import Soc
+from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
 
 _FLAGS = ("-O1", "-g", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
 _PRECOMPILED = ("kernel_operator.h", "opkiln/entry.h")
@@ -46,15 +47,14 @@ class KernelPlanner:
             flags.append("-ftrivial-auto-var-init=pattern")
         self.side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, build_dir / soc.name)
 
-    def plan_operator(self, definition: Definition, folder: Path, root: Path, out: Path) -> Plan:
-        source = kernel_source(definition, folder, self.soc)
-        search = search_path(folder, "op_kernel", root)
+    def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
+        (source,), search = sources.files, sources.search
         texts = read_with_includes([source], search)
         code = b"\n".join(texts.values())
         used = None if _HIDDEN_USE.search(code) else {name.decode() for name in _DTYPE_MACRO.findall(code)}
         entries = [_entry(definition, combination, used) for combination in range(definition.combinations)]
         header = out / "opkiln_definitions.h"
-        constants = self._constants(used)
+        constants = self._constants(used) | {"OPKILN_AUTO_SYNC": int(has_auto_sync(sources.options))}
 
         def header_text() -> str:
             tiling = kernel_tiling_header(definition.layouts, definition.type)
@@ -67,7 +67,7 @@ class KernelPlanner:
             texts,
             entries,
             [header],
-            [*search_flags(search, root), f"-fmacro-prefix-map={out}/="],
+            [*preprocessor_flags(sources.options), *search_flags(search, root), f"-fmacro-prefix-map={out}/="],
             out,
         )
 
@@ -131,13 +131,13 @@ class KernelPlanner:
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])
 
 
-def kernel_source(definition: Definition, folder: Path, soc: Soc) -> Path:
-    name = f"{definition.kernel_file}.cpp"
-    candidates = [folder / "op_kernel" / name, folder / "op_kernel" / arch_folder(soc) / name]
-    for candidate in candidates:
-        if candidate.is_file():
-            return candidate
-    raise BuildError(f"the kernel of {definition.type} belongs in {candidates[0]}, which does not exist")
+def kernel_sources(definition: Definition, wiring: Wiring, root: Path) -> Sources:
+    source = wiring.kernel_source(definition.kernel_file)
+    if not source.is_file():
+        raise BuildError(f"the kernel of {definition.type} belongs in {source}, which does not exist")
+    options = wiring.kernel_options
+    search = search_path(wiring.operator.path, "op_kernel", root, options)
+    return Sources((source,), tuple(search), without_search(options))
 
 
 def _entry(definition: Definition, combination: int, used: set[str] | None) -> Entry:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building.steps import Step
-from opkiln.soc import Soc
+from opkiln.codegen import digest
+from opkiln.discovery import OperatorFolder
 
 
 class Plan(NamedTuple):
@@ -26,15 +27,22 @@ class Plan(NamedTuple):
         )
 
 
-def arch_folder(soc: Soc) -> str:
-    """The subfolder of op_host/ and op_kernel/ for code that suits one architecture: arch35 for 3510."""
-    return f"arch{soc.arch // 100}"
+def folder_name(operator: OperatorFolder) -> str:
+    # Trees may share a build folder, and their operators may share names.
+    return f"{operator.name}-{digest(operator.path)[:6]}"
 
 
-def search_path(folder: Path, own_part: str, root: Path) -> list[Path]:
+def search_path(folder: Path, own_part: str, root: Path, flags: Sequence[str] = ()) -> list[Path]:
     """Where an operator's #include lines look, besides the including file's folder and the SDK."""
-    places = (folder / own_part, folder, folder / "op_kernel", folder.parent, root, root / "common" / "inc")
+    common = root / "common" / "inc"
+    places = [Path(flag[2:]) for flag in flags if flag.startswith("-I")]
+    places += [folder / own_part, folder, folder / "op_kernel", folder.parent, root]
+    places += [common, common / "op_api", common / "common"]
     return [place for place in dict.fromkeys(places) if place.is_dir()]
+
+
+def without_search(flags: Sequence[str]) -> tuple[str, ...]:
+    return tuple(flag for flag in flags if not flag.startswith("-I"))
 
 
 def search_flags(search: Sequence[Path], root: Path) -> list[str]:

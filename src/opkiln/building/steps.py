@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +27,10 @@ class Step(NamedTuple):
 
     def command_line(self) -> str:
         return " && ".join(shlex.join(map(str, command)) for command in self.commands)
+
+
+def python_command(module: str, *arguments: str | Path) -> list[str | Path]:
+    return [sys.executable, "-m", module, *arguments]
 
 
 def files_version(files: Iterable[Path]) -> str:

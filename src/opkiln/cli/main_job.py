@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _OPTIONS = (
     options.optional_soc,
     options.ops,
+    click.option("--experimental", is_flag=True, help="Take the operators from the tree's experimental/ folder."),
     click.option("--ophost", is_flag=True, help="Compile host code only; with -u, run the host tests."),
     click.option("--opkernel", is_flag=True, help="Compile host code and kernels; with -u, run the kernel tests."),
     click.option("-u", "test", is_flag=True, help="Compile and run tests, and write no wheel."),
@@ -29,6 +30,7 @@ _OPTIONS = (
         type=click.Choice(["sim", "npu"]),
         help="npu adds device binaries and an installer, and needs CANN.  [default: npu if CANN is found]",
     ),
+    options.bisheng_flags,
     options.check,
     options.strict,
     options.jobs,
@@ -73,6 +75,8 @@ def run(
     gtest_filter: str | None,
     vendor_name: str,
     target: str | None,
+    kernel_options: list[str],
+    experimental: bool,
     check: bool,
     jobs: int | None,
     verbose: bool,
@@ -96,7 +100,7 @@ def run(
         soc.require_kernels()
     if target == "npu" and not stages.wheel:
         raise UsageError("--target npu adds device binaries to the wheel, and these flags write none; add --pkg")
-    tree = discover(ops_root)
+    tree = discover(ops_root, experimental=experimental)
     operators = tree.select(names, soc.name)
     tests = None
     products: list[tuple[str, str]] = []
@@ -115,7 +119,9 @@ def run(
 
             runner = stack.enter_context(TestRunner(folder.path))
 
-        builder = Builder(folder, soc, jobs=jobs, verbose=verbose, progress=progress.stage("Compiling"))
+        builder = Builder(
+            folder, soc, jobs=jobs, verbose=verbose, progress=progress.stage("Compiling"), kernel_options=kernel_options
+        )
         build = builder.build_operators(tree, operators, kernels=stages.kernels, required=names is not None)
         progress.print(summary.build_messages(build, verbose))
 

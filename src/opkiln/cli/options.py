@@ -10,6 +10,13 @@ if TYPE_CHECKING:
     from opkiln.soc import Soc
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_DEBUG_WORDS = {
+    "ccec_g": "-g",
+    "ccec_O0": "-O0",
+    "dump_cce": "--save-temp-files",
+    "oom": "--oom",
+    "sanitizer": "-sanitizer",
+}
 
 
 def _resolve_soc(context: click.Context, option: click.Parameter, name: str | None) -> "Soc | None":
@@ -23,6 +30,13 @@ def _split_names(context: click.Context, option: click.Parameter, values: tuple[
     if values and not names:
         raise click.BadParameter("it names no operator")
     return list(dict.fromkeys(names)) or None
+
+
+def _split_flags(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    flags = [_DEBUG_WORDS.get(word, word) for value in values for word in value.replace(",", " ").split()]
+    if wrong := [flag for flag in flags if not flag.startswith("-")]:
+        raise click.BadParameter(f"{wrong[0]!r} is neither an option nor one of {', '.join(_DEBUG_WORDS)}")
+    return flags
 
 
 def _ask_for_strictness(context: click.Context, option: click.Parameter, strict: bool) -> None:
@@ -55,6 +69,14 @@ ops_root = click.option(
 build_dir = click.option("--build-dir", type=_FOLDER, default="build", show_default=True, help="Where to compile.")
 dist_dir = click.option("--dist-dir", type=_FOLDER, default="dist", show_default=True, help="Where wheels go.")
 jobs = click.option("-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Jobs at once.  [default: all cores]")
+bisheng_flags = click.option(
+    "--bisheng_flags",
+    "kernel_options",
+    metavar="A,B",
+    multiple=True,
+    callback=_split_flags,
+    help="Options for the device compiler. The simulator heeds -D, -U, -I and --cce-auto-sync=off.",
+)
 check = click.option(
     "--no-check",
     "check",

@@ -5,10 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from opkiln.building.host import host_sources
 from opkiln.building.includes import INCLUDE, find_include
-from opkiln.building.kernel import kernel_source
-from opkiln.building.plan import search_path
 from opkiln.codegen import render
 from opkiln.definition import BuiltOperator
 from opkiln.discovery import Tree
@@ -17,6 +14,16 @@ from opkiln.soc import Soc
 
 TEMPLATE = Path(__file__).parent / "templates" / "CMakeLists.txt.j2"
 SHELL_SPECIAL = re.compile(r"[^\w./+-]")
+
+
+def _plain(options: Sequence[str], op: BuiltOperator) -> list[str]:
+    for option in options:
+        if found := SHELL_SPECIAL.search(re.sub("[=,:]", "", option)):
+            raise BuildError(
+                f"the option {option!r} of {op.definition.name} contains {found[0]!r}, which CANN's build would hand "
+                "to a shell unquoted; define that macro in a header"
+            )
+    return list(options)
 
 
 class Project:
@@ -31,21 +38,21 @@ class Project:
         self._generated = scratch
         self.files: dict[PurePosixPath, bytes] = {}
         self.origins: dict[PurePosixPath, Path] = {}
-        hosts, kernels = [], {}
+        hosts, host_options, kernels = [], [], {}
         for op in sorted(built, key=lambda op: op.definition.name):
-            search = search_path(op.folder, "op_host", tree.root)
-            sources, _ = host_sources(tree, op.folder, soc, search)
             if op.rules_file:
                 from opkiln.capacity import load_rules
                 from opkiln.capacity.generate import generate
 
                 generate(load_rules(op.rules_file), op.definition.name, scratch)
-                search.append(scratch)
-            hosts += self._copy("host", sources, search)
-            source = kernel_source(op.definition, op.folder, soc)
-            (kernel,) = self._copy("kernel", [source], search_path(op.folder, "op_kernel", tree.root))
-            kernels[op.definition.type] = kernel.relative_to("kernel")
-        text = render(TEMPLATE, soc=soc.name, vendor=vendor_name, hosts=dict.fromkeys(hosts), kernels=kernels)
+            for part in op.host_sources:
+                hosts += self._copy("host", part.files, [*part.search, scratch])
+                host_options += _plain(part.options, op)
+            assert op.kernel_sources is not None
+            (kernel,) = self._copy("kernel", op.kernel_sources.files, op.kernel_sources.search)
+            kernels[op.definition.type] = kernel.relative_to("kernel"), _plain(op.kernel_sources.options, op)
+        values = {"hosts": dict.fromkeys(hosts), "host_options": host_options, "kernels": kernels}
+        text = render(TEMPLATE, soc=soc.name, vendor=vendor_name, **values)
         self.files[PurePosixPath("CMakeLists.txt")] = text.encode()
 
     def _place(self, side: str, file: Path) -> PurePosixPath:

@@ -83,6 +83,11 @@ function(npu_op_kernel_sources name)
     stand_in_note(kernel:${name}:${ARG_OP_TYPE} ./${ARG_KERNEL_DIR}/${ARG_KERNEL_FILE})
 endfunction()
 
+function(npu_op_kernel_options name type)
+    stand_in_parse(npu_op_kernel_options "" "" OPTIONS COMPUTE_UNIT ${ARGN})
+    stand_in_note(options:${name}:${type} ${ARG_OPTIONS})
+endfunction()
+
 function(npu_op_kernel_library name)
     stand_in_parse(npu_op_kernel_library "SRC_BASE;TILING_LIBRARY" "" "" "" ${ARGN})
     set_property(GLOBAL PROPERTY stand_in_library_${name} KERNEL ${name} ${ARG_SRC_BASE} ${ARG_TILING_LIBRARY})
