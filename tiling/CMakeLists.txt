@@ -14,6 +14,7 @@ add_library(opkiln_tiling STATIC
   src/platform_infos.cpp
   src/securec.cpp
   src/shape.cpp
+  src/template_key.cpp
   src/tiling_data.cpp
   src/types.cpp)
 target_include_directories(opkiln_tiling PUBLIC include)
@@ -21,7 +22,12 @@ opkiln_install_sdk(opkiln_tiling)
 
 opkiln_header_aliases(tiling/platform/platform_ascendc.h
   platform/platform_ascendc.h utils/tiling/platform/platform_ascendc.h)
-opkiln_header_aliases(platform/platform_infos_def.h platform/platform_info.h)
-foreach(name continuous_vector runtime_attrs shape storage_shape tensor tiling_context tiling_parse_context)
+opkiln_header_aliases(ascendc/host_api/tiling/template_argument.h
+  tiling/template_argument.h utils/tiling/template_argument.h)
+opkiln_header_aliases(graph/ge_error_codes.h graph/error_codes.h)
+opkiln_header_aliases(exe_graph/runtime/kernel_run_context.h exe_graph/runtime/kernel_context.h)
+opkiln_header_aliases(exe_graph/runtime/tensor.h exe_graph/runtime/runtime_tensor.h)
+foreach(name continuous_vector runtime_attrs shape storage_format storage_shape tensor tiling_context tiling_data
+    tiling_parse_context)
   opkiln_header_aliases(exe_graph/runtime/${name}.h runtime/${name}.h)
 endforeach()

@@ -17,8 +17,6 @@ public:
     const gert::ComputeNodeInfo& Info() const { return info_; }
     // What stands for `call.outputs[index]`.
     gert::Tensor& Output(size_t index) { return outputs_[index]; }
-    // Memory that lasts as long as the node.
-    std::pmr::memory_resource& Memory() { return arena_; }
 
 private:
     template <typename T>

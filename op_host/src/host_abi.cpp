@@ -10,7 +10,8 @@ namespace {
 
 template <typename Step>
 OpkilnStatus Guarded(const OpkilnSoc& soc, OpkilnTextSink errors, Step step) {
-    HostCall call(soc, errors);
+    fe::PlatFormInfos platform(soc);
+    HostCall call(&platform, errors);
     try {
         step(Operator::For(soc));
         return OPKILN_OK;

@@ -32,12 +32,13 @@ void Log(LogLevel level, const char* file, int line, const char* format, ...) {
     va_end(arguments);
 }
 
-void LogMismatch(const char* what, const std::string& name, const std::string& found, const std::string& needed) {
-    ReportError("invalid %s of %s: found %s, needed %s", what, name.c_str(), found.c_str(), needed.c_str());
+void LogMismatch(const char* what, const LogText& name, const LogText& found, const LogText& needed) {
+    ReportError("invalid %s of %s: found %s, needed %s", what, name.text.c_str(), found.text.c_str(),
+                needed.text.c_str());
 }
 
-void LogInvalid(const char* what, const std::string& name, const std::string& found, const std::string& reason) {
-    ReportError("invalid %s of %s: found %s. %s", what, name.c_str(), found.c_str(), reason.c_str());
+void LogInvalid(const char* what, const LogText& name, const LogText& found, const LogText& reason) {
+    ReportError("invalid %s of %s: found %s. %s", what, name.text.c_str(), found.text.c_str(), reason.text.c_str());
 }
 
 }  // namespace opkiln

@@ -116,7 +116,7 @@ Operator::Operator(const char* family, const ops::OpDef& def) : family_(family),
     kernelFile_ = setting("opFile.value");
     kernelFunction_ = setting("opInterface.value");
 
-    MergeFunctions();
+    impl_ = CompleteOpImpl(def_.GetSpec().type.c_str(), def_);
     DescribeParams(config->GetSpec());
     DescribeAttrs();
     if (config == &noChanges) abi_.combination_count = 0;
@@ -126,15 +126,6 @@ Operator::Operator(const char* family, const ops::OpDef& def) : family_(family),
     abi_.kernel_function = kernelFunction_.c_str();
     abi_.socs = socs_.data();
     abi_.soc_count = static_cast<uint32_t>(socs_.size());
-}
-
-void Operator::MergeFunctions() {
-    const ops::OpDef::Spec& spec = def_.GetSpec();
-    if (const OpImpl* registered = FindOpImpl(spec.type.c_str())) impl_ = *registered;
-    if (impl_.tiling == nullptr) impl_.tiling = spec.aiCore.GetSpec().tiling;
-    if (impl_.inferShape == nullptr) impl_.inferShape = spec.inferShape;
-    if (impl_.inferShapeRange == nullptr) impl_.inferShapeRange = spec.inferShapeRange;
-    if (impl_.inferDataType == nullptr) impl_.inferDataType = spec.inferDataType;
 }
 
 Operator::Param Operator::DescribeParam(const ParamSpec& spec) const {

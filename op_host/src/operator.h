@@ -32,7 +32,6 @@ private:
     Operator(const char* family, const ops::OpDef& def);
     Operator(const Operator&) = delete;
 
-    void MergeFunctions();
     void DescribeParams(const ops::OpAICoreConfig::Spec& config);
     Param DescribeParam(const ops::OpParamDef::Spec& spec) const;
     void DescribeAttrs();

@@ -1,6 +1,7 @@
 #include <map>
 #include <string>
 
+#include "op_def_spec.h"
 #include "opkiln/op_registry.h"
 #include "register/op_def_registry.h"
 
@@ -35,6 +36,17 @@ const OpImpl* FindOpImpl(const char* type) {
     return found == TheRegistry().impls.end() ? nullptr : &found->second;
 }
 
+OpImpl CompleteOpImpl(const char* type, const ops::OpDef& definition) {
+    const OpImpl* registered = FindOpImpl(type);
+    OpImpl impl = registered == nullptr ? OpImpl() : *registered;
+    const ops::OpDef::Spec& spec = definition.GetSpec();
+    if (impl.tiling == nullptr) impl.tiling = spec.aiCore.GetSpec().tiling;
+    if (impl.inferShape == nullptr) impl.inferShape = spec.inferShape;
+    if (impl.inferShapeRange == nullptr) impl.inferShapeRange = spec.inferShapeRange;
+    if (impl.inferDataType == nullptr) impl.inferDataType = spec.inferDataType;
+    return impl;
+}
+
 const std::vector<RegisteredOpDef>& RegisteredOpDefs() { return TheRegistry().opDefs; }
 const std::vector<RegisteredSocConfig>& RegisteredSocConfigs() { return TheRegistry().socConfigs; }
 
@@ -59,6 +71,15 @@ OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc functi
     return *this;
 }
 
+OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput() {
+    return InferDataType([](InferDataTypeContext* context) {
+        for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+            context->SetOutputDataType(index, context->GetInputDataType(0));
+        }
+        return ge::GRAPH_SUCCESS;
+    });
+}
+
 OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t maxDataBytes) {
     impl_->hasRivalTilings |= impl_->tiling != nullptr && impl_->tiling != function;
     impl_->tiling = function;
@@ -66,9 +87,10 @@ OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t max
     return *this;
 }
 
-OpImplRegisterV2& OpImplRegisterV2::TilingParse(TilingParseFunc function, const opkiln::CompileInfoType& type) {
+OpImplRegisterV2& OpImplRegisterV2::TilingParse(TilingParseFunc function, void* (*create)(), void (*destroy)(void*)) {
     impl_->tilingParse = function;
-    impl_->compileInfo = type;
+    impl_->createCompileInfo = create;
+    impl_->deleteCompileInfo = destroy;
     return *this;
 }
 

@@ -9,15 +9,15 @@
 namespace opkiln {
 namespace {
 
+constexpr size_t kMaxWorkspaces = 16;
+
 using CompileInfo = std::unique_ptr<void, void (*)(void*)>;
 
 // Parsed afresh for every call, since each may have other resources. That takes a few platform queries.
-CompileInfo ParseCompileInfo(const OpImpl& impl, CallNode& node, fe::PlatFormInfos& platform) {
+CompileInfo ParseCompileInfo(const OpImpl& impl, CallNode& node, fe::PlatFormInfos* platform) {
     if (impl.tilingParse == nullptr) return {nullptr, nullptr};
-    void* memory = node.Memory().allocate(impl.compileInfo.bytes, impl.compileInfo.alignment);
-    impl.compileInfo.construct(memory);
-    CompileInfo info(memory, impl.compileInfo.destroy);
-    gert::TilingParseContext context(node.Info(), &platform, memory);
+    CompileInfo info(impl.createCompileInfo(), impl.deleteCompileInfo);
+    gert::TilingParseContext context(node.Info(), platform, info.get());
     Require(impl.tilingParse(&context), "TilingParse");
     return info;
 }
@@ -70,7 +70,10 @@ void Tile(const Operator& op, const OpkilnCall& call, OpkilnTiling& result) {
     CallNode node(op, call);
     const CompileInfo compileInfo = ParseCompileInfo(impl, node, current.platformInfo);
     gert::TilingData data(result.data, result.data_capacity);
-    gert::TilingContext context(node.Info(), &current.platformInfo, compileInfo.get(), data);
+    size_t workspaceSizes[kMaxWorkspaces] = {};
+    gert::ContinuousVector workspaces(workspaceSizes, kMaxWorkspaces);
+    workspaces.SetSize(0);
+    gert::TilingContext context(node.Info(), current.platformInfo, compileInfo.get(), &data, &workspaces);
     current.tilingData = &data;
     Require(impl.tiling(&context), "tiling");
 

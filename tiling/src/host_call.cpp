@@ -5,13 +5,20 @@
 #include <cstring>
 
 namespace opkiln {
-namespace {
-thread_local HostCall* current = nullptr;
+
+HostCall::Slot HostCall::slot = []() -> HostCall*& {
+    thread_local HostCall* current = nullptr;
+    return current;
+};
+
+HostCall::HostCall(fe::PlatFormInfos* platformInfo, OpkilnTextSink errors)
+    : platformInfo(platformInfo), errors(errors) {
+    slot() = this;
 }
 
-HostCall::HostCall(const OpkilnSoc& soc, OpkilnTextSink errors) : platformInfo(soc), errors(errors) { current = this; }
-HostCall::~HostCall() { current = nullptr; }
-HostCall* HostCall::Current() { return current; }
+HostCall::~HostCall() {
+    if (slot() == this) slot() = nullptr;
+}
 
 void ReportErrorList(const char* format, va_list arguments) {
     char* formatted = nullptr;
@@ -19,6 +26,7 @@ void ReportErrorList(const char* format, va_list arguments) {
     const char* text = formatted != nullptr ? formatted : format;
     size_t length = std::strlen(text);
     while (length > 0 && text[length - 1] == '\n') --length;
+    HostCall* current = HostCall::Current();
     if (current != nullptr && current->errors.write != nullptr) {
         current->errors.write(current->errors.context, text, length);
         current->reported = true;
@@ -36,7 +44,7 @@ void ReportError(const char* format, ...) {
 }
 
 void FailCall(const char* format, ...) {
-    if (current != nullptr) current->failed = true;
+    if (HostCall* current = HostCall::Current()) current->failed = true;
     va_list arguments;
     va_start(arguments, format);
     ReportErrorList(format, arguments);

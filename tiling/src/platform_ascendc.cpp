@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <string_view>
 #include <utility>
 
@@ -14,7 +15,6 @@ namespace {
 constexpr uint64_t kMessageAreaBytes = 256;  // of UB and L1 on 2201, for messages between cube and vector cores
 constexpr uint32_t kSmallestReservationBytes = 8 << 10;
 constexpr uint32_t kCoreGroupWorkspaceBytes = 1 << 20;
-constexpr uint32_t kVectorRegisterBytes = 256;
 
 constexpr std::pair<std::string_view, SocVersion> kSocVersions[] = {
     {"Ascend950", SocVersion::ASCEND950},     {"Ascend910B", SocVersion::ASCEND910B},
@@ -28,7 +28,9 @@ constexpr std::pair<std::string_view, SocVersion> kSocVersions[] = {
 
 uint32_t PlatformAscendC::GetCoreNum() const { return platform_->GetCoreNum(); }
 uint32_t PlatformAscendC::GetCoreNumAic() const { return platform_->Soc().aic_cores; }
-uint32_t PlatformAscendC::GetCoreNumAiv() const { return platform_->GetCoreNum(); }
+uint32_t PlatformAscendC::GetCoreNumAiv() const {
+    return platform_->HasSeparateCores() ? platform_->Soc().aiv_cores : GetCoreNumAic();
+}
 
 uint32_t PlatformAscendC::GetCoreNumVector() const {
     return GetCurNpuArch() == NpuArch::DAV_2002 ? platform_->Soc().aiv_cores : 0;
@@ -50,7 +52,8 @@ void PlatformAscendC::GetCoreMemSize(const CoreMemType& type, uint64_t& bytes) c
     }
     platform_->GetLocalMemSize(static_cast<fe::LocalMemType>(type), bytes);
     uint64_t withheld = type == CoreMemType::UB ? reservedUbBytes_ : 0;
-    if (GetCurNpuArch() == NpuArch::DAV_2201 && (type == CoreMemType::UB || type == CoreMemType::L1)) {
+    const bool hasMessageArea = GetCurNpuArch() == NpuArch::DAV_2201 || GetSocVersion() == SocVersion::ASCEND910B;
+    if (hasMessageArea && (type == CoreMemType::UB || type == CoreMemType::L1)) {
         withheld += kMessageAreaBytes;
     }
     bytes -= std::min(bytes, withheld);
@@ -65,7 +68,9 @@ void PlatformAscendC::ReserveLocalMemory(ReservedSize size) {
 }
 
 uint32_t PlatformAscendC::GetVecRegLen() const {
-    return GetCurNpuArch() == NpuArch::DAV_3510 ? kVectorRegisterBytes : 0;
+    std::string bytes;
+    platform_->GetPlatformRes("AICoreSpec", "vector_reg_width", bytes);
+    return static_cast<uint32_t>(std::strtoul(bytes.c_str(), nullptr, 10));
 }
 
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const {
@@ -86,7 +91,7 @@ NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(pla
 
 PlatformAscendC* PlatformAscendCManager::GetInstance() {
     opkiln::HostCall* call = opkiln::HostCall::Current();
-    return call == nullptr ? nullptr : &call->platform;
+    return call == nullptr || call->platformInfo == nullptr ? nullptr : &call->platform;
 }
 
 PlatformAscendC* PlatformAscendCManager::GetInstance(const char* socVersion) {

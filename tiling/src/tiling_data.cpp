@@ -5,12 +5,19 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <new>
 #include <string_view>
 
 #include "opkiln/host_call.h"
 #include "register/tilingdata_base.h"
 
 namespace gert {
+
+opkiln::OwnedBytes TilingData::CreateCap(size_t capacity) {
+    opkiln::OwnedBytes bytes(sizeof(TilingData), capacity, 1);
+    if (bytes) new (bytes.get()) TilingData(bytes.get() + sizeof(TilingData), capacity);
+    return bytes;
+}
 
 void TilingData::Declare(size_t end) {
     declaredBytes_ = std::max(declaredBytes_, end);
@@ -62,6 +69,15 @@ namespace opkiln {
 namespace {
 // Written only while the library loads.
 const TilingClass* lastClass = nullptr;
+
+bool Holds(const void* start, size_t bytes, const void* place) {
+    return reinterpret_cast<uintptr_t>(place) - reinterpret_cast<uintptr_t>(start) < bytes;
+}
+
+HostCall::Mirror* MirrorOf(const void* part) {
+    HostCall* call = HostCall::Current();
+    return call != nullptr && Holds(call->mirror.object, call->mirror.bytes, part) ? &call->mirror : nullptr;
+}
 }  // namespace
 
 const char* Demangle(const char* mangledName) {
@@ -78,6 +94,32 @@ void SaveTilingData(void* destination, size_t capacity, const void* source, size
     if (bytes != 0) std::memmove(destination, source, bytes);
     const HostCall* call = HostCall::Current();
     if (call != nullptr && call->tilingData != nullptr) call->tilingData->NoteSaved(destination, typeName, bytes);
+}
+
+void ClearTilingData(void* object, size_t bytes) {
+    std::memset(object, 0, bytes);
+    if (HostCall::Mirror* mirror = MirrorOf(object)) *mirror = {};  // its object is gone
+}
+
+void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName) {
+    HostCall* call = HostCall::Current();
+    if (call == nullptr) return FailCall("SetDataPtr is unsupported outside a tiling function");
+    size_t room = bytes;
+    if (gert::TilingData* data = call->tilingData; data && Holds(data->GetData(), data->GetCapacity(), destination)) {
+        room = data->GetCapacity() - (static_cast<char*>(destination) - static_cast<char*>(data->GetData()));
+    }
+    if (destination == nullptr || room < bytes) {
+        return FailCall("the tiling data %s has %zu bytes; SetDataPtr was given room for %zu", typeName, bytes,
+                        destination == nullptr ? 0 : room);
+    }
+    call->mirror = {object, bytes, destination, typeName};
+    NoteTilingChange(object);
+}
+
+void NoteTilingChange(const void* part) {
+    if (const HostCall::Mirror* mirror = MirrorOf(part)) {
+        SaveTilingData(mirror->destination, mirror->bytes, mirror->object, mirror->bytes, mirror->typeName);
+    }
 }
 
 TilingClass::TilingClass(const char* key, const char* (*typeName)(), size_t bytes)

@@ -9,11 +9,24 @@
 #include "graph/types.h"
 #include "opkiln/inherited_names.h"
 #include "securec.h"
+#include "util/opbase_export.h"
 #include "utils/log/asc_cpu_log.h"
 
 namespace opkiln {
-void LogMismatch(const char* what, const std::string& name, const std::string& found, const std::string& needed);
-void LogInvalid(const char* what, const std::string& name, const std::string& found, const std::string& reason);
+
+// Text or a number.
+struct LogText {
+    LogText(const char* given) : text(given == nullptr ? "null" : given) {}
+    LogText(const std::string& given) : text(given) {}
+    template <typename Number, typename = typename std::enable_if<std::is_arithmetic<Number>::value>::type>
+    LogText(Number number) : text(std::to_string(number)) {}
+
+    std::string text;
+};
+
+void LogMismatch(const char* what, const LogText& name, const LogText& found, const LogText& needed);
+void LogInvalid(const char* what, const LogText& name, const LogText& found, const LogText& reason);
+
 }  // namespace opkiln
 
 namespace Ops {
@@ -38,6 +51,13 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 #define OP_LOGW(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_WARNING("" __VA_ARGS__))
 #define OP_LOGE(op, ...) OPKILN_FOR_OP(op, ASC_CPU_LOG_ERROR("" __VA_ARGS__))
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
+
+#ifndef likely
+#define likely(condition) __builtin_expect(static_cast<bool>(condition), true)
+#endif
+#ifndef unlikely
+#define unlikely(condition) __builtin_expect(static_cast<bool>(condition), false)
+#endif
 
 #define OP_CHECK_IF(condition, log, action) \
     do {                                    \

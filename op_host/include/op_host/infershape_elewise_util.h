@@ -5,7 +5,7 @@
 namespace Ops {
 namespace Base {
 
-// Gives every output the shape of the first input.
+// Gives the first output the shape of the first input.
 ge::graphStatus InferShape4Elewise(gert::InferShapeContext* context);
 
 }  // namespace Base

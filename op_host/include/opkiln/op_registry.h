@@ -13,7 +13,8 @@ struct OpImpl {
     gert::OpImplRegisterV2::InferDataTypeKernelFunc inferDataType = nullptr;
     gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
     gert::OpImplRegisterV2::TilingParseFunc tilingParse = nullptr;
-    CompileInfoType compileInfo = {};
+    void* (*createCompileInfo)() = nullptr;
+    void (*deleteCompileInfo)(void*) = nullptr;
     size_t maxTilingDataBytes = 0;
     bool hasRivalTilings = false;
     std::vector<int32_t> inputsRead;
@@ -34,6 +35,8 @@ struct RegisteredSocConfig {
 
 // Null if nothing is registered for the type.
 const OpImpl* FindOpImpl(const char* type);
+// What IMPL_OP registered for the type, and where that is silent, what its OpDef sets.
+OpImpl CompleteOpImpl(const char* type, const ops::OpDef& definition);
 const std::vector<RegisteredOpDef>& RegisteredOpDefs();
 const std::vector<RegisteredSocConfig>& RegisteredSocConfigs();
 

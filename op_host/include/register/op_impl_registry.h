@@ -2,7 +2,6 @@
 #pragma once
 
 #include <initializer_list>
-#include <new>
 
 #include "exe_graph/runtime/infer_datatype_context.h"
 #include "exe_graph/runtime/infer_shape_context.h"
@@ -13,17 +12,7 @@
 #include "securec.h"
 
 namespace opkiln {
-
 struct OpImpl;
-
-// How to make and unmake an operator's compile info in memory that the SDK supplies.
-struct CompileInfoType {
-    size_t bytes;
-    size_t alignment;
-    void (*construct)(void* memory);
-    void (*destroy)(void* memory);
-};
-
 }  // namespace opkiln
 
 namespace gert {
@@ -37,19 +26,25 @@ public:
     using InferDataTypeKernelFunc = ge::graphStatus (*)(InferDataTypeContext*);
     using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
     using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
+    using KernelFunc = ge::graphStatus (*)(KernelContext*);
 
     explicit OpImplRegisterV2(const char* opType);
 
     OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
     OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc function);
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
+    OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
     // `maxDataBytes`, if given, limits the tiling data.
     OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxDataBytes = 0);
     template <typename CompileInfo>
     OpImplRegisterV2& TilingParse(TilingParseFunc function) {
-        return TilingParse(function,
-                           {sizeof(CompileInfo), alignof(CompileInfo), [](void* memory) { new (memory) CompileInfo(); },
-                            [](void* memory) { static_cast<CompileInfo*>(memory)->~CompileInfo(); }});
+        return TilingParse(
+            function, []() -> void* { return new CompileInfo(); },
+            [](void* info) { delete static_cast<CompileInfo*>(info); });
+    }
+    template <typename CompileInfo>
+    OpImplRegisterV2& TilingParse(KernelFunc function) {
+        return TilingParse<CompileInfo>(reinterpret_cast<TilingParseFunc>(function));
     }
 
     // Each takes indexes of the OpDef's inputs whose values host code reads.
@@ -67,7 +62,7 @@ public:
     OpImplRegisterV2& PrivateAttr(const char* name, const std::vector<float>& values);
 
 private:
-    OpImplRegisterV2& TilingParse(TilingParseFunc function, const opkiln::CompileInfoType& type);
+    OpImplRegisterV2& TilingParse(TilingParseFunc function, void* (*create)(), void (*destroy)(void*));
 
     opkiln::OpImpl* impl_;
 };

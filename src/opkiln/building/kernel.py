@@ -77,7 +77,7 @@ class KernelPlanner:
 
     def _constants(self, used: set[str] | None) -> dict[str, int]:
         """The values of ge::DataType and ge::Format that a kernel names. They are macros, for use in #if."""
-        table = _FORMAT_TABLE.findall((self.toolchain.sdk / "tiling/include/graph/types.h").read_text("utf-8"))[0]
+        table = _FORMAT_TABLE.findall((self.toolchain.sdk / "tiling/include/graph/c_types.h").read_text("utf-8"))[0]
         constants = {f"FORMAT_{name}": value for value, name in enumerate(re.findall(r"X\((\w+)\)", table))}
         constants |= {dtype.enumerator: dtype.value for dtype in DTYPES}
         return {name: value for name, value in constants.items() if used is None or name in used}

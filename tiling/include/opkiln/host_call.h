@@ -11,21 +11,32 @@ class TilingData;
 
 namespace opkiln {
 
-// The call into operator code that this thread is making. Logging and SaveToBuffer get no context, so they find it
-// here. Calls do not nest, and each one replaces the last, so jumping out of a crashed call harms no later one.
+// The call into operator code that this thread is making, or the tiling context that a test has built.
+// Logging and SaveToBuffer get no context, so they find it here.
+// Calls do not nest, and each one replaces the last, so jumping out of a crashed call harms no later one.
 class HostCall {
 public:
-    HostCall(const OpkilnSoc& soc, OpkilnTextSink errors);
+    HostCall(fe::PlatFormInfos* platformInfo, OpkilnTextSink errors);
     ~HostCall();
     HostCall(const HostCall&) = delete;
     HostCall& operator=(const HostCall&) = delete;
 
-    static HostCall* Current();
+    static HostCall* Current() { return slot(); }
+    // Each library has its own copy of the SDK. One that a test program loads is given the program's slot.
+    using Slot = HostCall*& (*)();
+    static Slot slot;
 
-    fe::PlatFormInfos platformInfo;
-    platform_ascendc::PlatformAscendC platform{&platformInfo};
+    fe::PlatFormInfos* const platformInfo;  // null in a built context that was given none
+    platform_ascendc::PlatformAscendC platform{platformInfo};
     const OpkilnTextSink errors;
     gert::TilingData* tilingData = nullptr;
+    // The tiling object whose SetDataPtr was called last, and where its fields are to appear.
+    struct Mirror {
+        const void* object;
+        size_t bytes;
+        void* destination;
+        const char* typeName;
+    } mirror = {};
     bool reported = false;
     bool failed = false;
 };

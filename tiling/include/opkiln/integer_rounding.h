@@ -1,6 +1,7 @@
 // Integer rounding for hosts and kernels. As in CANN, dividing by 0 gives the dividend, and aligning to 0 gives 0.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 namespace Ops {
@@ -27,9 +28,11 @@ Integer<T> CeilDiv(T x, T y) {
     return x / y + roundedDown;
 }
 
+// A result that does not fit gives the type's largest value.
 template <typename T>
 Integer<T> CeilAlign(T x, T align) {
-    return CeilDiv(x, align) * align;
+    T aligned = 0;
+    return __builtin_mul_overflow(CeilDiv(x, align), align, &aligned) ? std::numeric_limits<T>::max() : aligned;
 }
 
 }  // namespace Base

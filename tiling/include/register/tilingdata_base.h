@@ -17,6 +17,11 @@ namespace opkiln {
 // Fails the running call if `capacity` is too small.
 void SaveTilingData(void* destination, size_t capacity, const void* source, size_t bytes, const char* typeName);
 
+// These keep the buffer given to SetDataPtr equal to the object. `part` is that object, or one nested in it.
+void ClearTilingData(void* object, size_t bytes);
+void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName);
+void NoteTilingChange(const void* part);
+
 // Registers a class for `key`, which is an operator type, or that and `_<tiling key>`.
 class TilingClass {
 public:
@@ -46,21 +51,34 @@ namespace optiling {}
 #define BEGIN_TILING_DATA_DEF(Class)                                                                            \
     class alignas(8) Class {                                                                                    \
     public:                                                                                                     \
-        Class() { std::memset(static_cast<void*>(this), 0, ::opkiln::TilingBytes<Class>()); }                   \
-        size_t GetDataSize() const { return ::opkiln::TilingBytes<Class>(); }                                   \
+        Class() { ::opkiln::ClearTilingData(this, ::opkiln::TilingBytes<Class>()); }                            \
+        size_t GetDataSize() const {                                                                            \
+            ::opkiln::NoteTilingChange(this);                                                                   \
+            return ::opkiln::TilingBytes<Class>();                                                              \
+        }                                                                                                       \
+        void SetDataPtr(void* buffer) const {                                                                   \
+            ::opkiln::MirrorTilingData(this, ::opkiln::TilingBytes<Class>(), buffer,                            \
+                                       ::opkiln::TilingTypeName<Class>());                                      \
+        }                                                                                                       \
         void SaveToBuffer(void* buffer, size_t capacity) const {                                                \
             ::opkiln::SaveTilingData(buffer, capacity, this, GetDataSize(), ::opkiln::TilingTypeName<Class>()); \
         }
 
-#define TILING_DATA_FIELD_DEF(Type, name)                        \
-    void set_##name(Type opkilnValue) { name##_ = opkilnValue; } \
-    Type get_##name() const { return name##_; }                  \
+#define TILING_DATA_FIELD_DEF(Type, name)       \
+    void set_##name(Type opkilnValue) {         \
+        name##_ = opkilnValue;                  \
+        ::opkiln::NoteTilingChange(this);       \
+    }                                           \
+    Type get_##name() const { return name##_; } \
     Type name##_;
 
-#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)                                                    \
-    void set_##name(const Type* opkilnValues) { std::memmove(name##_, opkilnValues, sizeof(name##_)); } \
-    Type* get_##name() { return name##_; }                                                              \
-    const Type* get_##name() const { return name##_; }                                                  \
+#define TILING_DATA_FIELD_DEF_ARR(Type, count, name)          \
+    void set_##name(const Type* opkilnValues) {               \
+        std::memmove(name##_, opkilnValues, sizeof(name##_)); \
+        ::opkiln::NoteTilingChange(this);                     \
+    }                                                         \
+    Type* get_##name() { return name##_; }                    \
+    const Type* get_##name() const { return name##_; }        \
     Type name##_[count];
 
 #define TILING_DATA_FIELD_DEF_STRUCT(Type, name) Type name;

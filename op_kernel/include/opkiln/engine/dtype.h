@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "opkiln/engine/small_float.h"
+#include "opkiln/small_float.h"
 
 namespace opkiln::sim {
 

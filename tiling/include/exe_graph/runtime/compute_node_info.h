@@ -47,21 +47,33 @@ class ComputeNodeInfo {
 public:
     ComputeNodeInfo(const char* type, const char* name, const opkiln::TensorList& inputs,
                     const opkiln::TensorList& outputs, const RuntimeAttrs& attrs)
-        : type_(type), name_(name), inputs_(inputs), outputs_(outputs), attrs_(attrs) {}
+        : ComputeNodeInfo(type, name, inputs, outputs, attrs, inputs, outputs) {}
+    // A context builder is told of dtypes and formats apart from the tensors, which may be fewer or more.
+    ComputeNodeInfo(const char* type, const char* name, const opkiln::TensorList& inputs,
+                    const opkiln::TensorList& outputs, const RuntimeAttrs& attrs, const opkiln::TensorList& inputDescs,
+                    const opkiln::TensorList& outputDescs)
+        : type_(type),
+          name_(name),
+          inputs_(inputs),
+          outputs_(outputs),
+          attrs_(attrs),
+          inputDescs_(inputDescs),
+          outputDescs_(outputDescs) {}
 
     const char* GetNodeType() const { return type_; }
     const char* GetNodeName() const { return name_; }
-    size_t GetInputsNum() const { return inputs_.tensorCount; }
-    size_t GetOutputsNum() const { return outputs_.tensorCount; }
+    size_t GetInputsNum() const { return inputDescs_.tensorCount; }
+    size_t GetOutputsNum() const { return outputDescs_.tensorCount; }
     size_t GetIrInputsNum() const { return inputs_.paramCount; }
     size_t GetIrOutputsNum() const { return outputs_.paramCount; }
     const AnchorInstanceInfo* GetInputInstanceInfo(size_t irIndex) const { return inputs_.Param(irIndex); }
     const AnchorInstanceInfo* GetOutputInstanceInfo(size_t irIndex) const { return outputs_.Param(irIndex); }
-    const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const { return inputs_.At(index); }
-    const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const { return outputs_.At(index); }
+    const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const { return inputDescs_.At(index); }
+    const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const { return outputDescs_.At(index); }
     const RuntimeAttrs* GetAttrs() const { return &attrs_; }
 
     const opkiln::TensorList& Inputs() const { return inputs_; }
+    const opkiln::TensorList& InputDescs() const { return inputDescs_; }
     const opkiln::TensorList& Outputs() const { return outputs_; }
 
 private:
@@ -70,6 +82,8 @@ private:
     opkiln::TensorList inputs_;
     opkiln::TensorList outputs_;
     RuntimeAttrs attrs_;
+    opkiln::TensorList inputDescs_;
+    opkiln::TensorList outputDescs_;
 };
 
 }  // namespace gert

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exe_graph/runtime/extended_kernel_context.h"
+#include "exe_graph/runtime/stride.h"
 #include "exe_graph/runtime/tiling_data.h"
 #include "opkiln/tiling_type.h"
 #include "platform/platform_infos_def.h"
@@ -17,12 +18,29 @@ namespace gert {
 
 class TilingContext : public ExtendedKernelContext {
 public:
-    TilingContext(const ComputeNodeInfo& node, fe::PlatFormInfos* platform, const void* compileInfo, TilingData& data)
-        : ExtendedKernelContext(node), platform_(platform), compileInfo_(compileInfo), data_(&data) {}
+    // Any of the pointers may be null. `workspaces` holds size_t values.
+    TilingContext(const ComputeNodeInfo& node, fe::PlatFormInfos* platform, const void* compileInfo, TilingData* data,
+                  ContinuousVector* workspaces, int32_t deterministic = 0, int32_t deterministicLevel = 0)
+        : ExtendedKernelContext(node),
+          platform_(platform),
+          compileInfo_(compileInfo),
+          data_(data),
+          workspaces_(workspaces),
+          deterministic_(deterministic),
+          deterministicLevel_(deterministicLevel) {}
 
     OPKILN_INPUT_GETTERS(const StorageShape*, Shape, ShapeOf)
     OPKILN_INPUT_GETTERS(const Tensor*, Tensor, AsIs)
     const StorageShape* GetOutputShape(size_t index) const { return ShapeOf(node_->Outputs().At(index)); }
+
+    // Every tensor is contiguous, so none is a view and none has strides.
+    OPKILN_INPUT_GETTERS(const Stride*, Stride, StrideOf)
+    const Stride* GetOutputStride(size_t) const { return nullptr; }
+    bool InputIsView(size_t) const { return false; }
+    bool RequiredInputIsView(size_t) const { return false; }
+    bool OptionalInputIsView(size_t) const { return false; }
+    bool DynamicInputIsView(size_t, size_t) const { return false; }
+    bool OutputIsView(size_t) const { return false; }
 
     fe::PlatFormInfos* GetPlatformInfo() const { return platform_; }
     // What the operator's TilingParse function filled in; null if it has none.
@@ -31,23 +49,22 @@ public:
     const T* GetCompileInfo() const {
         return static_cast<const T*>(compileInfo_);
     }
-    // No caller asks for deterministic algorithms, which is also CANN's default.
-    int32_t GetDeterministic() const { return 0; }
-    int32_t GetDeterministicLevel() const { return 0; }
+    // 0, which is also CANN's default, unless a context builder was told otherwise.
+    int32_t GetDeterministic() const { return deterministic_; }
+    int32_t GetDeterministicLevel() const { return deterministicLevel_; }
 
     template <typename T>
     T* GetTilingData() {
-        return static_cast<T*>(data_->Hold(opkiln::TilingTypeName<T>(), sizeof(T)));
+        return data_ == nullptr ? nullptr : static_cast<T*>(data_->Hold(opkiln::TilingTypeName<T>(), sizeof(T)));
     }
     TilingData* GetRawTilingData() { return data_; }
 
-    // Null if `count` is above 16.
+    // Null if there is no room for `count` sizes.
     size_t* GetWorkspaceSizes(size_t count) {
-        if (count > kMaxWorkspaces) return nullptr;
-        workspaceCount_ = count;
-        return workspaceSizes_;
+        if (workspaces_ == nullptr || workspaces_->SetSize(count) != ge::GRAPH_SUCCESS) return nullptr;
+        return static_cast<size_t*>(workspaces_->MutableData());
     }
-    size_t GetWorkspaceNum() const { return workspaceCount_; }
+    size_t GetWorkspaceNum() const { return workspaces_ == nullptr ? 0 : workspaces_->GetSize(); }
 
     OPKILN_TILING_RESULT(uint64_t, TilingKey, key_)
     OPKILN_TILING_RESULT(uint32_t, BlockDim, blocks_)
@@ -60,8 +77,7 @@ public:
     bool NeedAtomic() const { return needsAtomic_; }
 
 private:
-    enum : size_t { kMaxWorkspaces = 16 };
-
+    static const Stride* StrideOf(const Tensor*) { return nullptr; }
     static const StorageShape* ShapeOf(const Tensor* tensor) {
         return tensor == nullptr ? nullptr : &tensor->GetShape();
     }
@@ -69,14 +85,15 @@ private:
     fe::PlatFormInfos* platform_;
     const void* compileInfo_;
     TilingData* data_;
+    ContinuousVector* workspaces_;
+    int32_t deterministic_;
+    int32_t deterministicLevel_;
     uint64_t key_ = 0;
     uint32_t blocks_ = 0;
     uint32_t scheduleMode_ = 0;
     uint32_t localMemoryBytes_ = 0;
     int32_t condition_ = 0;
     bool needsAtomic_ = false;
-    size_t workspaceCount_ = 0;
-    size_t workspaceSizes_[kMaxWorkspaces] = {};
 };
 
 }  // namespace gert

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "graph/ge_error_codes.h"
+#include "opkiln/owned_bytes.h"
 
 namespace gert {
 
@@ -11,6 +12,9 @@ namespace gert {
 class TilingData {
 public:
     TilingData(void* data, size_t capacity) : data_(static_cast<uint8_t*>(data)), capacity_(capacity) {}
+
+    // An empty TilingData followed by its `capacity` bytes.
+    static opkiln::OwnedBytes CreateCap(size_t capacity);
 
     size_t GetCapacity() const { return capacity_; }
     size_t GetDataSize() const { return size_; }
