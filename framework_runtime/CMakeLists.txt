@@ -7,6 +7,7 @@ add_library(opkiln_runtime SHARED
   src/attributes.cpp
   src/data_types.cpp
   src/fault_guard.cpp
+  src/findings.cpp
   src/graph/c_api.cpp
   src/graph/c_operators.cpp
   src/graph/memory_order.cpp
@@ -27,7 +28,7 @@ add_library(opkiln_runtime SHARED
   src/thread_pool.cpp
   src/watchdog.cpp
   src/workspace.cpp)
-target_include_directories(opkiln_runtime PUBLIC include)
+target_include_directories(opkiln_runtime PUBLIC include PRIVATE ../op_kernel/include)
 target_link_libraries(opkiln_runtime PUBLIC opkiln_abi Threads::Threads ${CMAKE_DL_LIBS})
 # A dozen small files that share their standard headers compile several times faster as one.
 set_target_properties(opkiln_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -36,6 +37,8 @@ target_compile_options(opkiln_runtime PRIVATE -fno-semantic-interposition)
 target_link_options(opkiln_runtime PRIVATE LINKER:-Bsymbolic-functions)
 install(TARGETS opkiln_runtime LIBRARY DESTINATION sdk/lib)
 install(FILES include/opkiln/graph.h DESTINATION sdk/framework_runtime/include/opkiln)
+
+add_subdirectory(acl)
 
 # pybind11's headers take seconds to compile, so they are read once, and without link-time optimisation.
 pybind11_add_module(_native NO_EXTRAS

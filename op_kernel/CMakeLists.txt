@@ -41,6 +41,9 @@ foreach(level IN LISTS levels)
 endforeach()
 
 opkiln_install_sdk(opkiln_kernel)
+opkiln_header_aliases(kernel_operator.h
+  basic_api/kernel_basic_intf.h basic_api/kernel_operator_block_sync_intf.h
+  utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h)
 
 # What host kernels link with, and the levels that the build plan compiles them for.
 add_library(opkiln_cpu STATIC src/cpu/launch.cpp)

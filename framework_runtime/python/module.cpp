@@ -4,6 +4,7 @@
 #include "graphs.h"
 #include "opkiln/graph/operator_work.h"
 #include "opkiln/runtime/failure.h"
+#include "opkiln/runtime/findings.h"
 #include "opkiln/runtime/host.h"
 #include "text.h"
 #include "opkiln/simd/level.h"
@@ -172,6 +173,19 @@ py::dict FailureDetails(const Failure& failure) {
     return py::dict("findings"_a = findings, "output"_a = Text(launch->output));
 }
 
+// The fields are in the order of opkiln.Finding's, with text as bytes.
+py::str DescribeFinding(const py::tuple& f) {
+    const auto text = [&](size_t field) { return f[field].cast<std::string>(); };
+    const auto number = [&](size_t field) { return f[field].cast<int64_t>(); };
+    return Text(runtime::Describe({text(0), uint32_t(number(1)), text(2), text(3), text(4), text(5), text(6), number(7),
+                                   number(8), int32_t(number(9)), uint32_t(number(10)), text(11), text(12),
+                                   uint32_t(number(13))}));
+}
+
+py::str Diagnostic(const std::string& file, uint32_t line, const std::string& text) {
+    return Text(runtime::Diagnostic(file, line, text));
+}
+
 py::handle failureType;
 
 void TranslateFailure(std::exception_ptr thrown) {
@@ -203,6 +217,8 @@ PYBIND11_MODULE(_native, module) {
     module.attr("BUFFER_RESULT") = int{OPKILN_BUFFER_RESULT};
     module.attr("BUFFER_WHOLE") = int{OPKILN_BUFFER_WHOLE};
     module.def("describe", Describe);
+    module.def("describe_finding", DescribeFinding);
+    module.def("diagnostic", Diagnostic);
     py::class_<runtime::Options>(module, "Options").def(py::init<bool, uint32_t, double>());
     py::class_<runtime::KernelLibrary>(module, "KernelLibrary")
         .def(py::init(

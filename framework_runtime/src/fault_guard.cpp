@@ -124,7 +124,7 @@ std::vector<uintptr_t> FramesInLibrary(const HostEscape& escape, const void* any
         std::snprintf(what, sizeof what, "touched invalid memory at 0x%zx", reinterpret_cast<size_t>(escape.address));
     }
     throw HostCrash(cause, std::string(code.purpose) + " " + what, code.library,
-                    FramesInLibrary(escape, code.anyAddressInLibrary));
+                    FramesInLibrary(escape, code.anyAddressInLibrary), escape.address);
 }
 
 // Apart from its caller, so that the jump leaves none of that function's variables in doubt.

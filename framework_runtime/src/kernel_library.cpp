@@ -4,6 +4,7 @@
 
 #include "fault_guard.h"
 #include "opkiln/runtime/failure.h"
+#include "opkiln/runtime/findings.h"
 #include "shared_library.h"
 #include "thread_pool.h"
 
@@ -47,6 +48,8 @@ KernelLibrary::KernelLibrary(const std::string& path, const Soc& soc)
     }
 }
 
+KernelLibrary::KernelLibrary(const OpkilnKernels& kernels, const Soc& soc) : soc_(soc), kernels_(&kernels) {}
+
 std::vector<std::string> KernelLibrary::EntryNames() const {
     return {kernels_->entry_names, kernels_->entry_names + kernels_->entry_count};
 }
@@ -58,12 +61,13 @@ std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) c
                                                    " is needed; rebuild the operator");
     }
     RunningLaunch running{
-        kernels_, std::max(options.threads, 1u), Deadline(options.timeLimitSeconds, options.cancelled), {}};
+        kernels_, IsDebugging() ? 1 : std::max(options.threads, 1u), Deadline(options.timeLimitSeconds, options.cancelled), {}};
     std::string output;
     launch.size = sizeof launch;
     launch.soc = soc_.Get();
     if (options.check) launch.flags |= OPKILN_LAUNCH_CHECK;
     if (options.check && std::getenv("OPKILN_STRICT") != nullptr) launch.flags |= OPKILN_LAUNCH_STRICT;
+    if (IsDebugging()) launch.flags |= OPKILN_LAUNCH_BREAK;
     launch.threads = {&running, running.threads, LendThreads};
     launch.stop = running.deadline.StopFlag();
     launch.output = AppendTo(output);

@@ -4,6 +4,7 @@
 #include <forward_list>
 
 #include "initial_value.h"
+#include "opkiln/engine/address_sanitizer.h"
 #include "opkiln/runtime/call.h"
 #include "opkiln/runtime/failure.h"
 #include "workspace.h"
@@ -30,6 +31,7 @@ public:
         for (const Tensor& input : tensors.inputs) AddBuffer(input, *definition.inputs[input.param]);
         for (size_t i = 0; i < tensors.outputs.size(); ++i) AddOutput(tensors.outputs[i], plan.outputs[i]);
         SeparateOverlaps();
+        if (sim::HasAddressSanitizer()) StageAll();
         for (size_t i = 0; i < tensors.outputs.size(); ++i) Initialise(tensors.outputs[i], i);
         AddArguments(definition.inputs, definition.input_count, tensors.inputs, [](size_t i) { return i; });
         AddArguments(definition.outputs, definition.output_count, tensors.outputs,
@@ -100,6 +102,17 @@ private:
                 }
                 if (other < tensors_.inputs.size()) Stage(other, tensors_.inputs[other]);
             }
+        }
+    }
+
+    // A tensor may be a view of a larger array. Only an allocation of its own has ends that the sanitizer guards.
+    void StageAll() {
+        const auto stage = [&](size_t buffer, const Tensor& tensor) {
+            if (buffers[buffer].data == tensor.data && buffers[buffer].bytes > 0) Stage(buffer, tensor);
+        };
+        for (size_t i = 0; i < tensors_.inputs.size(); ++i) stage(i, tensors_.inputs[i]);
+        for (size_t i = 0; i < tensors_.outputs.size(); ++i) {
+            if (plan_.outputs[i].input < 0) stage(OutputBuffer(i), tensors_.outputs[i]);
         }
     }
 

@@ -98,6 +98,9 @@ StagedTensor::StagedTensor(const Tensor& tensor) : tensor_(&tensor), bytes_(new 
     }
 }
 
-void StagedTensor::CopyBack() const { StridedCopy(*tensor_, bytes_.get(), true).Copy(); }
+void StagedTensor::CopyBack() const {
+    if (tensor_->strided) return StridedCopy(*tensor_, bytes_.get(), true).Copy();
+    std::memcpy(tensor_->data, bytes_.get(), ByteSize(*tensor_));
+}
 
 }  // namespace opkiln::runtime

@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "opkiln/runtime/findings.h"
 #include "per_process.h"
 #include "signals.h"
 
@@ -99,7 +100,7 @@ private:
 };
 
 Deadline::Deadline(double limitSeconds, const std::atomic<bool>* cancelled)
-    : limitSeconds_(limitSeconds),
+    : limitSeconds_(IsDebugging() ? 0 : limitSeconds),
       cancelled_(cancelled),
       started_(Clock::now()),
       earlierInterrupts_(interruptCount.load()) {}

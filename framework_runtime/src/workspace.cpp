@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "opkiln/abi/kernel.h"
+#include "opkiln/engine/address_sanitizer.h"
 #include "opkiln/runtime/failure.h"
 #include "per_process.h"
 
@@ -59,9 +60,14 @@ private:
 
 }  // namespace
 
-Workspace::Workspace(size_t bytes) : bytes_(bytes), block_(PerProcess<WorkspacePool>().Take(bytes)) {}
+Workspace::Workspace(size_t bytes) : bytes_(bytes), block_(PerProcess<WorkspacePool>().Take(bytes)) {
+    sim::ForbidAccess(block_.data + bytes_, block_.bytes - bytes_);
+}
 
-Workspace::~Workspace() { PerProcess<WorkspacePool>().Give(block_); }
+Workspace::~Workspace() {
+    sim::AllowAccess(block_.data + bytes_, block_.bytes - bytes_);
+    PerProcess<WorkspacePool>().Give(block_);
+}
 
 void Workspace::Poison(size_t systemBytes) {
     // A workspace too small to hold the system's share is all the kernel's.

@@ -9,6 +9,9 @@
 
 #include "opkiln/host_call.h"
 
+// Only a program of `opkiln run` has this.
+extern "C" __attribute__((weak)) const OpkilnSoc opkiln_program_soc;
+
 namespace platform_ascendc {
 namespace {
 
@@ -91,12 +94,17 @@ NpuArch PlatformAscendC::GetCurNpuArch() const { return static_cast<NpuArch>(pla
 
 PlatformAscendC* PlatformAscendCManager::GetInstance() {
     opkiln::HostCall* call = opkiln::HostCall::Current();
-    return call == nullptr || call->platformInfo == nullptr ? nullptr : &call->platform;
+    if (call != nullptr && call->platformInfo != nullptr) return &call->platform;
+    if (&opkiln_program_soc == nullptr) return nullptr;
+    static fe::PlatFormInfos programInfo(opkiln_program_soc);
+    static PlatformAscendC programPlatform(&programInfo);
+    return &programPlatform;
 }
 
 PlatformAscendC* PlatformAscendCManager::GetInstance(const char* socVersion) {
     PlatformAscendC* platform = GetInstance();
-    if (platform == nullptr || socVersion == nullptr) return platform;
+    // Programs name the part that the vendor's CPU model stands for, but their tiling must suit the one simulated here.
+    if (opkiln::HostCall::Current() == nullptr || socVersion == nullptr) return platform;
     const OpkilnSoc& soc = platform->platform_->Soc();
     if (strcasecmp(socVersion, soc.part) == 0 || strcasecmp(socVersion, soc.family) == 0) return platform;
     opkiln::ReportError("PlatformAscendCManager was asked for %s in a call for %s", socVersion, soc.part);

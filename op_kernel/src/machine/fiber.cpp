@@ -2,11 +2,12 @@
 
 #include <cstdlib>
 
+#include "opkiln/engine/address_sanitizer.h"
+
 // Present only under AddressSanitizer, which must be told of every change of stack.
 extern "C" {
 __attribute__((weak, visibility("default"))) void __sanitizer_start_switch_fiber(void**, const void*, size_t);
 __attribute__((weak, visibility("default"))) void __sanitizer_finish_switch_fiber(void*, const void**, size_t*);
-__attribute__((weak, visibility("default"))) void __asan_unpoison_memory_region(const volatile void*, size_t);
 }
 
 namespace opkiln::sim {
@@ -22,10 +23,20 @@ void Land(void* saved, const void** left, size_t* leftBytes) {
     if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(saved, left, leftBytes);
 }
 
+// The sanitizer's swapcontext prints a warning, and forgets which parts of the stack are guarded.
+void Switch(ucontext_t* from, const ucontext_t* to) {
+    if (!HasAddressSanitizer()) return void(swapcontext(from, to));
+    volatile bool left = false;
+    getcontext(from);
+    if (left) return;
+    left = true;
+    setcontext(to);
+}
+
 }  // namespace
 
 void Fiber::Restart(void (*body)()) {
-    if (__asan_unpoison_memory_region != nullptr) __asan_unpoison_memory_region(stack_.Data(), stack_.Bytes());
+    AllowAccess(stack_.Data(), stack_.Bytes());
     body_ = body;
     getcontext(&own_);
     own_.uc_stack.ss_sp = stack_.Data();
@@ -44,14 +55,14 @@ void Fiber::Resume() {
     void* saved = nullptr;
     resumed = this;
     Depart(&saved, stack_.Data(), stack_.Bytes());
-    swapcontext(&resumer_, &own_);
+    Switch(&resumer_, &own_);
     Land(saved, nullptr, nullptr);
 }
 
 void Fiber::Yield() {
     void* saved = nullptr;
     Depart(&saved, resumerStack_, resumerStackBytes_);
-    swapcontext(&own_, &resumer_);
+    Switch(&own_, &resumer_);
     Land(saved, &resumerStack_, &resumerStackBytes_);
 }
 

@@ -13,6 +13,28 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
         for (GlobalBuffer& other : buffers_) other.constant &= !other.Holds(buffer.data) && !buffer.Holds(other.data);
         if (watch && buffer.region == nullptr) Watch(buffer);
     }
+    for (const OpkilnContent* given = launch.contents; given != launch.contents + launch.content_count; ++given) {
+        const GlobalBuffer& buffer = buffers_[given->buffer];
+        if (buffer.region == nullptr) continue;
+        const Content content{given->defined ? Content::State::Defined : Content::State::Undefined,
+                              Site::Here(given->file, given->line)};
+        const auto origin = static_cast<uint64_t>(buffer.data - buffer.region->begin);
+        buffer.region->content.Update(origin + given->first_byte, origin + given->end_byte,
+                                      [&](Content& old, uint64_t, uint64_t) { old = content; });
+    }
+}
+
+void GlobalMemory::HandOverContents(const OpkilnLaunch& launch) const {
+    for (uint32_t index = 0; launch.keep != nullptr && index < buffers_.size(); ++index) {
+        const GlobalBuffer& buffer = buffers_[index];
+        if (buffer.region == nullptr) continue;
+        const auto origin = static_cast<uint64_t>(buffer.data - buffer.region->begin);
+        buffer.region->content.Visit(origin, origin + buffer.bytes, [&](const Content& content, uint64_t begin, uint64_t end) {
+            const OpkilnContent kept{index, content.state == Content::State::Defined, begin - origin, end - origin,
+                                     content.site.file, content.site.line};
+            launch.keep(launch.keep_context, &kept);
+        });
+    }
 }
 
 void GlobalMemory::Watch(GlobalBuffer& buffer) {

@@ -65,6 +65,7 @@ public:
     // The buffer that an access through `anchor` is held to, or null. Of several, one that allows the access.
     const GlobalBuffer* Find(const uint8_t* anchor, const uint8_t* begin, uint64_t bytes, bool write) const;
     const std::vector<GlobalBuffer>& Buffers() const { return buffers_; }
+    void HandOverContents(const OpkilnLaunch& launch) const;
 
 private:
     void Watch(GlobalBuffer& buffer);

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "opkiln/engine/address_sanitizer.h"
+
 namespace opkiln::sim {
 
 const char* NameOf(Position position) { return kPositions[static_cast<int>(position)].name; }
@@ -24,6 +26,8 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
         0, ub, soc.l1_bytes, soc.l0a_bytes, soc.l0b_bytes, soc.l0c_bytes, soc.bias_table_bytes, soc.fixpipe_bytes};
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);
     claimed_ = {};
+    // Raw pointers get only what Expose allows, and a capacity's worth is guarded on either side.
+    ForbidAccess(Base(OPKILN_MEMORY_UB) - capacity_[OPKILN_MEMORY_UB], 3 * capacity_[OPKILN_MEMORY_UB]);
     history.Clear();
     loans.Reset();
 }

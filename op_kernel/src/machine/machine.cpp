@@ -83,6 +83,7 @@ OpkilnStatus Machine::Run() {
             CheckWorkspaceUse(global.Buffers()[launch.workspace_buffer], soc.system_workspace_bytes, entry.site,
                               findings_);
     }
+    global.HandOverContents(launch);
     for (const auto& [block, text] : outputs_) {
         if (launch.output.write != nullptr) launch.output.write(launch.output.context, text.data(), text.size());
     }

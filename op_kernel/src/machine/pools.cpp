@@ -3,6 +3,7 @@
 
 #include "machine/machine.h"
 #include "machine/queues.h"
+#include "opkiln/engine/address_sanitizer.h"
 
 namespace opkiln::sim {
 namespace {
@@ -194,6 +195,11 @@ uint32_t AddressOf(const LocalRef& tensor) {
 uint8_t* Expose(const LocalRef& tensor) {
     Core& core = Core::Current();
     core.memory.loans.Close();
+    if (HasAddressSanitizer() && tensor.data != nullptr && tensor.bytes > 0) {
+        const Allocation* allocation = core.buffers.Find(tensor);
+        const LocalRef& whole = allocation != nullptr ? allocation->tensor : tensor;
+        AllowAccess(whole.data, static_cast<size_t>(whole.bytes));
+    }
     if (core.checks && tensor.data != nullptr && tensor.bytes > 0) {
         core.memory.definedness.Fill(core.memory.Locate(tensor.data), static_cast<size_t>(tensor.bytes), false);
     }

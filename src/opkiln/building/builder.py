@@ -11,8 +11,10 @@ from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.folder import BuildFolder, Progress, StepResult
 from opkiln.building.host import RULES_FILE, HostPlanner
+from opkiln.building.instruments import NO_INSTRUMENTS, Instruments
 from opkiln.building.kernel import KernelPlanner, kernel_sources
 from opkiln.building.plan import Plan, folder_name
+from opkiln.building.program import Program, ProgramPlanner
 from opkiln.building.steps import Step, require_plain_path
 from opkiln.building.toolchain import Toolchain
 from opkiln.codegen import digest, write_if_changed
@@ -53,12 +55,14 @@ class Builder:
         verbose: bool = False,
         progress: Progress | None = None,
         kernel_options: Sequence[str] = (),
+        instruments: Instruments = NO_INSTRUMENTS,
     ) -> None:
         self.folder = folder
         self.soc = soc
         self.jobs = jobs
         self.verbose = verbose
         self.progress = progress
+        self.instruments = instruments
         self.toolchain = Toolchain(folder.path)
         self.kernel_options = kernel_options
         self._ran: list[StepResult] = []
@@ -75,7 +79,7 @@ class Builder:
         require_plain_path(tree.root)
         wirings = self.wirings(tree)
         hosts = HostPlanner(self.toolchain, wirings, self.folder.path)
-        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path) if kernels else None
+        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments) if kernels else None
         problems: dict[OperatorFolder, str] = {}
         self._ran = []
 
@@ -120,7 +124,8 @@ class Builder:
                 arguments = done.definition, operator.path, tree.root, self._out(operator)
                 try:
                     sources = kernel_sources(done.definition, wirings.of(operator), tree.root)
-                    plan = planner.plan_operator(done.definition, sources, tree.root, self._out(operator))
+                    out = self._out(operator) / self.instruments.suffix.removeprefix("-")
+                    plan = planner.plan_operator(done.definition, sources, tree.root, out)
                     levels = cpu_planner.plan(*arguments) if (operator.path / CPU_FOLDER).is_dir() else {}
                 except BuildError as error:
                     problems[operator] = str(error)
@@ -144,12 +149,23 @@ class Builder:
             raise UsageError(f"the kernel source {source} does not exist")
         source = source.resolve()
         require_plain_path(source)
-        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path)
+        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
         out = self.folder.path / self.soc.name / f"{source.stem}-{digest(source, tuple(entries))[:6]}"
         plan = planner.plan_source(source, entries, out)
         if problems := self._run("kernel", [planner.side.precompile], {source: plan}):
             raise BuildError(problems[source])
         return plan.library
+
+    def build_program(self, program: Program) -> tuple[Path, Sequence[StepResult]]:
+        """The executable, and the steps that were out of date."""
+        self.soc.require_kernels()
+        planner = ProgramPlanner(self.toolchain, self.soc, self.folder.path, self.instruments, program.optimisation)
+        plan = planner.plan(program)
+        needs_prelude = any(planner.side.precompile.outputs[0] in step.inputs for step in plan.steps)
+        self._ran = []
+        if problems := self._run("program", [planner.side.precompile] * needs_prelude, {program.sources[0]: plan}):
+            raise BuildError(f"{program.sources[0].name} did not build:\n{problems[program.sources[0]]}")
+        return plan.library, self._ran
 
     def _out(self, operator: OperatorFolder) -> Path:
         return self.folder.path / self.soc.name / folder_name(operator)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building.includes import read_with_includes
+from opkiln.building.instruments import Instruments
 from opkiln.building.plan import Plan, search_flags, search_path, without_search
 from opkiln.building.steps import files_version, generator_version
 from opkiln.building.toolchain import Toolchain
@@ -36,16 +37,21 @@ class Entry(NamedTuple):
     macros: Macros = ()
 
 
+def kernel_flags(toolchain: Toolchain, soc: Soc, instruments: Instruments) -> list[str]:
+    flags = [*_FLAGS, *instruments.compile_flags, *(f"-D{name}={value}" for name, value in soc.macros.items())]
+    # An unset local variable is never zero by luck.
+    return [*flags, "-ftrivial-auto-var-init=pattern"] if toolchain.fills_locals else flags
+
+
 class KernelPlanner:
-    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path) -> None:
+    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path, instruments: Instruments) -> None:
         self.toolchain = toolchain
         self.soc = soc
         self.generator = generator_version("codegen", "layouts")
-        flags = [*_FLAGS, *(f"-D{name}={value}" for name, value in soc.macros.items())]
-        if toolchain.fills_locals:
-            # An unset local variable is never zero by luck.
-            flags.append("-ftrivial-auto-var-init=pattern")
-        self.side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, build_dir / soc.name)
+        folder = build_dir / soc.name / instruments.suffix.removeprefix("-")
+        self.side = toolchain.side("op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder)
+        # Clang would otherwise leave its sanitizer's runtime to an executable.
+        self.link_flags = [*instruments.link_flags, *(["-shared-libasan"] if instruments.asan and toolchain.is_clang else [])]
 
     def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
         (source,), search = sources.files, sources.search
@@ -125,7 +131,7 @@ class KernelPlanner:
 
         library = out / f"{name}_kernel.so"
         objects = [step.outputs[0] for step in steps]
-        steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_kernels"))
+        steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_kernels", self.link_flags))
         editor_flags = [*flags, *(f"-D{macro}={value}" for macro, value in variants[0])]
         editor_flags += [flag for header in (_PRECOMPILED[0], *headers) for flag in ("-include", str(header))]
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])

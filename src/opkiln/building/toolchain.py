@@ -51,6 +51,7 @@ class Toolchain:
         self.launcher = ["ccache"] if shutil.which("ccache") and Path(found).resolve().name != "ccache" else []
         self.user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
         self.sdk = find_sdk()
+        self.acl_library = self.sdk / "lib" / "libopkiln_acl.so"
 
     def _identify(self, record: Path) -> str:
         if record.exists():
@@ -70,9 +71,12 @@ class Toolchain:
         write_if_changed(record, f"{kind} {major}")
         return f"{kind} {major}"
 
-    def side(self, part: str, library: str, flags: Sequence[str], headers: Sequence[str], folder: Path) -> Side:
-        """`part` and `library` name a part of the SDK, and `headers` are precompiled into `folder`."""
-        includes = [self.sdk / part / "include", self.sdk / "tiling" / "include"]
+    def side(self, part: str, library: str, flags: Sequence[str], headers: Sequence[str], folder: Path, also: Sequence[str] = ()) -> Side:
+        """`part` and `library` name a part of the SDK, and `headers` are precompiled into `folder`.
+
+        The headers of the parts in `also` can be included too.
+        """
+        includes = [self.sdk / name / "include" for name in (part, *also, "tiling")]
         own_flags = ["-Xclang", "-fno-pch-timestamp"] if self.is_clang else ["-fno-gnu-unique"]
         flags = [*_COMMON_FLAGS, *own_flags, *flags, *(f"-I{include}" for include in includes), *self.user_flags]
         flags.append(f"-fmacro-prefix-map={self.sdk}=opkiln/sdk")
@@ -97,22 +101,52 @@ class Toolchain:
         flags: Sequence[str],
         needs: Sequence[Path],
         version: str,
+        *,
+        prelude: bool = True,
     ) -> Step:
         """`needs` are generated headers, and `version` covers the user's files."""
         depfile = target.with_suffix(".d")
-        command: list[str | Path] = [*self.launcher, *self.compiler, *flags, *side.flags, "-include", side.prelude]
+        command: list[str | Path] = [*self.launcher, *self.compiler, *flags, *side.flags]
+        command += ["-include", side.prelude] if prelude else []
         command += ["-MMD", "-MF", depfile, "-c", source, "-o", target]
-        inputs = [source, *needs, *side.precompile.outputs]
+        inputs = [source, *needs, *(side.precompile.outputs if prelude else ())]
         return Step(purpose, [target], inputs, [command], digest(version, side.headers_version), depfile)
 
-    def link(self, purpose: str, side: Side, objects: Sequence[Path], target: Path, export: str) -> Step:
-        """The library takes its place in one step, since another process may be about to load it."""
-        partial = target.with_suffix(".partial")
-        command: list[str | Path] = [*self.compiler, *self.user_flags, "-shared", "-o", partial, *objects]
-        command += [*side.libraries, "-pthread", "-Wl,-z,defs,--gc-sections", f"-Wl,-u,{export}"]
-        command += ["-Xlinker", f"--version-script={TEMPLATES / 'exports.map'}"]
+    def link(
+        self, purpose: str, side: Side, objects: Sequence[Path], target: Path, export: str, flags: Sequence[str] = ()
+    ) -> Step:
+        script = f"--version-script={TEMPLATES / 'exports.map'}"
+        return self._link(
+            purpose, side, objects, target, [*flags, "-shared", f"-Wl,-z,defs,-u,{export}", "-Xlinker", script]
+        )
+
+    def link_program(
+        self, purpose: str, side: Side, objects: Sequence[Path], target: Path, arguments: Sequence[str | Path]
+    ) -> Step:
+        run_path = f"-rpath={self.acl_library.parent}"
+        return self._link(purpose, side, objects, target, [*arguments, "-pie", "-Xlinker", run_path])
+
+    def _link(
+        self, purpose: str, side: Side, objects: Sequence[Path], target: Path, arguments: Sequence[str | Path]
+    ) -> Step:
+        """The file takes its place in one step, since another process may be about to load it."""
+        partial = target.with_name(f"{target.name}.partial")
+        command: list[str | Path] = [*self.compiler, *self.user_flags, "-o", partial, *objects, *arguments]
+        command += [*side.libraries, "-pthread", "-Wl,--gc-sections"]
         version = digest(self.version, files_version(side.libraries))
         return Step(purpose, [target], objects, [command, ["mv", partial, target]], version)
+
+    def asan_runtime(self) -> list[str]:
+        """What a process that was not built with the sanitizer must load first."""
+        runtime = f"libclang_rt.asan-{os.uname().machine}.so" if self.is_clang else "libasan.so"
+        paths = []
+        # The sanitizer looks for the C++ library's functions only when it starts.
+        for name in (runtime, "libstdc++.so"):
+            path = subprocess.check_output([*self.compiler, f"-print-file-name={name}"], text=True).strip()
+            if not Path(path).is_file():
+                raise BuildError(f"--asan needs {name}, which {self.compiler[0]} lacks; install its sanitizer runtime")
+            paths.append(path)
+        return paths
 
     def editor_command(self, side: Side, source: Path, flags: Sequence[str]) -> dict[str, object]:
         """An entry of compile_commands.json. It leaves out the precompiled header, which clangd could not read."""

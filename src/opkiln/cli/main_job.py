@@ -33,8 +33,10 @@ _OPTIONS = (
     options.bisheng_flags,
     options.check,
     options.strict,
+    options.asan,
+    options.gdb,
     options.jobs,
-    click.option("-v", "--verbose", is_flag=True, help="Show each command and all of its output."),
+    options.verbose,
     options.ops_root,
     options.build_dir,
     options.dist_dir,
@@ -58,7 +60,10 @@ class Stages(NamedTuple):
         return self.host_tests or self.kernel_tests
 
 
-def select_stages(*, ophost: bool, opkernel: bool, test: bool, pkg: bool) -> Stages:
+def select_stages(*, ophost: bool, opkernel: bool, test: bool, pkg: bool, instrumented: bool = False) -> Stages:
+    if instrumented and (pkg or (ophost and not opkernel)):
+        raise UsageError("--asan and --gdb are for kernel tests, so they go with neither --pkg nor --ophost alone")
+    test |= instrumented
     if not (ophost or opkernel or test or pkg):
         test = pkg = True
     if pkg and ophost:
@@ -78,6 +83,8 @@ def run(
     kernel_options: list[str],
     experimental: bool,
     check: bool,
+    asan: bool,
+    gdb: bool,
     jobs: int | None,
     verbose: bool,
     ops_root: Path,
@@ -86,12 +93,17 @@ def run(
     **stage_flags: bool,
 ) -> int:
     """Returns the exit status."""
-    from opkiln.building import Builder, BuildFolder
+    from opkiln.building import Builder, BuildFolder, Instruments
     from opkiln.cli import summary
     from opkiln.discovery import discover
 
     started = time.monotonic()
-    stages = select_stages(**stage_flags)
+    instruments = Instruments(asan, gdb)
+    stages = select_stages(**stage_flags, instrumented=asan or gdb)
+    if gdb:
+        from opkiln.running import require_gdb
+
+        require_gdb()
     if soc is None:
         raise UsageError("--soc is required, such as --soc ascend950; `opkiln soc` lists the names")
     if gtest_filter is not None and not stages.tests:
@@ -114,14 +126,13 @@ def run(
 
             cann, why_not = device.choose_cann(target)
             packaging.remove_wheels(soc, vendor_name, dist_dir)
+        compiling = progress.stage("Compiling")
+        builder = Builder(folder, soc, jobs=jobs, verbose=verbose, progress=compiling, kernel_options=kernel_options, instruments=instruments)
         if stages.tests:
             from opkiln.testing import TestRunner
 
-            runner = stack.enter_context(TestRunner(folder.path))
+            runner = stack.enter_context(TestRunner(folder.path, instruments.environment(builder.toolchain)))
 
-        builder = Builder(
-            folder, soc, jobs=jobs, verbose=verbose, progress=progress.stage("Compiling"), kernel_options=kernel_options
-        )
         build = builder.build_operators(tree, operators, kernels=stages.kernels, required=names is not None)
         progress.print(summary.build_messages(build, verbose))
 
@@ -138,6 +149,8 @@ def run(
                 on_progress=lambda done, total, result: show(done, total, result.name),
             )
             progress.print("" if tests.ok else tests.problems_text())
+            if gdb:
+                runner.debug_first_finding(tests)
 
         ok = not build.failures and (tests is None or tests.ok)
         if stages.wheel and ok:

@@ -91,3 +91,6 @@ strict = click.option(
     callback=_ask_for_strictness,
     help="Report waste too: data that is overwritten unread, and memory that is never used or freed.",
 )
+asan = click.option("--asan", is_flag=True, help="Check raw pointers too, with AddressSanitizer.")
+gdb = click.option("--gdb", is_flag=True, help="Stop in gdb at the first finding.")
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show each command and all of its output.")

@@ -31,7 +31,7 @@ def translate(failure: _native.Failure, subject: str, folder: Path | None = None
         library = os.fsdecode(details["library"])
         text = f"error: {details['cause']}: {subject}: {message}"
         if place := find_user_line(Path(library), details["frames"]):
-            return errors.TilingError("\n".join(diagnostic(locate(place[0], folder), place[1], text)))
+            return errors.TilingError(diagnostic(locate(place[0], folder), place[1], text))
         return errors.TilingError(f"{library}: {text}\n  The library has no debug information to give the line.")
     # The operator's own words stand alone.
     return ERRORS[kind](message if kind == "tiling" else f"{subject}: {message}")

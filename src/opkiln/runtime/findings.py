@@ -1,15 +1,16 @@
 """What failed a launch, and how it is shown."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
+from opkiln import _native
 from opkiln.errors import KernelError
 
 MAX_SHOWN_FINDINGS = 10
 MAX_SHOWN_OUTPUT_LINES = 20
-MAX_SHOWN_LINE_LENGTH = 200
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -34,31 +35,13 @@ class Finding(msgspec.Struct, frozen=True):
     related_line: int = 0
 
     def __str__(self) -> str:
-        lines = [*diagnostic(self.file, self.line, f"error: {self.kind}: {self.message}")]
-        where = [
-            f"core {self.core}" if self.core >= 0 else "",
-            f"pipe {self.pipe}" if self.pipe else "",
-            f"bytes [{self.first_byte}, {self.end_byte}) of {self.buffer}" if self.buffer else "",
-            f"found {self.count} times" if self.count > 1 else "",
-        ]
-        if any(where):
-            lines.append("  " + ", ".join(filter(None, where)))
-        if self.related:
-            lines += diagnostic(self.related_file, self.related_line, f"note: {self.related}")
-        if self.cure:
-            lines.append(f"  cure: {self.cure}")
-        return "\n".join(lines)
+        fields = msgspec.structs.astuple(self)
+        return _native.describe_finding(tuple(os.fsencode(f) if isinstance(f, str) else f for f in fields))
 
 
-def diagnostic(file: str, line: int, text: str) -> list[str]:
+def diagnostic(file: str, line: int, text: str) -> str:
     """`FILE:LINE: text`, and that line of the source if it can be read."""
-    heading = f"{file}:{line}: {text}" if file else text
-    try:
-        source = Path(file).read_bytes().splitlines()[line - 1] if line > 0 and Path(file).is_file() else b""
-    except (OSError, IndexError):
-        return [heading]
-    shown = source.decode("utf-8-sig", "replace").strip()[:MAX_SHOWN_LINE_LENGTH]
-    return [heading, f"{line:5} | {shown}"] if shown else [heading]
+    return _native.diagnostic(os.fsencode(file), line, os.fsencode(text))
 
 
 def locate(file: str, folder: Path | None) -> str:

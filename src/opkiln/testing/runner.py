@@ -7,7 +7,7 @@ import pickle
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,8 @@ class TestRunner:
 
     __test__ = False
 
-    def __init__(self, build_dir: Path) -> None:
+    def __init__(self, build_dir: Path, environment: Mapping[str, str] | None = None) -> None:
+        self._environment = {**_child_environment(), **(environment or {})}
         self._folder = build_dir.absolute() / "tests"
         self._folder.mkdir(parents=True, exist_ok=True)
         # The child ends, with all that it started, when its input closes: so also if this process is killed.
@@ -39,16 +40,16 @@ class TestRunner:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=self._folder,
-            env=_child_environment(),
+            env=self._environment,
             start_new_session=True,
         )
-        self._has_plan = False
+        self._plan: Plan | None = None
 
     def __enter__(self) -> TestRunner:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._has_plan:
+        if self._plan is None:
             self._child.kill()
         with suppress(BrokenPipeError):
             self._child.__exit__(None, None, None)
@@ -71,7 +72,7 @@ class TestRunner:
         plan = Plan(tuple(built), soc, stages, gtest_filter, jobs or len(os.sched_getaffinity(0)), check, time_limit)
         assert self._child.stdin is not None
         assert self._child.stdout is not None
-        self._has_plan = True
+        self._plan = plan
         try:
             self._child.stdin.write(pickle.dumps((plan, time.monotonic())))
             self._child.stdin.flush()
@@ -81,6 +82,13 @@ class TestRunner:
         except (BrokenPipeError, EOFError):
             raise Error(f"the test runner ended early, with status {self._child.wait()}") from None
         return message
+
+    def debug_first_finding(self, summary: TestSummary) -> None:
+        """Runs the first test that had a finding again, under gdb."""
+        from opkiln.testing.debugging import debug_test
+
+        if self._plan and (test := next((result for result in summary.results if result.findings), None)):
+            debug_test(test, self._plan, self._folder, self._environment)
 
 
 def run_tests(built: Sequence[BuiltOperator], soc: Soc, *, build_dir: Path, **options: Any) -> TestSummary:

@@ -15,6 +15,8 @@ class KernelLibrary {
 public:
     // Throws unless the library's ABI version and architecture suit this runtime and `soc`.
     KernelLibrary(const std::string& path, const Soc& soc);
+    // Kernels that are linked into this process already.
+    KernelLibrary(const OpkilnKernels& kernels, const Soc& soc);
 
     std::vector<std::string> EntryNames() const;
 

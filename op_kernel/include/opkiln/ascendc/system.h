@@ -28,6 +28,14 @@ inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return opkiln::sim::UserWor
 
 }  // namespace AscendC
 
+// Objects and not macros, so that a kernel's own variables may have these names.
+template <int64_t (*kRead)()>
+struct OpkilnBuiltInVariable {
+    operator int64_t() const { return kRead(); }
+};
+inline constexpr OpkilnBuiltInVariable<opkiln::sim::BlockIndex> block_idx;
+inline constexpr OpkilnBuiltInVariable<opkiln::sim::BlockCount> block_num;
+
 inline GM_ADDR GetSysWorkSpacePtr() { return opkiln::sim::SystemWorkspace(); }
 
 namespace AscendC {

@@ -16,7 +16,7 @@ struct PrintArgument {
         if constexpr (std::is_array_v<T> || std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
             kind = Kind::Pointer;
             pointer = (const void*)value;
-        } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+        } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T> || std::is_empty_v<T>) {  // block_idx is empty
             kind = std::is_unsigned_v<T> ? Kind::Unsigned : Kind::Signed;
             bits = 8 * sizeof(T);
             integer = static_cast<int64_t>(value);

@@ -22,6 +22,16 @@ typedef struct OpkilnBuffer {
     uint32_t flags;  // OpkilnBufferFlag
 } OpkilnBuffer;
 
+// What a range of a buffer holds, for a caller whose memory outlives the launch.
+typedef struct OpkilnContent {
+    uint32_t buffer;  // an index into the launch's
+    uint32_t defined;
+    uint64_t first_byte;
+    uint64_t end_byte;
+    const char* file;  // of the store that left it undefined; static
+    uint32_t line;
+} OpkilnContent;
+
 // Something that failed a launch.
 typedef struct OpkilnFinding {
     uint32_t size;
@@ -78,6 +88,12 @@ typedef struct OpkilnLaunch {
     OpkilnTextSink output;  // kernel printf and DumpTensor, in block order
     void* report_context;
     void (*report)(void* context, const OpkilnFinding* finding);
+    // With the optional checks: what is known of the writable buffers before the launch, and, if `keep` is not null,
+    // after it. Bytes that neither mentions are as their buffer's flags say.
+    const OpkilnContent* contents;
+    uint64_t content_count;
+    void* keep_context;
+    void (*keep)(void* context, const OpkilnContent* content);
 } OpkilnLaunch;
 
 typedef struct OpkilnKernels {

@@ -57,9 +57,9 @@ private:
 
 class PlatformAscendCManager {
 public:
-    // The platform of the call that this thread is running; null outside one.
+    // The platform of the call that this thread is running, or else the program's; null if there is neither.
     static PlatformAscendC* GetInstance();
-    // The same, but null, with a message, unless `socVersion` names that call's part or family.
+    // The same, but in a call null, with a message, unless `socVersion` names that call's part or family.
     static PlatformAscendC* GetInstance(const char* socVersion);
 };
 

@@ -1,0 +1,104 @@
+// What `opkiln run` turns a launch into: `kernel<<<config>>>(arguments)` is `OPKILN_LAUNCH(kernel)(config)(arguments)`.
+#pragma once
+
+#include <type_traits>
+
+#include "kernel_operator.h"
+#include "opkiln/bound_kernel.h"
+
+namespace opkiln::sim {
+
+template <typename Kernel, typename... Arguments>
+void Bind(const Kernel& kernel, const OpkilnProgramLaunch& launch, Arguments... arguments) {
+    const auto call = [kernel, arguments...] { kernel(arguments...); };
+    struct Bound : BoundKernel {
+        explicit Bound(decltype(call)& given) : function(given) {}
+        void Run() const override { function(); }
+
+        decltype(call) function;
+    };
+    Submit(new Bound(call), launch, {{__builtin_addressof(arguments), sizeof(Arguments), std::is_pointer_v<Arguments>}...});
+}
+
+// A kernel with overloads or template arguments to deduce, which only a call can resolve.
+template <typename Kernel, typename Pointer>
+struct Launcher {
+    template <typename... Arguments>
+    void operator()(Arguments... arguments) const {
+        Bind(kernel, launch, arguments...);
+    }
+
+    Kernel kernel;
+    OpkilnProgramLaunch launch;
+};
+
+// One function. Its parameter types convert what a copy would spoil: NULL, a braced list, an owning handle.
+template <typename Kernel, typename... Parameters>
+struct Launcher<Kernel, void (*)(Parameters...)> {
+    void operator()(std::decay_t<Parameters>... arguments) const { Bind(kernel, launch, arguments...); }
+
+    template <typename... Arguments,
+              typename = std::enable_if_t<(std::is_trivially_copy_constructible_v<std::decay_t<Arguments>> && ...) &&
+                                          std::is_invocable_v<const Kernel&, const std::decay_t<Arguments>&...>>>
+    void operator()(Arguments&&... arguments) const {
+        Bind(kernel, launch, arguments...);
+    }
+
+    Kernel kernel;
+    OpkilnProgramLaunch launch;
+};
+
+// The second place of a configuration, which older code fills with a null pointer.
+struct DynamicUbBytes {
+    DynamicUbBytes(std::nullptr_t) {}
+    template <typename Integer, typename = std::enable_if_t<std::is_convertible_v<Integer, uint64_t>>>
+    DynamicUbBytes(Integer given) : bytes(given) {}
+
+    uint64_t bytes = 0;
+};
+
+template <typename Kernel, typename Pointer>
+struct Configurer {
+    Launcher<Kernel, Pointer> operator()(uint32_t blocks, DynamicUbBytes ub = 0, void* stream = nullptr) const {
+        return {kernel, {nullptr, nullptr, nullptr, nullptr, 0, blocks, ub.bytes, 0, stream, 0, site.line, site.file}};
+    }
+
+    template <typename Grid, typename Threads, typename Bytes, typename Stream>
+    Launcher<Kernel, Pointer> operator()(Grid, Threads, Bytes, Stream) const {
+        static_assert(sizeof(Grid) == 0, "a launch with four values is a SIMT launch, which is not simulated");
+    }
+
+    Kernel kernel;
+    Site site;
+};
+
+// Has no value if `Function` stands for more than one function.
+template <typename Function>
+Function PointerTo(int, Function function);
+
+template <typename Kernel, typename Probe>
+auto Configure(Kernel kernel, Probe, Site site) {
+    if constexpr (std::is_invocable_v<Probe, int>) {
+        return Configurer<Kernel, std::invoke_result_t<Probe, int>>{kernel, site};
+    } else {
+        return Configurer<Kernel, void>{kernel, site};
+    }
+}
+
+}  // namespace opkiln::sim
+
+#define OPKILN_LAUNCH(...)                                                                                       \
+    ::opkiln::sim::Configure(                                                                                    \
+        [=](const auto&... opkilnArguments) -> decltype(__VA_ARGS__(opkilnArguments...)) {                       \
+            __VA_ARGS__(opkilnArguments...);                                                                     \
+        },                                                                                                       \
+        [&](auto opkilnTag) -> decltype(::opkiln::sim::PointerTo(opkilnTag, __VA_ARGS__)) { return nullptr; }, \
+        ::opkiln::sim::Site::Here())
+
+// The body of a kernel that is declared __cube__ or __mix__ starts with this.
+#define __cube__
+#define OPKILN_KERNEL_CORES(cube, vector)                            \
+    KERNEL_TASK_TYPE_DEFAULT((cube) == 0     ? KERNEL_TYPE_MIX_AIV_1_0 \
+                             : (vector) == 0 ? KERNEL_TYPE_MIX_AIC_1_0 \
+                             : (vector) == 1 ? KERNEL_TYPE_MIX_AIC_1_1 \
+                                             : KERNEL_TYPE_MIX_AIC_1_2);

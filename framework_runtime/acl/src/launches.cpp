@@ -1,0 +1,178 @@
+// Launches of a program's own kernels.
+#include "launches.h"
+
+#include <cstdio>
+#include <cstring>
+
+#include "opkiln/runtime/kernel_library.h"
+#include "opkiln/simulated_acl.h"
+#include "streams.h"
+
+namespace opkiln::acl {
+namespace {
+
+// Arguments may lead to any memory of the device through pointers stored there, so a launch is given all of it.
+class ProgramLaunch {
+public:
+    ProgramLaunch(const Task& task, int32_t device, const Allocation* workspace) : task_(task), uses_(task.uses) {
+        for (const auto& [data, memory] : Allocation::All()) {
+            if (memory->kind == Allocation::Kind::kShared || (memory->kind == Allocation::Kind::kDevice && memory->device == device)) {
+                if (!IsUsed(task.uses, *memory)) uses_.push_back({memory, Text("allocation %lu", memory->number)});
+            }
+        }
+        for (const Use& use : uses_) AddBuffer(use, buffers_.size() < task.uses.size(), use.allocation.get() == workspace);
+    }
+
+    static bool IsUsed(const std::vector<Use>& uses, const Allocation& memory) {
+        return std::any_of(uses.begin(), uses.end(), [&](const Use& use) { return use.allocation.get() == &memory; });
+    }
+
+    std::string Run(const OpkilnProgramLaunch& request, const Settings& settings) {
+        OpkilnLaunch launch = {};
+        launch.blocks = request.blocks;
+        launch.tiling_key = request.tiling_key;
+        launch.arguments = &request.call;
+        launch.argument_count = 1;
+        launch.buffers = buffers_.data();
+        launch.buffer_count = static_cast<uint32_t>(buffers_.size());
+        launch.workspace_buffer = workspace_;
+        launch.contents = contents_.data();
+        launch.content_count = contents_.size();
+        launch.keep_context = this;
+        launch.keep = [](void* self, const OpkilnContent* content) { static_cast<ProgramLaunch*>(self)->Keep(*content); };
+        std::string output = runtime::KernelLibrary(*request.kernels, settings.soc).Launch(launch, settings.options);
+        for (const Use& use : task_.uses) {
+            const int64_t offset = use.allocation->TakeStrayWrite();
+            if (offset == 0) continue;
+            Report(task_.site, "out-of-bounds",
+                   Text("a raw pointer writes byte %ld of %s, which has %lu", offset, use.role.c_str(), use.allocation->bytes),
+                   "run with --asan for the exact place");
+        }
+        return output;
+    }
+
+private:
+    void AddBuffer(const Use& use, bool isArgument, bool isWorkspace) {
+        Allocation& memory = *use.allocation;
+        const auto index = static_cast<uint32_t>(buffers_.size());
+        access_.Add(use.allocation);
+        uint32_t flags = OPKILN_BUFFER_WRITABLE | OPKILN_BUFFER_UNDEFINED;
+        if (isWorkspace) workspace_ = static_cast<int32_t>(index);
+        if (isArgument) {
+            memory.lastLaunch = task_.site;
+            memory.lastRole = use.role;
+        }
+        if (memory.kind == Allocation::Kind::kShared) {
+            // The host reads it without a call, so what a kernel leaves there is output at once.
+            if (!isWorkspace) flags |= OPKILN_BUFFER_RESULT;
+            memory.contents.Clear();
+            isArgument ? memory.MarkByPoison() : memory.Mark(0, memory.bytes, {Content::State::kDefined, {}});
+        }
+        buffers_.push_back({memory.data, memory.bytes, use.role.c_str(), flags});
+        memory.contents.Visit(0, memory.bytes, [&](const Content& content, uint64_t begin, uint64_t end) {
+            if (content.state == Content::State::kUnwritten) return;
+            contents_.push_back(
+                {index, content.state == Content::State::kDefined, begin, end, content.site.file, content.site.line});
+        });
+    }
+
+    void Keep(const OpkilnContent& kept) {
+        const Content undefined{Content::State::kUndefined, Site::Here(kept.file, kept.line)};
+        uses_[kept.buffer].allocation->Mark(kept.first_byte, kept.end_byte,
+                                            kept.defined ? Content{Content::State::kDefined, {}} : undefined);
+    }
+
+    const Task& task_;
+    std::vector<Use> uses_;  // the arguments first
+    DeviceAccess access_;
+    std::vector<OpkilnBuffer> buffers_;
+    std::vector<OpkilnContent> contents_;
+    int32_t workspace_ = -1;
+};
+
+// The memory whose addresses the arguments hold, as pointers or inside structs.
+std::vector<Use> FindUses(const OpkilnProgramLaunch& request, int32_t device) {
+    std::vector<Use> uses;
+    for (uint32_t index = 0; index < request.argument_count; ++index) {
+        const OpkilnArgument& argument = request.arguments[index];
+        for (size_t at = 0; at + sizeof(void*) <= argument.bytes; at += sizeof(void*)) {
+            const void* address;
+            std::memcpy(&address, static_cast<const char*>(argument.data) + at, sizeof address);
+            std::shared_ptr<Allocation> memory = Allocation::Find(address);
+            if (memory != nullptr && memory->kind != Allocation::Kind::kShared &&
+                (memory->kind != Allocation::Kind::kDevice || memory->device != device)) {
+                memory = nullptr;
+            }
+            if (memory == nullptr && argument.is_pointer && address != nullptr && !request.at_once) {
+                Refuse(ACL_ERROR_RT_PARAM_INVALID, "argument %u does not point to memory of device %d", index, device);
+            }
+            if (memory != nullptr) memory->used = true;
+            if (memory != nullptr && !ProgramLaunch::IsUsed(uses, *memory)) {
+                uses.push_back({memory, argument.is_pointer ? Text("argument %u", index)
+                                                            : Text("the memory at byte %zu of argument %u", at, index)});
+            }
+        }
+    }
+    return uses;
+}
+
+// ICPU_RUN_KF is for operators' kernels, whose last two arguments are the workspace and the tiling data.
+const Allocation* FindWorkspace(const OpkilnProgramLaunch& request) {
+    constexpr uint32_t kFewestArguments = 3;
+    if (!request.at_once || request.argument_count < kFewestArguments) return nullptr;
+    const OpkilnArgument& argument = request.arguments[request.argument_count - 2];
+    return argument.is_pointer ? Allocation::Find(*static_cast<void* const*>(argument.data)).get() : nullptr;
+}
+
+void Submit(const OpkilnProgramLaunch& request, const std::shared_ptr<void>& call) {
+    Stream* stream = request.at_once ? nullptr : &RequireStream(request.stream);
+    const std::shared_ptr<const Settings> settings = stream != nullptr ? stream->context->settings : CurrentSettings();
+    const int32_t device = stream != nullptr ? stream->context->device : -1;
+    if (request.dynamic_ub_bytes > settings->soc.Get()->ub_bytes) {
+        Refuse(ACL_ERROR_RT_PARAM_INVALID, "it asks for %lu bytes of dynamic UB, and a core has %lu",
+               request.dynamic_ub_bytes, settings->soc.Get()->ub_bytes);
+    }
+    const auto run = [request, call, settings, device, workspace = FindWorkspace(request)](const Task& task) {
+        ReportLaunch([&] { return ProgramLaunch(task, device, workspace).Run(request, *settings); });
+    };
+    Task task{"this launch", Site::Here(request.file, request.line), FindUses(request, device), run};
+    stream != nullptr ? Enqueue(*stream, std::move(task)) : run(task);
+}
+
+}  // namespace
+
+void ReportLaunch(const std::function<std::string()>& launch) {
+    const auto print = [](const std::string& output) { std::fwrite(output.data(), 1, output.size(), stdout); };
+    try {
+        print(launch());
+    } catch (const runtime::LaunchFailure& failure) {
+        print(failure.output);
+        Refusal refusal{ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "a kernel failed", true};
+        for (const runtime::Finding& finding : failure.findings) {
+            refusal.message += "\n" + Report(finding);
+            if (finding.kind == "timeout" || finding.kind == "deadlock") refusal.code = ACL_ERROR_RT_VECTOR_CORE_TIMEOUT;
+        }
+        throw refusal;
+    } catch (const runtime::Failure& failure) {
+        throw Refusal{ACL_ERROR_RT_FAILURE, failure.what()};
+    }
+}
+
+}  // namespace opkiln::acl
+
+void opkiln_acl_launch(const OpkilnProgramLaunch* request) {
+    using namespace opkiln::acl;
+    const std::shared_ptr<void> call(request->call, request->release);
+    Call("the launch", [&] {
+        try {
+            Submit(*request, call);
+        } catch (Refusal& refusal) {
+            // A launch has no status to return, and the program must not pass without it.
+            if (!std::exchange(refusal.reported, true)) {
+                Report(Site::Here(request->file, request->line), "runtime-misuse",
+                       "the launch is refused: " + refusal.message, "");
+            }
+            throw;
+        }
+    });
+}

@@ -1,0 +1,62 @@
+// Contexts and streams. Work waits on its stream until something synchronises with it, the latest that a device may
+// run it. So a program that leaves a synchronisation out is wrong on every run.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "allocation.h"
+
+namespace opkiln::acl {
+
+struct Stream;
+
+struct Context {
+    int32_t device;
+    std::shared_ptr<const Settings> settings;
+    Stream* defaultStream;
+};
+
+struct Use {
+    std::shared_ptr<Allocation> allocation;
+    std::string role;  // such as "argument 2"
+};
+
+struct Task {
+    // What the host has copied out while the task waited.
+    struct EarlyRead {
+        size_t use;
+        uint64_t begin;
+        uint64_t end;
+    };
+
+    std::string what;  // such as "this launch"
+    Site site;
+    std::vector<Use> uses;
+    std::function<void(const Task&)> run;  // may throw a Refusal
+    std::vector<EarlyRead> earlyReads = {};
+};
+
+struct Stream {
+    Context* context;
+    std::deque<Task> tasks = {};
+    uint64_t lastSubmission = 0;
+    Refusal failure = {ACL_SUCCESS, ""};  // the first since the last synchronisation
+};
+
+Context& CurrentContext();
+// A stream of the current context; null is its default stream.
+Stream& RequireStream(aclrtStream handle);
+
+void Enqueue(Stream& stream, Task task);
+void RunNext(Stream& stream);
+void Finish(Stream& stream);
+// Finishes the streams of a device, or of all if it is negative. Returns them.
+std::vector<Stream*> FinishDevice(int32_t device);
+// Throws the stream's failure, once.
+void ThrowFailure(Stream& stream);
+
+// Calls `visit(task, index)` for each use of the allocation by a task that has not run.
+void ForEachWaitingUse(const Allocation& allocation, const std::function<void(Task&, size_t)>& visit);
+
+}  // namespace opkiln::acl

@@ -1,0 +1,38 @@
+"""What --asan and --gdb change in a build."""
+
+from typing import NamedTuple
+
+from opkiln.building.toolchain import Toolchain
+
+# The simulator's own copies cross memory that is forbidden to a kernel's pointers, so memcpy goes unchecked. The
+# runtime handles signals itself.
+ASAN_OPTIONS = (
+    "detect_leaks=0:replace_intrin=0:intercept_intrin=0:intercept_memcmp=0:redzone=256:"
+    "detect_stack_use_after_return=0:use_sigaltstack=0:allow_addr2line=1:allocator_may_return_null=1"
+)
+_REPORTS = [f"__asan_report_{access}{size}" for access in ("load", "store") for size in (1, 2, 4, 8, 16, "_n")]
+
+
+class Instruments(NamedTuple):
+    asan: bool = False
+    gdb: bool = False
+
+    @property
+    def suffix(self) -> str:
+        """Keeps such a build's files apart from the usual ones."""
+        return "-asan" * self.asan + "-gdb" * self.gdb
+
+    @property
+    def compile_flags(self) -> list[str]:
+        return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb
+
+    @property
+    def link_flags(self) -> list[str]:
+        return ["-fsanitize=address", *(f"-Wl,--wrap={name}" for name in _REPORTS)] if self.asan else []
+
+    def environment(self, toolchain: Toolchain) -> dict[str, str]:
+        """What Python needs in order to load such kernels."""
+        return {"LD_PRELOAD": ":".join(toolchain.asan_runtime()), "ASAN_OPTIONS": ASAN_OPTIONS} if self.asan else {}
+
+
+NO_INSTRUMENTS = Instruments()

@@ -1,0 +1,126 @@
+"""Plans a program: kernels and host code in one executable, on the simulator's ACL."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from opkiln.building.includes import INCLUDE, find_include, read_with_includes
+from opkiln.building.instruments import ASAN_OPTIONS, Instruments
+from opkiln.building.kernel import kernel_flags
+from opkiln.building.launches import rewrite
+from opkiln.building.plan import Plan
+from opkiln.building.steps import files_version, generator_version, require_plain_path
+from opkiln.building.toolchain import Toolchain
+from opkiln.codegen import c_string, digest, generate, render, write_if_changed
+from opkiln.soc import Soc
+
+# The C++ library comes first, since the kernel API replaces printf and assert.
+_PRECOMPILED = ("algorithm", "cmath", "fstream", "iostream", "string", "vector", "acl/acl.h", "tikicpulib.h")
+_KERNEL_CODE = re.compile(rb"<<<|\b(?:__global__|__aicore__|kernel_operator|tikicpulib)\b")
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+class Program(NamedTuple):
+    """What to build. Paths are absolute."""
+
+    sources: Sequence[Path]
+    include_folders: Sequence[Path] = ()
+    flags: Sequence[str] = ()
+    """For the compiler, such as -D."""
+    link_arguments: Sequence[str | Path] = ()
+    optimisation: str | None = None
+    """The level of -O."""
+    check: bool = True
+    auto_sync: bool = True
+    time_limit: float = 60.0
+
+
+class ProgramPlanner:
+    def __init__(
+        self, toolchain: Toolchain, soc: Soc, build_dir: Path, instruments: Instruments, optimisation: str | None
+    ) -> None:
+        self.toolchain = toolchain
+        self.soc = soc
+        self.instruments = instruments
+        level = [f"-O{optimisation}"] if optimisation else []
+        self.folder = build_dir / soc.name / f"programs{instruments.suffix}{''.join(level)}"
+        flags = [*kernel_flags(toolchain, soc, instruments), *level]
+        side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, self.folder, also=("acl", "op_host"))
+        before = [toolchain.sdk / "lib" / f"libopkiln_{name}.a" for name in ("program", "host")]
+        self.side = side._replace(libraries=[*before, *side.libraries, toolchain.acl_library])
+
+    def plan(self, program: Program) -> Plan:
+        for path in (*program.sources, *program.include_folders):
+            require_plain_path(path)
+        name = program.sources[0].stem
+        out = self.folder / f"{name}-{digest(*program.sources, *program.include_folders, *program.flags)[:6]}"
+        texts = read_with_includes(program.sources, program.include_folders)
+        copies = _write_plain_copies(texts, program, out / "sources")
+        flags = ["-DASCENDC_CPU_DEBUG=1", *(f"-I{folder}" for folder in program.include_folders), *program.flags]
+        steps = []
+        for source in program.sources:
+            reached = read_with_includes([source], program.include_folders)
+            has_kernels = source.suffix == ".asc" or any(map(_KERNEL_CODE.search, reached.values()))
+            steps.append(
+                self.toolchain.compile(
+                    f"compiling {source.name}",
+                    self.side,
+                    copies.get(source.resolve(), source),
+                    out / f"{source.stem}-{digest(source)[:4]}.o",
+                    [*flags, "-iquote", str(source.parent)],
+                    [],
+                    files_version(reached),
+                    prelude=has_kernels,
+                )
+            )
+        start = self._write_start(out / "start.cpp", program)
+        purpose = f"compiling the start of {name}"
+        steps.append(self.toolchain.compile(purpose, self.side, start, out / "start.o", [], [], "", prelude=False))
+        objects = [step.outputs[0] for step in steps]
+        target = out / "bin" / name
+        arguments = [*program.link_arguments, "-Wl,--wrap=main", *self.instruments.link_flags]
+        steps.append(self.toolchain.link_program(f"linking {name}", self.side, objects, target, arguments))
+        return Plan(target, steps, texts)
+
+    def _write_start(self, path: Path, program: Program) -> Path:
+        values = {
+            "soc": msgspec.structs.asdict(self.soc),
+            "check": program.check,
+            "auto_sync": program.auto_sync,
+            "time_limit": program.time_limit,
+            "asan_options": ASAN_OPTIONS if self.instruments.asan else "",
+        }
+        generate(path, (generator_version("codegen"), values), lambda: render("program.cpp.j2", **values))
+        return path
+
+
+def _write_plain_copies(texts: dict[Path, bytes], program: Program, folder: Path) -> dict[Path, Path]:
+    """Copies in plain C++ of the files that need one, and of those that include them, by each file's real path."""
+    search = program.include_folders
+    plain = {file: rewrite(text.removeprefix(_BYTE_ORDER_MARK)) for file, text in texts.items()}
+    needed = {file for file, text in texts.items() if plain[file] != text.removeprefix(_BYTE_ORDER_MARK)}
+    needed |= {source for source in program.sources if source in texts and source.suffix != ".cpp"}
+    included = {
+        file: {found.resolve() for name in INCLUDE.findall(text) if (found := find_include(name, file, search))}
+        for file, text in texts.items()
+    }
+    copies: dict[Path, Path] = {}
+    while more := [f for f in texts if f.resolve() not in copies and (f in needed or included[f] & copies.keys())]:
+        copies |= {file.resolve(): folder / f"{file.stem}-{digest(file.resolve())[:6]}.cpp" for file in more}
+
+    def redirect(match: re.Match[bytes], file: Path) -> bytes:
+        found = find_include(match[1], file, search)
+        return b'#include "' + os.fsencode(copies.get(found.resolve(), found)) + b'"' if found else match[0]
+
+    for file in texts:
+        if copy := copies.get(file.resolve()):
+            text = _INCLUDE_LINE.sub(lambda match, file=file: redirect(match, file), plain[file])  # type: ignore[misc]
+            write_if_changed(copy, f"#line 1 {c_string(str(file))}\n".encode() + text)
+    return copies
+
+
+_INCLUDE_LINE = re.compile(rb"(?:\A|(?<=[\r\n]))[ \t]*" + INCLUDE.pattern)
