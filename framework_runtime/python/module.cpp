@@ -6,8 +6,8 @@
 #include "opkiln/runtime/failure.h"
 #include "opkiln/runtime/findings.h"
 #include "opkiln/runtime/host.h"
-#include "text.h"
 #include "opkiln/simd/level.h"
+#include "text.h"
 
 namespace opkiln::python {
 namespace {

@@ -11,7 +11,8 @@ namespace {
 // Lines end as compilers end them: at LF, CR LF or CR.
 std::string ReadLine(const std::string& path, uint32_t number) {
     struct stat status;
-    FILE* file = stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? std::fopen(path.c_str(), "rbe") : nullptr;
+    FILE* file =
+        stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) ? std::fopen(path.c_str(), "rbe") : nullptr;
     if (file == nullptr) return {};
     std::string text;
     uint32_t line = 1;
@@ -67,9 +68,21 @@ std::string Describe(const Finding& finding) {
 }
 
 OpkilnFinding ViewOf(const Finding& f) {
-    return {sizeof(OpkilnFinding), f.line, f.file.c_str(), f.kind.c_str(), f.message.c_str(), f.cure.c_str(),
-            f.pipe.c_str(), f.buffer.c_str(), f.firstByte, f.endByte, f.core, f.count, f.related.c_str(),
-            f.relatedFile.c_str(), f.relatedLine};
+    return {sizeof(OpkilnFinding),
+            f.line,
+            f.file.c_str(),
+            f.kind.c_str(),
+            f.message.c_str(),
+            f.cure.c_str(),
+            f.pipe.c_str(),
+            f.buffer.c_str(),
+            f.firstByte,
+            f.endByte,
+            f.core,
+            f.count,
+            f.related.c_str(),
+            f.relatedFile.c_str(),
+            f.relatedLine};
 }
 
 bool IsDebugging() {

@@ -60,8 +60,10 @@ std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) c
                                                    " entries, but entry " + std::to_string(launch.entry) +
                                                    " is needed; rebuild the operator");
     }
-    RunningLaunch running{
-        kernels_, IsDebugging() ? 1 : std::max(options.threads, 1u), Deadline(options.timeLimitSeconds, options.cancelled), {}};
+    RunningLaunch running{kernels_,
+                          IsDebugging() ? 1 : std::max(options.threads, 1u),
+                          Deadline(options.timeLimitSeconds, options.cancelled),
+                          {}};
     std::string output;
     launch.size = sizeof launch;
     launch.soc = soc_.Get();

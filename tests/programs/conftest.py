@@ -37,7 +37,16 @@ def build_program(build_dir):
 @pytest.fixture(scope="session")
 def opkiln_command(build_dir):
     def run(command, *arguments, typed="", **options):
-        line = [sys.executable, "-m", "opkiln", *command.split(), "--soc=ascend950", "--build-dir", build_dir, *arguments]
+        line = [
+            sys.executable,
+            "-m",
+            "opkiln",
+            *command.split(),
+            "--soc=ascend950",
+            "--build-dir",
+            build_dir,
+            *arguments,
+        ]
         return subprocess.run(line, input=typed, capture_output=True, text=True, check=False, **options)
 
     return run

@@ -52,7 +52,10 @@ def test_launches_are_rewritten_and_nothing_else(parts):
 @pytest.mark.parametrize(
     ("source", "plain"),
     [
-        ("#define GO(k) (k)<<<1, \\\r\n 0>>>\nA<B<C<D>>> x;", "#define GO(k)  OPKILN_LAUNCH((k))(1, \\\r\n 0)\nA<B<C<D>>> x;"),
+        (
+            "#define GO(k) (k)<<<1, \\\r\n 0>>>\nA<B<C<D>>> x;",
+            "#define GO(k)  OPKILN_LAUNCH((k))(1, \\\r\n 0)\nA<B<C<D>>> x;",
+        ),
         ("#define GO (k)<<<1>>>()", "#define GO  OPKILN_LAUNCH((k))(1)()"),
         ("a<<<1>>>(), b<<<2>>>();", " OPKILN_LAUNCH(a)(1)(),  OPKILN_LAUNCH(b)(2)();"),
         ("k<<<\n#if A > 1\n1\n#endif\n>>>();", " OPKILN_LAUNCH(k)(\n#if A > 1\n1\n#endif\n)();"),
@@ -65,7 +68,20 @@ def test_edges(source, plain):
     assert rewrite(source.encode()).decode() == plain
 
 
-PIECES = [*"<>()[]{};,#'\"\\\r\n k0", "<<<", ">>>", "::", "/*", "*/", "//", 'R"(', "__mix__", "__cube__", "define", "\0"]
+PIECES = [
+    *"<>()[]{};,#'\"\\\r\n k0",
+    "<<<",
+    ">>>",
+    "::",
+    "/*",
+    "*/",
+    "//",
+    'R"(',
+    "__mix__",
+    "__cube__",
+    "define",
+    "\0",
+]
 
 
 @quick

@@ -52,7 +52,8 @@ OVERRUN = "out-of-bounds: DataCopy writes bytes 32 to 288 of argument 1, which h
         (
             "undefined_across_launches",
             "the store",
-            "uninitialized: this stores undefined data to bytes 128 to 256 of argument 1, and the host copies them back",
+            "uninitialized: this stores undefined data to bytes 128 to 256 of argument 1, "
+            "and the host copies them back",
         ),
         (
             "debug_launch_half_filled",

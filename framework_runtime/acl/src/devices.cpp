@@ -92,14 +92,13 @@ aclError aclrtGetDeviceInfo(uint32_t deviceId, aclrtDevAttr attr, int64_t* value
     return Call(__func__, [&] {
         RequireDevice(deviceId);
         const OpkilnSoc& soc = *CurrentSettings()->soc.Get();
-        const std::pair<aclrtDevAttr, uint64_t> figures[] = {
-            {ACL_DEV_ATTR_AICORE_CORE_NUM, soc.aic_cores},
-            {ACL_DEV_ATTR_CUBE_CORE_NUM, soc.aic_cores},
-            {ACL_DEV_ATTR_VECTOR_CORE_NUM, soc.aiv_cores},
-            {ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE, soc.ub_bytes},
-            {ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE, soc.memory_bytes},
-            {ACL_DEV_ATTR_L2_CACHE_SIZE, soc.l2_bytes},
-            {ACL_DEV_ATTR_NPU_ARCH, soc.arch}};
+        const std::pair<aclrtDevAttr, uint64_t> figures[] = {{ACL_DEV_ATTR_AICORE_CORE_NUM, soc.aic_cores},
+                                                             {ACL_DEV_ATTR_CUBE_CORE_NUM, soc.aic_cores},
+                                                             {ACL_DEV_ATTR_VECTOR_CORE_NUM, soc.aiv_cores},
+                                                             {ACL_DEV_ATTR_UBUF_PER_VECTOR_CORE, soc.ub_bytes},
+                                                             {ACL_DEV_ATTR_TOTAL_GLOBAL_MEM_SIZE, soc.memory_bytes},
+                                                             {ACL_DEV_ATTR_L2_CACHE_SIZE, soc.l2_bytes},
+                                                             {ACL_DEV_ATTR_NPU_ARCH, soc.arch}};
         for (const auto& [known, figure] : figures) {
             if (known == attr) return void(NotNull(value, "value") = static_cast<int64_t>(figure));
         }

@@ -83,7 +83,8 @@ aclError aclrtStreamWaitEvent(aclrtStream handle, aclrtEvent event) {
     return Call(__func__, [&] {
         Stream& stream = RequireStream(handle);
         const std::shared_ptr<Marker> marker = RequireEvent(event).marker;
-        if (marker != nullptr) Enqueue(stream, {"aclrtStreamWaitEvent", {}, {}, [marker](const Task&) { Reach(*marker); }});
+        if (marker != nullptr)
+            Enqueue(stream, {"aclrtStreamWaitEvent", {}, {}, [marker](const Task&) { Reach(*marker); }});
     });
 }
 

@@ -16,11 +16,13 @@ class ProgramLaunch {
 public:
     ProgramLaunch(const Task& task, int32_t device, const Allocation* workspace) : task_(task), uses_(task.uses) {
         for (const auto& [data, memory] : Allocation::All()) {
-            if (memory->kind == Allocation::Kind::kShared || (memory->kind == Allocation::Kind::kDevice && memory->device == device)) {
+            if (memory->kind == Allocation::Kind::kShared ||
+                (memory->kind == Allocation::Kind::kDevice && memory->device == device)) {
                 if (!IsUsed(task.uses, *memory)) uses_.push_back({memory, Text("allocation %lu", memory->number)});
             }
         }
-        for (const Use& use : uses_) AddBuffer(use, buffers_.size() < task.uses.size(), use.allocation.get() == workspace);
+        for (const Use& use : uses_)
+            AddBuffer(use, buffers_.size() < task.uses.size(), use.allocation.get() == workspace);
     }
 
     static bool IsUsed(const std::vector<Use>& uses, const Allocation& memory) {
@@ -39,13 +41,16 @@ public:
         launch.contents = contents_.data();
         launch.content_count = contents_.size();
         launch.keep_context = this;
-        launch.keep = [](void* self, const OpkilnContent* content) { static_cast<ProgramLaunch*>(self)->Keep(*content); };
+        launch.keep = [](void* self, const OpkilnContent* content) {
+            static_cast<ProgramLaunch*>(self)->Keep(*content);
+        };
         std::string output = runtime::KernelLibrary(*request.kernels, settings.soc).Launch(launch, settings.options);
         for (const Use& use : task_.uses) {
             const int64_t offset = use.allocation->TakeStrayWrite();
             if (offset == 0) continue;
             Report(task_.site, "out-of-bounds",
-                   Text("a raw pointer writes byte %ld of %s, which has %lu", offset, use.role.c_str(), use.allocation->bytes),
+                   Text("a raw pointer writes byte %ld of %s, which has %lu", offset, use.role.c_str(),
+                        use.allocation->bytes),
                    "run with --asan for the exact place");
         }
         return output;
@@ -108,8 +113,9 @@ std::vector<Use> FindUses(const OpkilnProgramLaunch& request, int32_t device) {
             }
             if (memory != nullptr) memory->used = true;
             if (memory != nullptr && !ProgramLaunch::IsUsed(uses, *memory)) {
-                uses.push_back({memory, argument.is_pointer ? Text("argument %u", index)
-                                                            : Text("the memory at byte %zu of argument %u", at, index)});
+                uses.push_back({memory, argument.is_pointer
+                                            ? Text("argument %u", index)
+                                            : Text("the memory at byte %zu of argument %u", at, index)});
             }
         }
     }
@@ -150,7 +156,8 @@ void ReportLaunch(const std::function<std::string()>& launch) {
         Refusal refusal{ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "a kernel failed", true};
         for (const runtime::Finding& finding : failure.findings) {
             refusal.message += "\n" + Report(finding);
-            if (finding.kind == "timeout" || finding.kind == "deadlock") refusal.code = ACL_ERROR_RT_VECTOR_CORE_TIMEOUT;
+            if (finding.kind == "timeout" || finding.kind == "deadlock")
+                refusal.code = ACL_ERROR_RT_VECTOR_CORE_TIMEOUT;
         }
         throw refusal;
     } catch (const runtime::Failure& failure) {

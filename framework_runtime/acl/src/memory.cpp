@@ -98,7 +98,8 @@ void CopyContents(const Range& target, const Range& source) {
     if (!source.OnDevice()) return target.allocation->Mark(target.begin, target.end, {State::kDefined, {}});
     sim::IntervalMap<Content> moved;
     ForEachContent(source, [&](const Content& content, uint64_t begin, uint64_t end) {
-        moved.Update(begin - source.begin, end - source.begin, [&](Content& part, uint64_t, uint64_t) { part = content; });
+        moved.Update(begin - source.begin, end - source.begin,
+                     [&](Content& part, uint64_t, uint64_t) { part = content; });
     });
     moved.Visit(0, UINT64_MAX, [&](const Content& content, uint64_t begin, uint64_t end) {
         target.allocation->Mark(target.begin + begin, target.begin + end, content);
@@ -154,7 +155,8 @@ void Free(Kind kind, const void* address, const char* name, const char* allocato
     if (!memory->used && kind != Kind::kPinned) memory->ReportWaste("freed without having been used", "leave it out");
     ForEachWaitingUse(*memory, [](Task& task, size_t use) {
         Report(task.site, "race",
-               Text("%s uses %s, which is freed before it is synchronised", task.what.c_str(), task.uses[use].role.c_str()),
+               Text("%s uses %s, which is freed before it is synchronised", task.what.c_str(),
+                    task.uses[use].role.c_str()),
                "call aclrtSynchronizeStream first; freeing does not wait for streams");
     });
     Allocation::All().erase(memory->data);
@@ -183,8 +185,7 @@ aclError aclrtFreeHost(void* hostPtr) {
 
 void* opkiln_acl_allocate_shared(size_t bytes, const char* file, uint32_t line) {
     void* data = nullptr;
-    Call("GmAlloc",
-                 [&] {
+    Call("GmAlloc", [&] {
         Allocation& memory = Allocation::Create(Kind::kShared, bytes, -1, CurrentSettings()->options.check);
         memory.origin = Site::Here(file, line);
         data = memory.data;
@@ -247,8 +248,9 @@ aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count)
 aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
     return Call(__func__, [&] {
         const Range target = FillTarget(devPtr, maxCount, count);
-        Enqueue(RequireStream(stream), {"aclrtMemsetAsync", {}, {{target.allocation, "devPtr"}}, [target, value](const Task&) {
-                                            Fill(target, value);
-                                        }});
+        Enqueue(RequireStream(stream),
+                {"aclrtMemsetAsync", {}, {{target.allocation, "devPtr"}}, [target, value](const Task&) {
+                     Fill(target, value);
+                 }});
     });
 }

@@ -13,9 +13,9 @@ namespace {
 
 void FinishProgram(int status, void*) {
     Call("exit", [] {
- FinishDevice(-1);
- for (const auto& [data, memory] : Allocation::All()) memory->ReportWaste("never freed", "free it");
- });
+        FinishDevice(-1);
+        for (const auto& [data, memory] : Allocation::All()) memory->ReportWaste("never freed", "free it");
+    });
     if (status == 0 && HasPrintedFindings()) {
         std::fflush(nullptr);
         _exit(1);

@@ -61,7 +61,8 @@ std::vector<Stream*> FinishDevice(int32_t device) {
         if (device < 0 || stream->context->device == device) streams.push_back(stream.get());
     }
     // The stream that was used last goes first, so that a missing event shows.
-    std::sort(streams.begin(), streams.end(), [](Stream* a, Stream* b) { return a->lastSubmission > b->lastSubmission; });
+    std::sort(streams.begin(), streams.end(),
+              [](Stream* a, Stream* b) { return a->lastSubmission > b->lastSubmission; });
     for (Stream* stream : streams) Finish(*stream);
     return streams;
 }

@@ -33,8 +33,9 @@ void FailOnAccess(void* code, const uint8_t* address, size_t bytes, const char* 
     const Site site = SiteOf(code, core->lastSite);
     const int64_t onChip = address - core->memory.Base(OPKILN_MEMORY_UB);
     if (onChip >= -kNearBytes && onChip < static_cast<int64_t>(LocalMemory::kWindowBytes)) {
-        core->Fail(kRawBounds, site, "a raw pointer %s bytes %ld to %ld of UB, outside the buffers that GetPhyAddr gave",
-                   verb, onChip, onChip + static_cast<int64_t>(bytes));
+        core->Fail(kRawBounds, site,
+                   "a raw pointer %s bytes %ld to %ld of UB, outside the buffers that GetPhyAddr gave", verb, onChip,
+                   onChip + static_cast<int64_t>(bytes));
     }
     const GlobalBuffer* nearest = nullptr;
     int64_t least = kNearBytes;
@@ -54,11 +55,11 @@ void FailOnAccess(void* code, const uint8_t* address, size_t bytes, const char* 
 }  // namespace opkiln::sim
 
 // The size is an argument only where it is not in the name. Host code's accesses go on to the sanitizer's own report.
-#define OPKILN_WRAP_REPORT(name, verb, bytes)                                                                   \
-    extern "C" void __real___asan_report_##name(const uint8_t*, size_t);                                        \
-    extern "C" void __wrap___asan_report_##name(const uint8_t* address, size_t given) {                         \
+#define OPKILN_WRAP_REPORT(name, verb, bytes)                                                                 \
+    extern "C" void __real___asan_report_##name(const uint8_t*, size_t);                                      \
+    extern "C" void __wrap___asan_report_##name(const uint8_t* address, size_t given) {                       \
         opkiln::sim::FailOnAccess(static_cast<char*>(__builtin_return_address(0)) - 1, address, bytes, verb); \
-        __real___asan_report_##name(address, given);                                                            \
+        __real___asan_report_##name(address, given);                                                          \
     }
 #define OPKILN_WRAP_REPORTS(suffix, bytes) \
     OPKILN_WRAP_REPORT(load##suffix, "reads", bytes) OPKILN_WRAP_REPORT(store##suffix, "writes", bytes)

@@ -29,11 +29,16 @@ void GlobalMemory::HandOverContents(const OpkilnLaunch& launch) const {
         const GlobalBuffer& buffer = buffers_[index];
         if (buffer.region == nullptr) continue;
         const auto origin = static_cast<uint64_t>(buffer.data - buffer.region->begin);
-        buffer.region->content.Visit(origin, origin + buffer.bytes, [&](const Content& content, uint64_t begin, uint64_t end) {
-            const OpkilnContent kept{index, content.state == Content::State::Defined, begin - origin, end - origin,
-                                     content.site.file, content.site.line};
-            launch.keep(launch.keep_context, &kept);
-        });
+        buffer.region->content.Visit(origin, origin + buffer.bytes,
+                                     [&](const Content& content, uint64_t begin, uint64_t end) {
+                                         const OpkilnContent kept{index,
+                                                                  content.state == Content::State::Defined,
+                                                                  begin - origin,
+                                                                  end - origin,
+                                                                  content.site.file,
+                                                                  content.site.line};
+                                         launch.keep(launch.keep_context, &kept);
+                                     });
     }
 }
 

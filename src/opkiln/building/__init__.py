@@ -5,4 +5,13 @@ from opkiln.building.folder import BuildFolder
 from opkiln.building.instruments import Instruments
 from opkiln.building.program import Program
 
-__all__ = ["BuildFolder", "BuildResult", "Builder", "Failure", "Instruments", "Program", "build_kernels", "build_operators"]
+__all__ = [
+    "BuildFolder",
+    "BuildResult",
+    "Builder",
+    "Failure",
+    "Instruments",
+    "Program",
+    "build_kernels",
+    "build_operators",
+]

@@ -49,9 +49,14 @@ class KernelPlanner:
         self.soc = soc
         self.generator = generator_version("codegen", "layouts")
         folder = build_dir / soc.name / instruments.suffix.removeprefix("-")
-        self.side = toolchain.side("op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder)
+        self.side = toolchain.side(
+            "op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder
+        )
         # Clang would otherwise leave its sanitizer's runtime to an executable.
-        self.link_flags = [*instruments.link_flags, *(["-shared-libasan"] if instruments.asan and toolchain.is_clang else [])]
+        self.link_flags = [
+            *instruments.link_flags,
+            *(["-shared-libasan"] if instruments.asan and toolchain.is_clang else []),
+        ]
 
     def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
         (source,), search = sources.files, sources.search
@@ -131,7 +136,11 @@ class KernelPlanner:
 
         library = out / f"{name}_kernel.so"
         objects = [step.outputs[0] for step in steps]
-        steps.append(self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_kernels", self.link_flags))
+        steps.append(
+            self.toolchain.link(
+                f"linking {library.name}", self.side, objects, library, "opkiln_kernels", self.link_flags
+            )
+        )
         editor_flags = [*flags, *(f"-D{macro}={value}" for macro, value in variants[0])]
         editor_flags += [flag for header in (_PRECOMPILED[0], *headers) for flag in ("-include", str(header))]
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])

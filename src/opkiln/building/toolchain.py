@@ -71,7 +71,15 @@ class Toolchain:
         write_if_changed(record, f"{kind} {major}")
         return f"{kind} {major}"
 
-    def side(self, part: str, library: str, flags: Sequence[str], headers: Sequence[str], folder: Path, also: Sequence[str] = ()) -> Side:
+    def side(
+        self,
+        part: str,
+        library: str,
+        flags: Sequence[str],
+        headers: Sequence[str],
+        folder: Path,
+        also: Sequence[str] = (),
+    ) -> Side:
         """`part` and `library` name a part of the SDK, and `headers` are precompiled into `folder`.
 
         The headers of the parts in `also` can be included too.

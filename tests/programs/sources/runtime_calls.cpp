@@ -78,5 +78,6 @@ SCENARIO(refusals) {
 }
 
 SCENARIO(small_types) {
-    std::cout << aclFloatToFloat16(1.5f) << " " << aclFloat16ToFloat(0xC100) << " " << aclDataTypeSize(ACL_BF16) << "\n";
+    std::cout << aclFloatToFloat16(1.5f) << " " << aclFloat16ToFloat(0xC100) << " " << aclDataTypeSize(ACL_BF16)
+              << "\n";
 }

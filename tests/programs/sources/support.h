@@ -19,8 +19,8 @@ struct Scenario {
     const Scenario* next;
 };
 
-#define SCENARIO(name)                                  \
-    static void name();                                 \
+#define SCENARIO(name)                                 \
+    static void name();                                \
     static const Scenario name##Scenario(#name, name); \
     static void name()
 

@@ -17,7 +17,8 @@ void Bind(const Kernel& kernel, const OpkilnProgramLaunch& launch, Arguments... 
 
         decltype(call) function;
     };
-    Submit(new Bound(call), launch, {{__builtin_addressof(arguments), sizeof(Arguments), std::is_pointer_v<Arguments>}...});
+    Submit(new Bound(call), launch,
+           {{__builtin_addressof(arguments), sizeof(Arguments), std::is_pointer_v<Arguments>}...});
 }
 
 // A kernel with overloads or template arguments to deduce, which only a call can resolve.
@@ -87,17 +88,17 @@ auto Configure(Kernel kernel, Probe, Site site) {
 
 }  // namespace opkiln::sim
 
-#define OPKILN_LAUNCH(...)                                                                                       \
-    ::opkiln::sim::Configure(                                                                                    \
-        [=](const auto&... opkilnArguments) -> decltype(__VA_ARGS__(opkilnArguments...)) {                       \
-            __VA_ARGS__(opkilnArguments...);                                                                     \
-        },                                                                                                       \
+#define OPKILN_LAUNCH(...)                                                                                     \
+    ::opkiln::sim::Configure(                                                                                  \
+        [=](const auto&... opkilnArguments) -> decltype(__VA_ARGS__(opkilnArguments...)) {                     \
+            __VA_ARGS__(opkilnArguments...);                                                                   \
+        },                                                                                                     \
         [&](auto opkilnTag) -> decltype(::opkiln::sim::PointerTo(opkilnTag, __VA_ARGS__)) { return nullptr; }, \
         ::opkiln::sim::Site::Here())
 
 // The body of a kernel that is declared __cube__ or __mix__ starts with this.
 #define __cube__
-#define OPKILN_KERNEL_CORES(cube, vector)                            \
+#define OPKILN_KERNEL_CORES(cube, vector)                              \
     KERNEL_TASK_TYPE_DEFAULT((cube) == 0     ? KERNEL_TYPE_MIX_AIV_1_0 \
                              : (vector) == 0 ? KERNEL_TYPE_MIX_AIC_1_0 \
                              : (vector) == 1 ? KERNEL_TYPE_MIX_AIC_1_1 \

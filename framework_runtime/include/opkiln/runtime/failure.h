@@ -51,16 +51,18 @@ public:
 // An operator's host code trapped, crashed or ran past the time limit.
 class HostCrash : public Failure {
 public:
-    HostCrash(std::string cause, const std::string& message, std::string library, std::vector<uintptr_t> frames, const void* address)
+    HostCrash(std::string cause, const std::string& message, std::string library, std::vector<uintptr_t> frames,
+              const void* address)
         : Failure(Kind::kTiling, message),
           cause(std::move(cause)),
           library(std::move(library)),
-          frames(std::move(frames)), address(address) {}
+          frames(std::move(frames)),
+          address(address) {}
 
     std::string cause;  // "overflow", "crash" or "timeout"
     std::string library;
     std::vector<uintptr_t> frames;  // addresses within the library's file, innermost first
-    const void* address;  // that was touched
+    const void* address;            // that was touched
 };
 
 }  // namespace opkiln::runtime
