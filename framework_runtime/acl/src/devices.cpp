@@ -1,8 +1,8 @@
 // Initialisation, devices and contexts.
 #include <unistd.h>
 
-#include "opkiln/engine/small_float.h"
 #include "opkiln/runtime/data_types.h"
+#include "opkiln/small_float.h"
 #include "streams.h"
 
 namespace opkiln::acl {
