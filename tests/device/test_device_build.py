@@ -84,7 +84,8 @@ def main_job(repository, build_dir, tmp_path):
     return run
 
 
-def test_the_main_job_yields_an_installer_and_a_wheel(cann, main_job, tmp_path):
+def test_the_main_job_yields_an_installer_and_a_wheel(cann, main_job, build_dir, tmp_path):
+    shutil.rmtree(build_dir / "ascend950/device-Acme_1", ignore_errors=True)
     config = cann / "opp/built-in/op_impl/ai_core/tbe/config/ascend950/aic-ascend950-ops-info-math.json"
     config.parent.mkdir(parents=True)
     config.write_text(json.dumps({"HansEncode": {}, "Abs": {}}))

@@ -34,8 +34,9 @@ def test_a_missing_dtype(problems, built):
         for side in ("inputs", "outputs")
     }
     found = "float32,float32,float32; float16,float16,float16; int32,int32,int32"
-    assert problems(definition=msgspec.structs.replace(definition, combinations=4, **sides)) == [
-        f"lib/add_kernel.so has entries for {found}, but the OpDef needs {found}; int8,int8,int8"
+    assert problems(definition=msgspec.structs.replace(definition, combinations=4, **sides))[:2] == [
+        f"lib/add_{name}.so has entries for {found}, but the OpDef needs {found}; int8,int8,int8"
+        for name in ("kernel", "cpu_baseline")
     ]
 
 
@@ -45,7 +46,7 @@ def test_another_operators_host_code(problems, built):
 
 
 def test_a_kernel_for_another_soc(problems):
-    (problem,) = problems(soc=resolve("ascend910b"))
+    (problem,) = problems(soc=resolve("ascend910b"), cpu_libraries={})
     assert problem.startswith("lib/add_kernel.so does not load: lib/add_kernel.so was compiled for architecture 3510")
 
 
