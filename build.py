@@ -46,8 +46,9 @@ def sdk_files() -> list[tuple[str, int, int]]:
 def needed_extras(arguments: list[str]) -> list[str]:
     if arguments[:1] == ["selftest"]:
         return ["dev"]
-    if arguments[:1] == ["validate"] and any(argument.split("=")[0] == "--input" for argument in arguments):
-        return ["models"]
+    if arguments[:1] == ["validate"]:
+        given = {argument.split("=")[0] for argument in arguments}
+        return [extra for option, extra in (("--input", "models"), ("--ray", "ray")) if option in given]
     return []
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from opkiln.errors import (
     ArgumentError,
     BuildError,
+    ClusterError,
     Error,
     InputError,
     KernelError,
@@ -25,6 +26,7 @@ __all__ = [
     "ABSENT",
     "ArgumentError",
     "BuildError",
+    "ClusterError",
     "Error",
     "Finding",
     "Graph",

@@ -61,5 +61,9 @@ class TaskError(Error):
         self.name = name
 
 
+class ClusterError(Error):
+    """Ray could not be reached, or gave up on a task."""
+
+
 class ResourceError(Error, MemoryError):
     """This machine lacks the memory that a call needs."""

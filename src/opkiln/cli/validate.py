@@ -36,6 +36,7 @@ _PROBLEMS_SHOWN = 5
     multiple=True,
     help="Take tensors from a .safetensors or .npy file, a folder, or a Hugging Face model.",
 )
+@click.option("--ray", metavar="ADDRESS", help="Spread the cases over the workers of this Ray cluster, or of auto.")
 @options.check
 @options.strict
 @click.option(

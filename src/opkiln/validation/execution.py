@@ -74,7 +74,7 @@ class Execution:
         except _FAILURES as error:
             yield self._failure(blank, error)
 
-    def _run(self, case: Case | MalformedCase, blank: CaseRecord) -> CaseRecord:
+    def _describe(self, case: Case | MalformedCase, blank: CaseRecord) -> CaseRecord:
         if not isinstance(case, Case | MalformedCase):
             raise TypeError(f"a case must be an opkiln.validation.Case, not {type(case).__name__}")
         record = replace(blank, name=as_text(case.name), dtype=case.tensor.dtype.name, shape=case.tensor.shape)
@@ -82,6 +82,10 @@ class Execution:
         if isinstance(case, Case) and case.cell:
             row, column = (as_text(str(label)) for label in case.cell)
             record = replace(record, cell=(row, column))
+        return record
+
+    def _run(self, case: Case | MalformedCase, blank: CaseRecord) -> CaseRecord:
+        record = self._describe(case, blank)
         log = io.StringIO()
         started = time.perf_counter()
         try:

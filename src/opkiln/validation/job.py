@@ -4,6 +4,7 @@ import hashlib
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime, timezone
 from importlib.metadata import version
 from pathlib import Path
@@ -43,6 +44,7 @@ class Validation(msgspec.Struct, kw_only=True):
     inputs: Sequence[str]
     check: bool
     jobs: int | None
+    ray: str | None
     command: str
     on_step: Callable[[str], None]
     on_case: Callable[[CaseRecord], None]
@@ -74,7 +76,8 @@ class Validation(msgspec.Struct, kw_only=True):
             raise UsageError(f"{wheel} does not hold {', '.join(missing)}; it holds {', '.join(package)}")
         absent = "cases_for" if self.inputs else "cases"
         reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
-        cases = list(self._run_cases(declarations, package, tensors, reasons))
+        with self._executions(wheel) as execution:
+            cases = list(self._run_cases(execution, declarations, package, tensors, reasons))
         covered = {operator for case in cases for operator in case.operators}
         counts = count(cases, malformed=False)
         source = package.manifest and package.manifest.source
@@ -145,8 +148,17 @@ class Validation(msgspec.Struct, kw_only=True):
         self._step(f"Package {wheel}, operators: {', '.join(package)}")
         return wheel, hashlib.sha256(wheel.read_bytes()).hexdigest(), package
 
+    def _executions(self, wheel: Path) -> AbstractContextManager[Callable[..., Execution]]:
+        if self.ray is None:
+            return nullcontext(Execution)
+        from opkiln.cluster.validation import on_cluster
+
+        self._step(f"The cases run on the Ray cluster at {self.ray}")
+        return on_cluster(self.ray, wheel, {"soc": self.soc, "platform": self.platform, "check": self.check})
+
     def _run_cases(
         self,
+        execution: Callable[..., Execution],
         declarations: Sequence[Declaration],
         package: Package,
         tensors: Sequence[StoredTensor] | None,
@@ -158,7 +170,7 @@ class Validation(msgspec.Struct, kw_only=True):
                 reasons |= dict.fromkeys(declaration.operators, reason)
                 continue
             self._step(f"Cases of {declaration.file}")
-            for case in Execution(declaration, package, self.soc).records(tensors):
+            for case in execution(declaration, package, self.soc).records(tensors):
                 self.on_case(case)
                 yield case
 
