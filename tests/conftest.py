@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
+from emulation import Emulator
 
 from opkiln.building import build_kernels, build_operators
 from opkiln.soc import resolve
@@ -12,6 +13,10 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 
 # A real CANN would take part in every wheel.
 os.environ.pop("ASCEND_HOME_PATH", None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--aarch64", action="store_true", help="cross-compile the simulator, and run it under qemu-user")
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +30,12 @@ def build_dir():
 
 
 @pytest.fixture(scope="session")
-def build_ops(build_dir):
+def emulator(build_dir, pytestconfig):
+    return Emulator(build_dir / "aarch64", engine=pytestconfig.getoption("aarch64"))
+
+
+@pytest.fixture(scope="session")
+def build_native_ops(build_dir):
     """Builds operators of ops/, or of another tree, and returns the BuiltOperator of each."""
 
     def build(names=None, soc="ascend950", root=REPOSITORY / "ops", kernels=True):
@@ -36,10 +46,27 @@ def build_ops(build_dir):
 
 
 @pytest.fixture(scope="session")
-def build_source(build_dir):
+def build_ops(build_native_ops, request):
+    """Like `build_native_ops`, but with --aarch64 the kernels are emulated."""
+
+    def build(names=None, soc="ascend950", root=REPOSITORY / "ops", kernels=True):
+        built = build_native_ops(names, soc, root, kernels)
+        if kernels and request.config.getoption("aarch64"):
+            soc = resolve(soc) if isinstance(soc, str) else soc
+            return [request.getfixturevalue("emulator").rebuild(op, soc, root) for op in built]
+        return built
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def build_source(build_dir, request):
     """Builds the named kernel functions of one source file, and returns the library's path."""
 
     def build(source, entries, soc="ascend950"):
-        return build_kernels(source, entries, resolve(soc) if isinstance(soc, str) else soc, build_dir)
+        soc = resolve(soc) if isinstance(soc, str) else soc
+        if request.config.getoption("aarch64"):
+            return request.getfixturevalue("emulator").build_source(source, entries, soc)
+        return build_kernels(source, entries, soc, build_dir)
 
     return build

@@ -92,7 +92,7 @@ private:
     template <bool kSpilled>
     OPKILN_INLINE void Shift(int32_t group, uint8_t* ranks, const uint8_t* words) {
         const int32_t width = widths_[group];
-        const Bytes mask = Bytes{} + static_cast<uint8_t>((1 << width) - 1);
+        const auto mask = static_cast<uint8_t>((1 << width) - 1);
         const auto takeLow = [&](int32_t lane) {
             uint16_t* const place = states_ + group * kGroupElements + lane;
             const auto states = Load<Shorts>(place);

@@ -86,7 +86,7 @@ private:
             const Bytes bits = Merge<kLanes / kFirstRun>(merged + first / kFirstRun);
             Bytes lengths = {};
 #pragma GCC unroll 8
-            for (int32_t bit = 0; bit < kMaxWidth; ++bit) lengths -= As<Bytes>(bits >= static_cast<uint8_t>(1 << bit));
+            for (uint8_t least = 1; least != 0; least *= 2) lengths -= As<Bytes>(bits >= least);
             Store(widths + first, lengths);
         }
     }

@@ -38,8 +38,8 @@ class CpuKernelPlanner:
         sides = {}
         for level, flags in simd_flags(self.toolchain.sdk).items():
             side = self.toolchain.side("op_kernel", "opkiln_cpu", [*_FLAGS, *flags], _PRELUDE, self.shared)
-            # Precompiling the prelude for each level would take longer than it saves.
-            sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]))
+            # Precompiling the prelude for each level would take longer than it saves. No tiling code is linked.
+            sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]), libraries=side.libraries[:1])
         return sides
 
     def plan(self, definition: Definition, folder: Path, root: Path, out: Path) -> dict[str, Plan]:
