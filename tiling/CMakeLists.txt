@@ -1,9 +1,11 @@
-# CANN code reaches one header by several paths. This installs each alias as a header that includes the real one.
+# CANN code reaches one header by several paths. This installs each alias as a header that includes the real one,
+# by a relative path: a tree may have a header of its own with the real one's name.
 function(opkiln_header_aliases header)
   get_filename_component(part "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
   foreach(alias IN LISTS ARGN)
-    file(CONFIGURE OUTPUT "aliases/${alias}" CONTENT "#include <${header}>\n")
     get_filename_component(folder "${alias}" DIRECTORY)
+    file(RELATIVE_PATH path "/${folder}" "/${header}")
+    file(CONFIGURE OUTPUT "aliases/${alias}" CONTENT "#include \"${path}\"\n")
     install(FILES "${CMAKE_CURRENT_BINARY_DIR}/aliases/${alias}" DESTINATION "sdk/${part}/include/${folder}")
   endforeach()
 endfunction()
