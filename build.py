@@ -49,7 +49,7 @@ def needed_extras(arguments: list[str]) -> list[str]:
     if arguments[:1] == ["validate"]:
         given = {argument.split("=")[0] for argument in arguments}
         return [extra for option, extra in (("--input", "models"), ("--ray", "ray")) if option in given]
-    return []
+    return ["coverage"] if "--cov" in arguments else []
 
 
 class Setup:

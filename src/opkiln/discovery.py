@@ -39,6 +39,12 @@ class OperatorFolder(NamedTuple):
         """Whether it has a place for GoogleTest files."""
         return any((self.path / "tests" / "ut" / part).is_dir() for part in ("op_host", "op_kernel"))
 
+    @property
+    def has_python_tests(self) -> bool:
+        tests = self.path / "tests"
+        own = (file for file in tests.rglob("test_*.py") if file.relative_to(tests).parts[0] not in ("ut", "st"))
+        return (self.path / "capacity.toml").exists() or any(own)
+
     def answers_to(self, name: str) -> bool:
         return name in self.types or name in map(snake_case, self.types)
 
@@ -134,6 +140,10 @@ def sources_in(folder: Path) -> list[Path]:
     return [folder / name for name in sorted(names) if name.endswith(SOURCE_SUFFIXES) and not name.startswith(".")]
 
 
+def without_comments(text: bytes) -> bytes:
+    return _COMMENT_OR_STRING.sub(lambda match: match[1] or b" ", text)
+
+
 def _folders_with_host_code(folder: str, visited: set[tuple[int, int]]) -> Iterator[str]:
     try:
         status = os.stat(folder)  # noqa: PTH116
@@ -200,4 +210,4 @@ def _registering_code(source: Path) -> bytes:
         text = source.read_bytes()
     except OSError:
         return b""
-    return _COMMENT_OR_STRING.sub(lambda match: match[1] or b" ", text) if b"OP_ADD" in text else b""
+    return without_comments(text) if b"OP_ADD" in text else b""

@@ -197,11 +197,6 @@ def test_an_error_inside_the_sdk_starts_at_the_users_line(project):
         ("op_kernel/idle.cpp", "", "the kernel file must define `__global__ __aicore__ void idle(...)`\n"),
         (
             "op_kernel/idle.h",
-            "\nASCENDC_TPL_ARGS_DECL(Idle);",
-            "{file}:2: error: this operator declares template tiling keys (ASCENDC_TPL), which opkiln does not support",
-        ),
-        (
-            "op_kernel/idle.h",
             '#include "atvoss/util/dag.h"',
             "{file}:1: error: this operator is built on ATVOSS, which opkiln does not support yet\n",
         ),

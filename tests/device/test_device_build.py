@@ -52,7 +52,7 @@ class Copy:
         return msgspec.structs.replace(
             self._original,
             folder=folder,
-            rules_file=folder / "capacity.toml",
+            rules_file=self.add / "capacity.toml",
             host_sources=HostPlanner(Toolchain(plans), wirings, plans).plan(operator, plans / "definition.json")[1],
             kernel_sources=kernel_sources(self._original.definition, wirings.of(operator), self.root),
         )

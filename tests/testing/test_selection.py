@@ -50,7 +50,7 @@ def test_stages_and_filter(bench, options, names):
 
 def test_selecting_nothing_fails(bench):
     assert bench.run().problems_text() == (
-        "no test was selected: the operators have no tests/test_*.py with tests in it"
+        "no test was selected: the operators have no tests in tests/test_*.py or, for this SoC, in tests/ut/"
     )
     bench.write("add/tests/test_a.py", SUITES)
     summary = bench.run(gtest_filter="Nothing.*")

@@ -11,9 +11,10 @@ FLAT = Path(__file__).with_name("flat")
 X = np.arange(64, dtype=np.int32)
 
 
-@pytest.fixture
-def load(command, tmp_path):
+@pytest.fixture(scope="module")
+def load(command, tmp_path_factory):
     def build(*arguments):
+        tmp_path = tmp_path_factory.mktemp("dist")
         done = command(FLAT, "--pkg", "--dist-dir", tmp_path, *arguments)
         assert done.returncode == 0, done.stdout + done.stderr
         return opkiln.load(next(tmp_path.glob("*.whl")))
@@ -21,16 +22,31 @@ def load(command, tmp_path):
     return build
 
 
+@pytest.fixture(scope="module")
+def ops(load):
+    return load()
+
+
 def assert_races(operator):
     with pytest.raises(opkiln.KernelError, match=r"shift_and_scale.h:16: error: race: Muls on pipe V"):
         operator(X)
 
 
-def test_cmake_turns_auto_sync_off_for_one_operator(load):
-    ops = load()
+def test_cmake_turns_auto_sync_off_for_one_operator(ops):
     np.testing.assert_array_equal(ops.aided(X), (X + 1) * 3)
     assert_races(ops.by_hand)
 
 
 def test_the_command_line_turns_auto_sync_off(load):
     assert_races(load("--ops=aided", "--bisheng_flags=ccec_g,--cce-auto-sync=off").aided)
+
+
+@pytest.mark.parametrize(("dtype", "shift"), [("int32", 4), ("int32", 5), ("float32", 5), ("float32", -10)])
+def test_each_template_key_has_its_instance(ops, dtype, shift):
+    np.testing.assert_array_equal(ops.keyed(X.astype(dtype), shift=shift), (X + shift) * 3)
+
+
+@pytest.mark.parametrize(("dtype", "shift"), [("int32", 10), ("float32", 6), ("float32", -4)])
+def test_a_key_that_is_declared_but_not_selected_is_a_finding(ops, dtype, shift):
+    with pytest.raises(opkiln.KernelError, match=r"keyed_arguments.h:\d+: error: unsupported: tiling chose key "):
+        ops.keyed(X.astype(dtype), shift=shift)

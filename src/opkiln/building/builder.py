@@ -56,6 +56,7 @@ class Builder:
         progress: Progress | None = None,
         kernel_options: Sequence[str] = (),
         instruments: Instruments = NO_INSTRUMENTS,
+        toolchain: Toolchain | None = None,
     ) -> None:
         self.folder = folder
         self.soc = soc
@@ -63,7 +64,7 @@ class Builder:
         self.verbose = verbose
         self.progress = progress
         self.instruments = instruments
-        self.toolchain = Toolchain(folder.path)
+        self.toolchain = toolchain or Toolchain(folder.path)
         self.kernel_options = kernel_options
         self._ran: list[StepResult] = []
 
@@ -178,16 +179,16 @@ class Builder:
         failed = [result for result in results if result.failed]
         for result in failed:
             if result.step in shared:
-                raise BuildError(f"{result.step.purpose} failed:\n{self._explain(result)}")
+                raise BuildError(f"{result.step.purpose} failed:\n{self.explain(result)}")
         problems = {}
         for key, plan in plans.items():
             if own := [result for result in failed if result.step in plan.steps]:
                 # Variants of a kernel usually fail alike.
-                explanations = "\n".join(dict.fromkeys(map(self._explain, own)))
+                explanations = "\n".join(dict.fromkeys(map(self.explain, own)))
                 problems[key] = (not self.verbose and unsupported_feature(plan.sources)) or explanations
         return problems
 
-    def _explain(self, result: StepResult) -> str:
+    def explain(self, result: StepResult) -> str:
         if self.verbose:
             return result.transcript()
         return (

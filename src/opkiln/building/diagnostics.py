@@ -13,19 +13,16 @@ _ERROR = re.compile(r" (?:fatal )?error: (.*)")
 _EXCERPT = re.compile(r" *\d* \| ")
 _ENTRY_MACRO = re.compile(r"OPKILN_KERNEL_ENTRY\(\w+, (\w+)\)")
 
-_NOT_SUPPORTED = {
-    re.compile(rb"""#\s*include\s*["<][^">\n]*atvoss/"""): "is built on ATVOSS",
-    re.compile(rb"(?m)^\s*ASCENDC_TPL_(?:ARGS_DECL|SEL)\s*\("): "declares template tiling keys (ASCENDC_TPL)",
-}
+_NO_ATVOSS = "this operator is built on ATVOSS, which opkiln does not support yet"
+_ATVOSS = re.compile(rb"""#\s*include\s*["<][^">\n]*atvoss/""")
 
 
 def unsupported_feature(sources: dict[Path, bytes]) -> str | None:
     """Why sources that failed to compile could not have compiled, whatever else is wrong with them."""
-    for pattern, what in _NOT_SUPPORTED.items():
-        for file, text in sources.items():
-            if found := pattern.search(text):
-                line = text.count(b"\n", 0, found.end()) + 1
-                return f"{file.resolve()}:{line}: error: this operator {what}, which opkiln does not support yet"
+    for file, text in sources.items():
+        if found := _ATVOSS.search(text):
+            line = text.count(b"\n", 0, found.end()) + 1
+            return f"{file.resolve()}:{line}: error: {_NO_ATVOSS}"
     return None
 
 

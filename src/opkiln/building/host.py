@@ -54,12 +54,12 @@ class HostCode(NamedTuple):
 
 
 class HostPlanner:
-    def __init__(self, toolchain: Toolchain, wirings: Wirings, build_dir: Path) -> None:
+    def __init__(self, toolchain: Toolchain, wirings: Wirings, build_dir: Path, more_flags: Sequence[str] = ()) -> None:
         self.toolchain = toolchain
         self.wirings = wirings
         self.tree = wirings.tree
         self.build_dir = build_dir
-        flags = [*_FLAGS, "-fstandalone-debug"] if toolchain.is_clang else _FLAGS
+        flags = [*_FLAGS, *["-fstandalone-debug"] * toolchain.is_clang, *more_flags]
         self.side = toolchain.side("op_host", "opkiln_host", flags, PRECOMPILED, build_dir / "host")
         self.rules_version = generator_version("capacity", "codegen", "dtypes.py")
         self._code: dict[OperatorFolder, HostCode] = {}

@@ -9,6 +9,7 @@ from opkiln.building.includes import read_with_includes
 from opkiln.building.instruments import Instruments
 from opkiln.building.plan import Plan, search_flags, search_path, without_search
 from opkiln.building.steps import files_version, generator_version
+from opkiln.building.template_keys import TemplateKeys, read_template_keys
 from opkiln.building.toolchain import Toolchain
 from opkiln.codegen import generate, render
 from opkiln.definition import Definition, Sources
@@ -63,9 +64,10 @@ class KernelPlanner:
         texts = read_with_includes([source], search)
         code = b"\n".join(texts.values())
         used = None if _HIDDEN_USE.search(code) else {name.decode() for name in _DTYPE_MACRO.findall(code)}
-        entries = [_entry(definition, combination, used) for combination in range(definition.combinations)]
+        keys = read_template_keys(definition, list(texts.values()))
+        entries = [_entry(definition, combination, used, keys) for combination in range(definition.combinations)]
         header = out / "opkiln_definitions.h"
-        constants = self._constants(used) | {"OPKILN_AUTO_SYNC": int(has_auto_sync(sources.options))}
+        constants = named_constants(self.toolchain, used) | {"OPKILN_AUTO_SYNC": int(has_auto_sync(sources.options))}
 
         def header_text() -> str:
             tiling = kernel_tiling_header(definition.layouts, definition.type)
@@ -80,18 +82,12 @@ class KernelPlanner:
             [header],
             [*preprocessor_flags(sources.options), *search_flags(search, root), f"-fmacro-prefix-map={out}/="],
             out,
+            keys,
         )
 
     def plan_source(self, source: Path, functions: Sequence[str], out: Path) -> Plan:
         entries = [Entry(function, function) for function in functions]
         return self._plan(source.stem, source, read_with_includes([source], []), entries, [], [], out)
-
-    def _constants(self, used: set[str] | None) -> dict[str, int]:
-        """The values of ge::DataType and ge::Format that a kernel names. They are macros, for use in #if."""
-        table = _FORMAT_TABLE.findall((self.toolchain.sdk / "tiling/include/graph/c_types.h").read_text("utf-8"))[0]
-        constants = {f"FORMAT_{name}": value for value, name in enumerate(re.findall(r"X\((\w+)\)", table))}
-        constants |= {dtype.enumerator: dtype.value for dtype in DTYPES}
-        return {name: value for name, value in constants.items() if used is None or name in used}
 
     def _generate(self, path: Path, **values: object) -> None:
         generate(path, (self.generator, values), lambda: render("kernel.cpp.j2", **values))
@@ -105,6 +101,7 @@ class KernelPlanner:
         headers: Sequence[Path],
         flags: Sequence[str],
         out: Path,
+        keys: TemplateKeys | None = None,
     ) -> Plan:
         symbols: dict[tuple[Macros, str], str] = {}
         for entry in entries:
@@ -118,7 +115,9 @@ class KernelPlanner:
             variant = out / f"variant{index}.cpp"
             # One variant needs no second object for the table, which saves starting the compiler again.
             own_table = table if len(variants) == 1 else []
-            self._generate(variant, macros=macros, files=[*headers, source], entries=functions, table=own_table)
+            self._generate(
+                variant, macros=macros, files=[*headers, source], entries=functions, table=own_table, keys=keys
+            )
             label = " for " + next(entry.name for entry in entries if entry.macros == macros) if macros else ""
             target = variant.with_suffix(".o")
             step = self.toolchain.compile(
@@ -130,7 +129,7 @@ class KernelPlanner:
                 step = step._replace(commands=[*step.commands, ["objcopy", "--remove-section=.group", *keep, target]])
             steps.append(step)
         if len(variants) > 1:
-            self._generate(out / "table.cpp", macros=(), files=[], entries={}, table=table)
+            self._generate(out / "table.cpp", macros=(), files=[], entries={}, table=table, keys=None)
             purpose = f"compiling the kernel table of {name}"
             steps.append(self.toolchain.compile(purpose, self.side, out / "table.cpp", out / "table.o", [], [], ""))
 
@@ -146,6 +145,14 @@ class KernelPlanner:
         return Plan(library, steps, texts, [self.toolchain.editor_command(self.side, source, editor_flags)])
 
 
+def named_constants(toolchain: Toolchain, used: set[str] | None) -> dict[str, int]:
+    """The values of ge::DataType and ge::Format that a kernel names. They are macros, for use in #if."""
+    table = _FORMAT_TABLE.findall((toolchain.sdk / "tiling/include/graph/c_types.h").read_text("utf-8"))[0]
+    constants = {f"FORMAT_{name}": value for value, name in enumerate(re.findall(r"X\((\w+)\)", table))}
+    constants |= {dtype.enumerator: dtype.value for dtype in DTYPES}
+    return {name: value for name, value in constants.items() if used is None or name in used}
+
+
 def kernel_sources(definition: Definition, wiring: Wiring, root: Path) -> Sources:
     source = wiring.kernel_source(definition.kernel_file)
     if not source.is_file():
@@ -155,7 +162,7 @@ def kernel_sources(definition: Definition, wiring: Wiring, root: Path) -> Source
     return Sources((source,), tuple(search), without_search(options))
 
 
-def _entry(definition: Definition, combination: int, used: set[str] | None) -> Entry:
+def _entry(definition: Definition, combination: int, used: set[str] | None, keys: TemplateKeys | None) -> Entry:
     parameters = {parameter.name: parameter for parameter in (*definition.inputs, *definition.outputs)}
     macros = {}
     for name, parameter in parameters.items():
@@ -164,4 +171,6 @@ def _entry(definition: Definition, combination: int, used: set[str] | None) -> E
         macros[f"ORIG_DTYPE_{name.upper()}"] = str(dtype.value)
         macros[f"FORMAT_{name.upper()}"] = str(parameter.formats[combination])
     needed = tuple(macro for macro in macros.items() if used is None or macro[0] in used)
+    if keys:
+        needed += (("OPKILN_FIXED_ARGUMENTS", keys.fixed_arguments(definition, combination)),)
     return Entry(definition.label(combination), definition.kernel_function, needed)

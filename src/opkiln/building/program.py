@@ -14,7 +14,7 @@ from opkiln.building.kernel import kernel_flags
 from opkiln.building.launches import rewrite
 from opkiln.building.plan import Plan
 from opkiln.building.steps import files_version, generator_version, require_plain_path
-from opkiln.building.toolchain import Toolchain
+from opkiln.building.toolchain import Side, Toolchain
 from opkiln.codegen import c_string, digest, generate, render, write_if_changed
 from opkiln.soc import Soc
 
@@ -49,9 +49,7 @@ class ProgramPlanner:
         level = [f"-O{optimisation}"] if optimisation else []
         self.folder = build_dir / soc.name / f"programs{instruments.suffix}{''.join(level)}"
         flags = [*kernel_flags(toolchain, soc, instruments), *level]
-        side = toolchain.side("op_kernel", "opkiln_kernel", flags, _PRECOMPILED, self.folder, also=("acl", "op_host"))
-        before = [toolchain.sdk / "lib" / f"libopkiln_{name}.a" for name in ("program", "host")]
-        self.side = side._replace(libraries=[*before, *side.libraries, toolchain.acl_library])
+        self.side = program_side(toolchain, flags, _PRECOMPILED, self.folder)
 
     def plan(self, program: Program) -> Plan:
         for path in (*program.sources, *program.include_folders):
@@ -77,7 +75,7 @@ class ProgramPlanner:
                     prelude=has_kernels,
                 )
             )
-        start = self._write_start(out / "start.cpp", program)
+        start = write_start(out / "start.cpp", program, self.soc, self.instruments)
         purpose = f"compiling the start of {name}"
         steps.append(self.toolchain.compile(purpose, self.side, start, out / "start.o", [], [], "", prelude=False))
         objects = [step.outputs[0] for step in steps]
@@ -86,16 +84,23 @@ class ProgramPlanner:
         steps.append(self.toolchain.link_program(f"linking {name}", self.side, objects, target, arguments))
         return Plan(target, steps, texts)
 
-    def _write_start(self, path: Path, program: Program) -> Path:
-        values = {
-            "soc": msgspec.structs.asdict(self.soc),
-            "check": program.check,
-            "auto_sync": program.auto_sync,
-            "time_limit": program.time_limit,
-            "asan_options": ASAN_OPTIONS if self.instruments.asan else "",
-        }
-        generate(path, (generator_version("codegen"), values), lambda: render("program.cpp.j2", **values))
-        return path
+
+def program_side(toolchain: Toolchain, flags: Sequence[str], headers: Sequence[str], folder: Path) -> Side:
+    side = toolchain.side("op_kernel", "opkiln_kernel", flags, headers, folder, also=("acl", "op_host"))
+    before = [toolchain.sdk / "lib" / f"libopkiln_{name}.a" for name in ("program", "host")]
+    return side._replace(libraries=[*before, *side.libraries, toolchain.acl_library])
+
+
+def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments) -> Path:
+    values = {
+        "soc": msgspec.structs.asdict(soc),
+        "check": program.check,
+        "auto_sync": program.auto_sync,
+        "time_limit": program.time_limit,
+        "asan_options": ASAN_OPTIONS if instruments.asan else "",
+    }
+    generate(path, (generator_version("codegen"), values), lambda: render("program.cpp.j2", **values))
+    return path
 
 
 def _write_plain_copies(texts: dict[Path, bytes], program: Program, folder: Path) -> dict[Path, Path]:

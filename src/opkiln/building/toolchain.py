@@ -39,7 +39,7 @@ def find_sdk() -> Path:
 
 
 class Toolchain:
-    def __init__(self, build_dir: Path) -> None:
+    def __init__(self, build_dir: Path, flags: Sequence[str] = (), *, ccache: bool = True) -> None:
         program, *arguments = shlex.split(os.environ.get("CXX", "")) or ["c++"]
         if not (found := shutil.which(program)):
             raise BuildError(f"the C++ compiler '{program}' was not found. {_INSTALL_HINT}")
@@ -48,8 +48,9 @@ class Toolchain:
         kind, major = self._identify(build_dir / "compilers" / self.version).split()
         self.is_clang = kind == "Clang"
         self.fills_locals = self.is_clang or int(major) >= 12
-        self.launcher = ["ccache"] if shutil.which("ccache") and Path(found).resolve().name != "ccache" else []
-        self.user_flags = shlex.split(os.environ.get("CXXFLAGS", ""))
+        ccache = ccache and bool(shutil.which("ccache")) and Path(found).resolve().name != "ccache"
+        self.launcher = ["ccache"] * ccache
+        self.user_flags = [*flags, *shlex.split(os.environ.get("CXXFLAGS", ""))]
         self.sdk = find_sdk()
         self.acl_library = self.sdk / "lib" / "libopkiln_acl.so"
 
@@ -143,6 +144,12 @@ class Toolchain:
         command += [*side.libraries, "-pthread", "-Wl,--gc-sections"]
         version = digest(self.version, files_version(side.libraries))
         return Step(purpose, [target], objects, [command, ["mv", partial, target]], version)
+
+    def gcov(self) -> str:
+        """The command that reads this compiler's coverage counts."""
+        name = "llvm-cov" if self.is_clang else "gcov"
+        path = subprocess.check_output([*self.compiler, f"-print-prog-name={name}"], text=True).strip()
+        return shlex.join([path, "gcov"] if self.is_clang else [path])
 
     def asan_runtime(self) -> list[str]:
         """What a process that was not built with the sanitizer must load first."""

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from opkiln.cli import options
+from opkiln.cli import build_sh, options
 from opkiln.cli.progress import ProgressLine
 from opkiln.errors import UsageError
 
 if TYPE_CHECKING:
     from opkiln.soc import Soc
+    from opkiln.testing.plan import Stage
 
 _OPTIONS = (
     options.optional_soc,
     options.ops,
-    click.option("--experimental", is_flag=True, help="Take the operators from the tree's experimental/ folder."),
     click.option("--ophost", is_flag=True, help="Compile host code only; with -u, run the host tests."),
     click.option("--opkernel", is_flag=True, help="Compile host code and kernels; with -u, run the kernel tests."),
     click.option("-u", "test", is_flag=True, help="Compile and run tests, and write no wheel."),
@@ -40,6 +40,7 @@ _OPTIONS = (
     options.ops_root,
     options.build_dir,
     options.dist_dir,
+    *build_sh.OPTIONS,
 )
 
 
@@ -59,10 +60,15 @@ class Stages(NamedTuple):
     def tests(self) -> bool:
         return self.host_tests or self.kernel_tests
 
+    @property
+    def test_stages(self) -> "list[Stage]":
+        wanted: dict[Stage, bool] = {"host": self.host_tests, "kernel": self.kernel_tests}
+        return [stage for stage in wanted if wanted[stage]]
+
 
 def select_stages(*, ophost: bool, opkernel: bool, test: bool, pkg: bool, instrumented: bool = False) -> Stages:
-    if instrumented and (pkg or (ophost and not opkernel)):
-        raise UsageError("--asan and --gdb are for kernel tests, so they go with neither --pkg nor --ophost alone")
+    if instrumented and pkg:
+        raise UsageError("--asan, --gdb, --cov, --valgrind and --noexec are for tests, so they do not go with --pkg")
     test |= instrumented
     if not (ophost or opkernel or test or pkg):
         test = pkg = True
@@ -82,6 +88,14 @@ def run(
     target: str | None,
     kernel_options: list[str],
     experimental: bool,
+    changed_list: Path | None,
+    noexec: bool,
+    coverage: bool,
+    valgrind: bool,
+    level: str | None,
+    build_type: str,
+    ccache: bool,
+    make_clean: bool,
     check: bool,
     asan: bool,
     gdb: bool,
@@ -93,17 +107,23 @@ def run(
     **stage_flags: bool,
 ) -> int:
     """Returns the exit status."""
-    from opkiln.building import Builder, BuildFolder, Instruments
+    from opkiln.building import Builder, BuildFolder, BuildResult, Instruments
+    from opkiln.building.toolchain import Toolchain
     from opkiln.cli import summary
+    from opkiln.cli.test_stage import TestStage
     from opkiln.discovery import discover
+    from opkiln.suites.model import Settings
 
+    if make_clean:
+        build_sh.make_clean(build_dir)
+        return 0
     started = time.monotonic()
     instruments = Instruments(asan, gdb)
-    stages = select_stages(**stage_flags, instrumented=asan or gdb)
-    if gdb:
-        from opkiln.running import require_gdb
-
-        require_gdb()
+    settings = Settings(check, instruments, coverage, valgrind)
+    stages = select_stages(**stage_flags, instrumented=bool(settings.suffix) or noexec)
+    settings.require_tools()
+    if gdb and not stages.kernel_tests:
+        raise UsageError("--gdb stops at a finding in a kernel test, and --ophost runs none")
     if soc is None:
         raise UsageError("--soc is required, such as --soc ascend950; `opkiln soc` lists the names")
     if gtest_filter is not None and not stages.tests:
@@ -113,8 +133,17 @@ def run(
     if target == "npu" and not stages.wheel:
         raise UsageError("--target npu adds device binaries to the wheel, and these flags write none; add --pkg")
     tree = discover(ops_root, experimental=experimental)
-    operators = tree.select(names, soc.name)
-    tests = None
+    operators = tree.select(names, soc.name, suites=stages.tests)
+    if changed_list:
+        from opkiln.building.changes import affected
+
+        if not (operators := affected(tree, operators, changed_list)):
+            click.echo(f"No operator is affected by the files in {changed_list}")
+            return 0
+    suited = [operator for operator in operators if stages.tests and operator.has_suites]
+    # GoogleTest programs hold their own copy of an operator, so for them alone its libraries are not built.
+    compiled = [op for op in operators if op.types and (stages.wheel or op not in suited or op.has_python_tests)]
+    build, tests = BuildResult([], []), None
     products: list[tuple[str, str]] = []
 
     with ExitStack() as stack:
@@ -126,34 +155,34 @@ def run(
 
             cann, why_not = device.choose_cann(target)
             packaging.remove_wheels(soc, vendor_name, dist_dir)
-        compiling = progress.stage("Compiling")
-        builder = Builder(folder, soc, jobs=jobs, verbose=verbose, progress=compiling, kernel_options=kernel_options, instruments=instruments)
-        if stages.tests:
-            from opkiln.testing import TestRunner
+        builder = Builder(
+            folder,
+            soc,
+            jobs=jobs,
+            verbose=verbose,
+            progress=progress.stage("Compiling"),
+            kernel_options=kernel_options,
+            instruments=instruments,
+            toolchain=Toolchain(folder.path, build_sh.compiler_flags(level, build_type), ccache=ccache),
+        )
+        testing = TestStage(builder, tree, stages.test_stages, settings, progress) if stages.tests else None
+        if testing and not noexec and any(op not in suited or op.has_python_tests for op in compiled):
+            testing.start_python(stack)
 
-            runner = stack.enter_context(TestRunner(folder.path, instruments.environment(builder.toolchain)))
-
-        build = builder.build_operators(tree, operators, kernels=stages.kernels, required=names is not None)
+        suite_steps = testing.build_suites(suited) if testing else []
+        if compiled:
+            build = builder.build_operators(tree, compiled, kernels=stages.kernels, required=names is not None)
+        build = build._replace(ran=[*suite_steps, *build.ran])
         progress.print(summary.build_messages(build, verbose))
 
-        if stages.tests and build.built:
-            show = progress.stage("Testing")
-            tests = runner.run(
-                build.built,
-                soc,
-                host=stages.host_tests,
-                kernel=stages.kernel_tests,
-                gtest_filter=gtest_filter,
-                jobs=jobs,
-                check=check,
-                on_progress=lambda done, total, result: show(done, total, result.name),
-            )
-            progress.print("" if tests.ok else tests.problems_text())
-            if gdb:
-                runner.debug_first_finding(tests)
-
-        ok = not build.failures and (tests is None or tests.ok)
-        if stages.wheel and ok:
+        ok = not build.failures
+        if testing and noexec:
+            progress.print("\n".join(result.message for result in testing.unbuilt))
+            ok = ok and not testing.unbuilt
+        elif testing and (build.built or suited):
+            tests = testing.run(build.built, gtest_filter)
+            ok = ok and tests.ok
+        if stages.wheel and ok and build.built:
             binaries = None
             if cann:
                 progress.print(device.clash_warnings(cann, soc, build.built))
@@ -162,7 +191,8 @@ def run(
             wheel = packaging.write_wheel(build.built, soc, vendor_name, dist_dir, tree.root, binaries)
             products = summary.products(wheel, binaries, packaging.installer_path(soc, vendor_name, dist_dir), why_not)
 
-    click.echo(
-        summary.text(soc, stages, build, tests, products, ok=ok, check=check, seconds=time.monotonic() - started)
-    )
+    rows = summary.operator_rows(stages, build, suited, tests, testing.unbuilt if testing else ())
+    rows += testing.notes if testing else []
+    rows += products or [("wheel", "not written")] * stages.wheel
+    click.echo(summary.text(soc, stages, build, rows, ok=ok, check=check, seconds=time.monotonic() - started))
     return 0 if ok else 1

@@ -1,17 +1,19 @@
 """What the main job prints."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from opkiln.building import BuildResult
+from opkiln.discovery import OperatorFolder
 from opkiln.soc import Soc
 
 if TYPE_CHECKING:
     from opkiln.cli.main_job import Stages
     from opkiln.device import DevicePackage
-    from opkiln.testing import TestSummary
+    from opkiln.testing import TestResult, TestSummary
 
 
 def build_messages(build: BuildResult, verbose: bool) -> str:
@@ -31,21 +33,42 @@ def products(wheel: Path, binaries: "DevicePackage | None", installer: Path, why
     return [("wheel", str(wheel)), ("", about), ("installer", str(installer))]
 
 
+def operator_rows(
+    stages: "Stages",
+    build: BuildResult,
+    suited: Sequence[OperatorFolder],
+    tests: "TestSummary | None",
+    unbuilt: "Sequence[TestResult]",
+) -> list[tuple[str, str]]:
+    """`suited` are the operators that have GoogleTest suites, and `unbuilt` those suites that have no program."""
+    compiled = "compiled" if stages.kernels else "host code compiled"
+    outcomes = {operator.definition.name: [compiled] for operator in build.built}
+    outcomes |= {failure.name: ["did not compile"] for failure in build.failures}
+    tested = {*(operator.definition.name for operator in build.built), *(operator.name for operator in suited)}
+    for operator in suited:
+        parts = outcomes.setdefault(operator.name, [])
+        if tests is None:
+            broken = any(result.operator == operator.name for result in unbuilt)
+            parts.append("tests did not compile" if broken else "tests compiled, and not run")
+    for name in tested if tests else ():
+        assert tests is not None
+        outcomes[name] += [f"{stage} tests: {tests.counts_text(name, stage)}" for stage in stages.test_stages]
+    rows = [(name, "; ".join(parts)) for name, parts in outcomes.items()]
+    if missing := tests and tests.missing_text():
+        rows.append(("lacking", missing))
+    return rows
+
+
 def text(
     soc: Soc,
     stages: "Stages",
     build: BuildResult,
-    tests: "TestSummary | None",
-    products: list[tuple[str, str]],
+    rows: list[tuple[str, str]],
     *,
     ok: bool,
     check: bool,
     seconds: float,
 ) -> str:
-    rows = [(operator.definition.name, _outcome(operator.definition.name, stages, tests)) for operator in build.built]
-    rows += [(failure.name, "did not compile") for failure in build.failures]
-    if stages.wheel:
-        rows += products or [("wheel", "not written")]
     width = max(len(label) for label, _ in rows)
 
     heading = f"{soc.name} ({soc.part})"
@@ -55,12 +78,3 @@ def text(
     steps = f"{len(build.ran)} build step{'s' * (len(build.ran) != 1)}" if build.ran else "nothing to compile"
     lines = [heading, *(f"  {label:{width}}  {value}" for label, value in rows)]
     return "\n".join([*lines, f"{verdict} in {seconds:.1f} s ({steps})"])
-
-
-def _outcome(name: str, stages: "Stages", tests: "TestSummary | None") -> str:
-    parts = ["compiled" if stages.kernels else "host code compiled"]
-    if tests and stages.host_tests:
-        parts.append(f"host tests: {tests.counts_text(operator=name, stage='host')}")
-    if tests and stages.kernel_tests:
-        parts.append(f"kernel tests: {tests.counts_text(operator=name, stage='kernel')}")
-    return "; ".join(parts)

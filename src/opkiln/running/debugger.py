@@ -18,7 +18,9 @@ def require_gdb() -> str:
     return found
 
 
-def run_under_gdb(command: Sequence[str | Path], environment: Mapping[str, str] = os.environ) -> int:
+def run_under_gdb(
+    command: Sequence[str | Path], environment: Mapping[str, str] = os.environ, folder: Path | None = None
+) -> int:
     """Returns 0 only if the process ran to its end and passed."""
     # A preloaded sanitizer is for the process, and gdb would fail with it.
     own = {name: value for name, value in environment.items() if name != "LD_PRELOAD"}
@@ -27,6 +29,6 @@ def run_under_gdb(command: Sequence[str | Path], environment: Mapping[str, str] 
     # Ctrl-C is gdb's. A handler, unlike SIG_IGN, is not inherited.
     previous = signal.signal(signal.SIGINT, lambda *_: None)
     try:
-        return 1 if subprocess.call(gdb, env={**own, "OPKILN_GDB": "1"}) else 0
+        return 1 if subprocess.call(gdb, cwd=folder, env={**own, "OPKILN_GDB": "1"}) else 0
     finally:
         signal.signal(signal.SIGINT, previous)

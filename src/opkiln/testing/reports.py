@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,10 +13,24 @@ import msgspec
 from opkiln.testing.plan import Plan
 from opkiln.testing.results import STATUS_WORDS, TestResult, TestSummary
 
+_JUNIT_FILE = "junit.xml"
+_JSON_FILE = "results.json"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_reports(summary: TestSummary, plan: Plan) -> None:
+def remove_reports(folder: Path) -> None:
+    """An interrupted run must not leave the last one's verdict standing."""
+    for name in (_JUNIT_FILE, _JSON_FILE):
+        (folder / name).unlink(missing_ok=True)
+
+
+def conclude(results: Sequence[TestResult], deselected: int, plan: Plan, folder: Path, started: float) -> TestSummary:
+    """Writes the reports into `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    seconds = time.monotonic() - started
+    summary = TestSummary(
+        tuple(results), deselected, plan.gtest_filter, seconds, folder / _JUNIT_FILE, folder / _JSON_FILE
+    )
     document = {
         "format": 1,
         "ok": summary.ok,
@@ -29,6 +44,7 @@ def write_reports(summary: TestSummary, plan: Plan) -> None:
     }
     replace_file(summary.json_file, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
     replace_file(summary.junit_file, _junit(summary.results, plan).encode())
+    return summary
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -55,7 +71,7 @@ def _totals(results: Sequence[TestResult]) -> dict[str, str]:
     counts = Counter(result.status for result in results)
     return {
         "tests": str(len(results)),
-        "failures": str(counts["failed"] + counts["finding"]),
+        "failures": str(sum(result.is_problem for result in results)),
         "errors": "0",
         "skipped": str(counts["skipped"]),
         "time": f"{sum(result.seconds for result in results):.3f}",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 from textwrap import indent
 from typing import Any, Literal
@@ -11,15 +11,17 @@ import msgspec
 
 from opkiln.testing.plan import Stage
 
-Status = Literal["passed", "failed", "finding", "skipped"]
+Status = Literal["passed", "failed", "finding", "unsupported", "skipped"]
 
 STATUS_WORDS: dict[Status, str] = {
     "passed": "passed",
     "failed": "failed",
     "finding": "with checker findings",
+    "unsupported": "in need of an API that opkiln lacks",
     "skipped": "skipped",
 }
 _PROBLEMS_SHOWN = 5
+_NAMES_SHOWN = 20
 _LINES_SHOWN = 24
 
 
@@ -27,7 +29,7 @@ class TestResult(msgspec.Struct, frozen=True):
     __test__ = False
 
     operator: str
-    id: str  # pytest's, from the folder's tests/
+    id: str  # pytest's, from the folder's tests/; or a GoogleTest suite's kind and the name
     name: str  # GoogleTest's
     stage: Stage
     status: Status = "passed"
@@ -36,10 +38,11 @@ class TestResult(msgspec.Struct, frozen=True):
     message: str = ""
     output: str = ""  # the end of what a test that did not pass printed
     findings: tuple[dict[str, Any], ...] = ()  # the fields of each opkiln.Finding
+    missing: tuple[str, ...] = ()  # what an unsupported test needs
 
     @property
     def is_problem(self) -> bool:
-        return self.status in ("failed", "finding")
+        return self.status in ("failed", "finding", "unsupported")
 
 
 class TestSummary(msgspec.Struct, frozen=True):
@@ -67,6 +70,12 @@ class TestSummary(msgspec.Struct, frozen=True):
         counts = {words: self.count(status, operator, stage) for status, words in STATUS_WORDS.items()}
         return ", ".join(f"{count} {words}" for words, count in counts.items() if count) or "no tests"
 
+    def missing_text(self) -> str:
+        """What the unsupported tests need, the most wanted first."""
+        wanted = Counter(name for _, name in sorted({(r.operator, name) for r in self.results for name in r.missing}))
+        names = [name for name, _ in wanted.most_common(_NAMES_SHOWN)]
+        return ", ".join(names) + (f" and {len(wanted) - len(names)} more" if len(wanted) > len(names) else "")
+
     def problems_text(self) -> str:
         """Why the run is not `ok`; empty if it is. Tests that fail alike are shown once."""
         if self.ok:
@@ -88,7 +97,7 @@ class TestSummary(msgspec.Struct, frozen=True):
             first = self.results[0]
             return f"no test passed: {len(self.results)} skipped, such as {first.name} ({first.message})"
         if not self.deselected:
-            return "no test was selected: the operators have no tests/test_*.py with tests in it"
+            return "no test was selected: the operators have no tests in tests/test_*.py or, for this SoC, in tests/ut/"
         choice = "" if self.gtest_filter is None else f" and matches --gtest_filter={self.gtest_filter!r}"
         return f"no test was selected: none of {self.deselected} is for this SoC and these stages{choice}"
 

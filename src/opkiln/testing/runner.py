@@ -70,6 +70,9 @@ class TestRunner:
         wanted: dict[Stage, bool] = {"host": host, "kernel": kernel}
         stages = tuple(stage for stage in wanted if wanted[stage])
         plan = Plan(tuple(built), soc, stages, gtest_filter, jobs or len(os.sched_getaffinity(0)), check, time_limit)
+        return self.run_plan(plan, on_progress)
+
+    def run_plan(self, plan: Plan, on_progress: Progress | None) -> TestSummary:
         assert self._child.stdin is not None
         assert self._child.stdout is not None
         self._plan = plan

@@ -4,7 +4,6 @@ import os
 import select
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from opkiln.testing.durations import Durations, fastest_worker_count
 from opkiln.testing.folder_run import FolderRun
 from opkiln.testing.imports import import_paths
 from opkiln.testing.plan import Plan, Subject
-from opkiln.testing.reports import write_reports
+from opkiln.testing.reports import conclude, remove_reports
 from opkiln.testing.results import TestSummary
 
 _POLL_SECONDS = 0.05
@@ -24,13 +23,9 @@ class Supervisor:
         self._folder = folder
         self._send = send
         self._durations = Durations(folder / "durations.json", plan)
-        self._junit_file = folder / "junit.xml"
-        self._json_file = folder / "results.json"
 
     def run(self, started: float) -> TestSummary:
-        # An interrupted run must not leave the last one's verdict standing.
-        self._junit_file.unlink(missing_ok=True)
-        self._json_file.unlink(missing_ok=True)
+        remove_reports(self._folder)
         with tempfile.TemporaryDirectory(prefix="run-", dir=self._folder, ignore_cleanup_errors=True) as scratch:
             runs = self._prepare(Path(scratch))
             try:
@@ -41,16 +36,8 @@ class Supervisor:
         for run in runs:
             self._durations.record(run.operator, run.results.values())
         self._durations.save()
-        summary = TestSummary(
-            results=tuple(result for run in runs for result in run.results.values()),
-            deselected=sum(run.deselected for run in runs),
-            gtest_filter=self._plan.gtest_filter,
-            seconds=time.monotonic() - started,
-            junit_file=self._junit_file,
-            json_file=self._json_file,
-        )
-        write_reports(summary, self._plan)
-        return summary
+        results = [result for run in runs for result in run.results.values()]
+        return conclude(results, sum(run.deselected for run in runs), self._plan, self._folder, started)
 
     def _prepare(self, scratch: Path) -> list[FolderRun]:
         """Each operator gets a share of the jobs and CPUs in proportion to the time that its tests took."""

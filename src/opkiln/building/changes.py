@@ -1,0 +1,36 @@
+"""Which operators a list of changed files bears on."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from opkiln.building.includes import read_with_includes
+from opkiln.building.plan import search_path
+from opkiln.discovery import SOURCE_SUFFIXES, OperatorFolder, Tree
+from opkiln.wiring.reader import SETTINGS_FILE
+
+_PROSE = (".md", ".rst", ".png", ".jpg")
+_FOR_ALL = ("tests/ut", "common/src", SETTINGS_FILE)
+
+
+def affected(tree: Tree, operators: Sequence[OperatorFolder], listing: Path) -> list[OperatorFolder]:
+    """`listing` has a path on each line, from the tree's root. The files need not exist any more."""
+    lines = os.fsdecode(listing.read_bytes()).removeprefix("\ufeff").splitlines()
+    changed = {(tree.root / name).resolve() for line in lines if (name := line.strip()) and not name.endswith(_PROSE)}
+    if any(file.is_relative_to(tree.root / place) for file in changed for place in _FOR_ALL):
+        return list(operators)
+    siblings = {owner.path for owner in map(tree.owner_of, changed) if owner}
+
+    def is_affected(operator: OperatorFolder) -> bool:
+        if any(file.is_relative_to(operator.path.resolve()) for file in changed):
+            return True
+        parts = [operator.path / part for part in ("op_host", "op_kernel", "op_kernel_cpu", "tests/ut")]
+        sources = [file for part in parts for suffix in SOURCE_SUFFIXES for file in part.rglob(f"*{suffix}")]
+        reached = {
+            file.resolve() for file in read_with_includes(sources, search_path(operator.path, "op_host", tree.root))
+        }
+        return bool(reached & changed) or any(
+            file.is_relative_to(sibling / "op_host") for sibling in siblings for file in reached
+        )
+
+    return list(filter(is_affected, operators)) if changed else []

@@ -1,0 +1,92 @@
+"""The main job's tests: the operators' GoogleTest suites, then their pytest files, in one summary."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+
+from opkiln.building import Builder
+from opkiln.building.folder import StepResult
+from opkiln.cli.progress import ProgressLine
+from opkiln.definition import BuiltOperator
+from opkiln.discovery import OperatorFolder, Tree
+from opkiln.errors import UsageError
+from opkiln.suites.model import Settings, Suite
+from opkiln.testing import TestResult, TestRunner, TestSummary
+from opkiln.testing.plan import TIME_LIMIT_SECONDS, Plan, Stage
+from opkiln.testing.reports import conclude, remove_reports
+
+
+class TestStage:
+    __test__ = False
+
+    def __init__(
+        self, builder: Builder, tree: Tree, stages: Sequence[Stage], settings: Settings, progress: ProgressLine
+    ) -> None:
+        self.notes: list[tuple[str, str]] = []
+        """Rows for the summary."""
+        self.unbuilt: list[TestResult] = []
+        self._builder = builder
+        self._tree = tree
+        self._stages = tuple(stages)
+        self._settings = settings
+        self._progress = progress
+        self._folder = builder.folder.path / "tests"
+        self._suites: list[Suite] = []
+        self._python: TestRunner | None = None
+        remove_reports(self._folder)
+
+    def start_python(self, stack: ExitStack) -> None:
+        environment = self._settings.instruments.environment(self._builder.toolchain)
+        self._python = stack.enter_context(TestRunner(self._builder.folder.path, environment))
+
+    def build_suites(self, operators: Sequence[OperatorFolder]) -> Sequence[StepResult]:
+        settings = self._settings
+        if operators:
+            from opkiln.suites.build import build_suites
+
+            self._suites, self.unbuilt, ran = build_suites(self._builder, self._tree, operators, self._stages, settings)
+            return ran
+        if settings.coverage or settings.valgrind or (settings.instruments.asan and "kernel" not in self._stages):
+            raise UsageError("--cov, --valgrind and --asan for host code need GoogleTest suites, in tests/ut/")
+        return []
+
+    def run(self, built: Sequence[BuiltOperator], gtest_filter: str | None) -> TestSummary:
+        builder, settings, started = self._builder, self._settings, time.monotonic()
+        jobs = builder.jobs or len(os.sched_getaffinity(0))
+        plan = Plan(tuple(built), builder.soc, self._stages, gtest_filter, jobs, settings.check, TIME_LIMIT_SECONDS)
+        results, deselected = self._run_suites(plan) if self._suites else ([], 0)
+        python = None
+        if self._python and built:
+            show = self._progress.stage("Testing")
+            python = self._python.run_plan(plan, lambda done, total, result: show(done, total, result.name))
+            results, deselected = [*results, *python.results], deselected + python.deselected
+        summary = conclude([*self.unbuilt, *results], deselected, plan, self._folder, started)
+        self._progress.print(summary.problems_text())
+        if settings.instruments.gdb:
+            self._debug(plan, summary, python)
+        return summary
+
+    def _run_suites(self, plan: Plan) -> tuple[list[TestResult], int]:
+        from opkiln.suites import coverage
+        from opkiln.suites.run import SuiteRunner
+
+        objects = self._settings.folder(self._builder.folder.path)
+        if self._settings.coverage:
+            coverage.forget_counts(objects)
+        runner = SuiteRunner(plan, self._settings, self._tree.root, self._folder)
+        outcome = runner.run(self._suites, self._progress.stage("Testing"))
+        if self._settings.coverage:
+            report = coverage.write_report(self._builder.toolchain, self._tree.root, objects, self._folder / "coverage")
+            self.notes.append(("coverage", report))
+        return outcome
+
+    def _debug(self, plan: Plan, summary: TestSummary, python: TestSummary | None) -> None:
+        from opkiln.suites.run import SuiteRunner
+
+        first = next((result for result in summary.results if result.findings), None)
+        if self._python and python and first in python.results:
+            self._python.debug_first_finding(python)
+        elif first:
+            suite = next(s for s in self._suites if (s.operator.name, s.kind) == (first.operator, "kernel"))
+            SuiteRunner(plan, self._settings, self._tree.root, self._folder).debug(suite, first.name)

@@ -1,0 +1,1 @@
+"""Builds and runs the GoogleTest suites in operators' tests/ut/."""

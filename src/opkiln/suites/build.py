@@ -1,0 +1,107 @@
+"""Builds suites in two passes, since what is linked depends on what compiled."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from opkiln.building import Builder
+from opkiln.building.diagnostics import unsupported_feature
+from opkiln.building.folder import StepResult
+from opkiln.building.steps import Step, require_plain_path
+from opkiln.discovery import OperatorFolder, Tree
+from opkiln.errors import BuildError
+from opkiln.suites.host_plan import host_suites
+from opkiln.suites.kernel_plan import kernel_suites
+from opkiln.suites.missing import install_hint, missing_names
+from opkiln.suites.model import Settings, Suite, SuitePlan
+from opkiln.suites.toolkit import Toolkit
+from opkiln.testing.plan import Stage
+from opkiln.testing.results import Status, TestResult
+
+
+class SuiteBuild(NamedTuple):
+    suites: list[Suite]
+    unbuilt: list[TestResult]
+    """One result for each suite that has no program."""
+    ran: list[StepResult]
+
+
+def build_suites(
+    builder: Builder, tree: Tree, operators: Sequence[OperatorFolder], stages: Sequence[Stage], settings: Settings
+) -> SuiteBuild:
+    require_plain_path(tree.root)
+    kit = Toolkit(builder.toolchain, builder.wirings(tree), builder.folder.path, settings)
+    plans: list[SuitePlan] = []
+    unbuilt = []
+    for operator in operators:
+        require_plain_path(operator.path)
+        for stage in stages:
+            try:
+                plans += (host_suites if stage == "host" else kernel_suites)(kit, kit.wirings.of(operator))
+            except BuildError as error:
+                unbuilt.append(TestResult(operator.name, stage, f"{stage}.build", stage, "failed", message=str(error)))
+
+    def run(name: str, steps: Sequence[Step]) -> dict[Path, StepResult]:
+        results = builder.folder.run(name, steps, builder.jobs, builder.progress) if steps else []
+        ran.extend(results)
+        return {result.step.outputs[0]: result for result in results if result.failed}
+
+    ran: list[StepResult] = []
+    failed = run("suites", [step for plan in plans for step in _first_pass(plan)])
+    links = {plan.suite: _link(kit, plan, failed) for plan in plans if not _blockers(plan, failed)}
+    failed |= run("suite-links", list(links.values()))
+
+    suites = []
+    for plan in plans:
+        blockers = _blockers(plan, failed)
+        if plan.suite.program in failed:
+            # Whatever the linker misses is likely in a source that did not compile.
+            blockers = _failures([*plan.on_demand, *plan.optional], failed) or [failed[plan.suite.program]]
+        if blockers:
+            unbuilt.append(_explain(builder, plan, blockers))
+        else:
+            suites.append(plan.suite)
+    return SuiteBuild(suites, unbuilt, ran)
+
+
+def _first_pass(plan: SuitePlan) -> Iterator[Step]:
+    for steps in (plan.preparations, plan.required, plan.on_demand, plan.optional):
+        yield from steps
+
+
+def _failures(steps: Sequence[Step], failed: dict[Path, StepResult]) -> list[StepResult]:
+    return [failed[step.outputs[0]] for step in steps if step.outputs[0] in failed]
+
+
+def _blockers(plan: SuitePlan, failed: dict[Path, StepResult]) -> list[StepResult]:
+    return _failures([*plan.preparations, *plan.required], failed)
+
+
+def _link(kit: Toolkit, plan: SuitePlan, failed: dict[Path, StepResult]) -> Step:
+    def objects(steps: Sequence[Step]) -> list[Path]:
+        return list(dict.fromkeys(step.outputs[0] for step in steps if step.outputs[0] not in failed))
+
+    program, spare = plan.suite.program, objects(plan.on_demand)
+    archive = program.with_suffix(".a")
+    mocks = any(b"gmock/" in text for text in plan.texts.values())
+    arguments: list[str | Path] = [*[archive] * len(spare[:1]), *plan.link_arguments, *kit.coverage_flags]
+    arguments += ["-Wl,--wrap=system", *["-lgmock"] * mocks, "-lgtest", "-ldl"]
+    linked = objects([*plan.required, *plan.optional])
+    step = kit.toolchain.link_program(f"linking {program.name}", plan.side, linked, program, arguments)
+    archiving: list[list[str | Path]] = [["rm", "-f", archive], ["ar", "rcs", archive, *spare]] if spare else []
+    return step._replace(inputs=[*step.inputs, *spare], commands=[*archiving, *step.commands])
+
+
+def _explain(builder: Builder, plan: SuitePlan, blockers: Sequence[StepResult]) -> TestResult:
+    output = "\n".join(result.output for result in blockers)
+    if hint := install_hint(output):
+        raise BuildError(hint)
+    names = missing_names(output, plan.texts.values())
+    message = "\n".join(dict.fromkeys(map(builder.explain, blockers)))
+    if any("atvoss/" in name for name in names):
+        names, message = ("ATVOSS",), (not builder.verbose and unsupported_feature(plan.texts)) or message
+    suite = plan.suite
+    status: Status = "unsupported" if names else "failed"
+    return TestResult(
+        suite.operator.name, suite.kind, f"{suite.kind}.build", suite.stage, status, message=message, missing=names
+    )

@@ -1,0 +1,113 @@
+"""Plans a kernel suite: the tests, the kernel unless they include it, and the tiling structs unless they bring them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from opkiln.building.includes import read_with_includes
+from opkiln.building.kernel import named_constants
+from opkiln.building.plan import folder_name, without_search
+from opkiln.building.program import Program, write_start
+from opkiln.building.steps import Step, generator_version, python_command
+from opkiln.codegen import write_if_changed
+from opkiln.discovery import SOURCE_SUFFIXES
+from opkiln.suites.host_plan import HostObjects
+from opkiln.suites.model import Suite, SuitePlan
+from opkiln.suites.toolkit import Toolkit
+from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
+
+_TILING_CLASS = re.compile(rb"\bREGISTER_TILING_DATA_CLASS\s*\(")
+_DTYPE_NAME = re.compile(rb"\b(?:DT|FORMAT)_\w+")
+_HOST_API = re.compile(rb"\b(?:ge|gert|optiling)::")
+
+
+def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
+    if not (tests := wiring.kernel_tests):
+        return
+    operator, side = wiring.operator, kit.kernel_side
+    out = kit.out / folder_name(operator)
+    options = [*preprocessor_flags(wiring.kernel_options), *wiring.flags("kernel_test")]
+    search = kit.search(operator.path, "op_kernel", options)
+    forced = [Path(name) for flag, name in pairwise(options) if flag == "-include"]
+    reached = {test: read_with_includes([test, *forced], search) for test in tests}
+    test_files = {file.resolve() for texts in reached.values() for file in texts}
+    kernel = wiring.kernel_source(wiring.kernel_test_name)
+    is_included = any(file.suffix in SOURCE_SUFFIXES and _is_kernel_code(file, operator.path) for file in test_files)
+    if kernel.is_file() and not is_included:
+        reached[kernel] = read_with_includes([kernel, *forced], search)
+    texts = {file: text for each in reached.values() for file, text in each.items()}
+
+    preparations = [side.precompile]
+    headers = [_constants_header(kit, texts, options, out)]
+    if not forced and (steps := _tiling_header_steps(kit, wiring, out)):
+        preparations += [kit.hosts.side.precompile, *steps]
+        headers += steps[-1].outputs
+    flags = [word for header in headers for word in ("-include", str(header))]
+    flags += [*without_search(options), f'-DUT_SOC_VERSION="{kit.soc.part}"']
+    compiles = {}
+    for source, files in reached.items():
+        step = kit.compile(side, source, out, search, flags, files)
+        compiles[source] = step._replace(inputs=[*step.inputs, *headers])
+
+    helpers = kit.helpers(side, texts)
+    required = [*(compiles[test] for test in tests), *(step for step, _ in helpers.values()), kit.main(side)]
+    optional: list[Step] = []
+    if runs_tiling := any(source.parent.name == "common" for source in helpers):
+        preparations.append(kit.host_side.precompile)
+    if runs_tiling or any(kit.tree.owner_of(file) for file in test_files if not _is_kernel_code(file, operator.path)):
+        code = HostObjects(kit, wiring, test_files, re.compile("tiling"))
+        (required if runs_tiling else optional).extend(code.required)
+        optional += code.optional
+        preparations += code.preparations
+
+    program = Program((), check=kit.settings.check, auto_sync=has_auto_sync(wiring.kernel_options))
+    start = kit.out / f"start-{program.check:d}{program.auto_sync:d}.cpp"
+    write_start(start, program, kit.soc, kit.settings.instruments)
+    purpose = "compiling the start of kernel suites"
+    required.append(kit.toolchain.compile(purpose, side, start, start.with_suffix(".o"), [], [], "", prelude=False))
+    yield SuitePlan(
+        Suite(operator, "kernel", out / f"{operator.name}_kernel_test", wiring.binary_folder),
+        side,
+        ["-Wl,--wrap=main", *kit.settings.instruments.link_flags],
+        required,
+        optional,
+        preparations,
+        texts,
+        [compiles[kernel]] if kernel in compiles and kernel not in tests else [],
+    )
+
+
+def _is_kernel_code(file: Path, folder: Path) -> bool:
+    return file.is_relative_to(folder.resolve() / "op_kernel")
+
+
+def _constants_header(kit: Toolkit, texts: dict[Path, bytes], options: Sequence[str], out: Path) -> Path:
+    """DT_FLOAT and its like: macros as on a device, unless the test needs the host's enumerators of the same names."""
+    code = b"\n".join([*texts.values(), " ".join(options).encode(errors="replace")])
+    constants = named_constants(kit.toolchain, {name.decode() for name in _DTYPE_NAME.findall(code)})
+    if _HOST_API.search(code):
+        lines = ['#include "graph/types.h"', *(f"using ge::{name};" for name in constants)]
+    else:
+        lines = [f"#define {name} {value}" for name, value in constants.items()]
+    header = out / "opkiln_constants.h"
+    write_if_changed(header, "".join(f"{line}\n" for line in lines))
+    return header
+
+
+def _tiling_header_steps(kit: Toolkit, wiring: Wiring, out: Path) -> list[Step]:
+    """Only the host files that register a tiling class are compiled, so the tiling function itself need not build."""
+    own = kit.hosts.code(wiring.operator)
+    registering = [file for file, text in own.texts.items() if _TILING_CLASS.search(text)]
+    if not registering:
+        return []
+    source, library, header = out / "tiling_classes.cpp", out / "tiling_classes.so", out / "opkiln_tiling_structs.h"
+    files = dict.fromkeys(file.resolve() for file in registering)
+    write_if_changed(source, "".join(f'#include "{file}"\n' for file in files))
+    texts = read_with_includes(files, own.sources.search)
+    compiling = kit.compile(kit.hosts.side, source, out, own.sources.search, own.sources.options, texts)
+    linking: list[str | Path] = [*kit.toolchain.compiler, "-shared", "-o", library, *compiling.outputs]
+    writing = python_command("opkiln.suites.tiling_header", library, header, *wiring.operator.types[:1])
+    purpose = f"writing the tiling structs of {wiring.operator.name}"
+    version = generator_version("codegen", "layouts", "suites/tiling_header.py")
+    return [compiling, Step(purpose, [header], compiling.outputs, [linking, writing], version)]
