@@ -46,7 +46,7 @@ opkiln_header_aliases(kernel_operator.h
   utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h)
 
 # What host kernels link with, and the levels that the build plan compiles them for.
-add_library(opkiln_cpu STATIC src/cpu/launch.cpp)
+add_library(opkiln_cpu STATIC src/cpu/launch.cpp src/cpu/raw_pointers.cpp)
 target_include_directories(opkiln_cpu PUBLIC include)
 target_link_libraries(opkiln_cpu PUBLIC opkiln_abi)
 file(GENERATE OUTPUT simd_levels.txt CONTENT "${level_table}")

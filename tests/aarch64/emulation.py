@@ -48,13 +48,13 @@ class Emulator:
     def rebuild(self, built, soc, root):
         """The operator with its host code as it is, and its kernels emulated."""
         with self._builder(soc) as builder:
-            tools = builder.toolchain, soc, self.folder
-            subject = built.definition, built.folder, root, self.folder / soc.name / built.host_library.parent.name
-            host = CpuKernelPlanner(*tools).plan(*subject) if built.cpu_libraries else {}
+            tools = builder.toolchain, soc, self.folder, builder.instruments
+            out = self.folder / soc.name / built.host_library.parent.name
+            host = CpuKernelPlanner(*tools).plan(built.definition, built.folder, root, out)
             steps = [step for plan in host.values() for step in plan.steps]
             if self.engine:
                 planner = KernelPlanner(*tools)
-                device = planner.plan_operator(*subject)
+                device = planner.plan_operator(built.definition, built.kernel_sources, root, out)
                 steps += [planner.side.precompile, *device.steps]
             results = builder.folder.run("kernel", steps, None, None)
             assert [result.transcript() for result in results if result.failed] == []

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <deque>
 #include <thread>
 #include <vector>
@@ -35,6 +36,24 @@ void* Relocate(const std::deque<Copy>& copies, void* address) {
         if (address >= copy->region.start) return copy->start + (static_cast<char*>(address) - copy->region.start);
     }
     return nullptr;
+}
+
+// A tensor list holds its members' addresses. Returns the words that were changed, with their old values.
+std::vector<std::pair<void**, void*>> RelocateLists(const std::deque<Copy>& copies) {
+    std::vector<std::pair<void**, void*>> changed;
+    for (const Copy& list : copies) {
+        if (list.region.bytes > kPageBytes || reinterpret_cast<uintptr_t>(list.start) % sizeof(void*) != 0) continue;
+        void** const words = reinterpret_cast<void**>(list.start);
+        for (void** word = words; word != words + list.region.bytes / sizeof(void*); ++word) {
+            const auto holds = [&](const Copy& copy) {
+                return *word >= copy.region.start && *word < copy.region.start + copy.region.bytes;
+            };
+            if (std::none_of(copies.begin(), copies.end(), holds)) continue;
+            changed.emplace_back(word, *word);
+            *word = Relocate(copies, *word);
+        }
+    }
+    return changed;
 }
 
 void RunOnThreads(void*, uint32_t wanted, void (*work)(void*), void* argument) {
@@ -79,7 +98,11 @@ void ServeLaunch() {
         channel.Send(*finding);
         for (const auto field : kFindingTexts) channel.SendText(finding->*field);
     };
+    const auto addresses = RelocateLists(copies);
     const OpkilnStatus status = kernels->launch(&launch);
+    for (const auto& [word, address] : addresses) {
+        if (*word == Relocate(copies, address)) *word = address;
+    }
     channel.Send(Reply::kDone);
     for (const Copy& copy : copies) {
         if (copy.region.writable)

@@ -16,7 +16,7 @@ from hans_mirror import Mirrored
 from hans_model import CORE_ELEMENTS, GROUP, HEADER_BYTES, MAX_CORES
 from hans_scenarios import FILLER, PLACEMENTS, Scenario, assert_same_bytes
 
-from opkiln.building import BuildFolder
+from opkiln.building import BuildFolder, Instruments
 from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.toolchain import Toolchain
 from opkiln.runtime import SIMD_LEVELS, open_operators
@@ -119,7 +119,7 @@ def test_a_call_takes_no_memory_that_grows_with_the_tensor(host):
 
 def test_the_host_kernels_include_no_file_of_the_device_kernels(built, repository, build_dir):
     with BuildFolder(build_dir):
-        planner = CpuKernelPlanner(Toolchain(build_dir), SOC, build_dir)
+        planner = CpuKernelPlanner(Toolchain(build_dir), SOC, build_dir, Instruments())
         for op in built:
             plan = planner.plan(op.definition, op.folder, repository / "ops", op.kernel_library.parent)["baseline"]
             assert {file.resolve().parent.name for file in plan.sources} == {"op_kernel_cpu", "hans_common"}

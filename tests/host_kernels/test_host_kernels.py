@@ -158,6 +158,16 @@ def test_operator_tests_catch_a_wrong_or_missing_host_kernel(tree, tmp_path):
         assert [(result.status, text in result.message) for result in results] == [("failed", True)] * len(SIMD_LEVELS)
 
 
+def test_asan_covers_the_host_kernel(tree):
+    parameters = "const opkiln::cpu::Launch&, int*, int*, int* z, void*, const AddTilingData* tiling"
+    tree.source.write_text(f'#include "add_tiling_data.h"\nvoid add({parameters}) {{ z[tiling->elements] = 0; }}\n')
+    command = [sys.executable, "-m", "opkiln", "--soc=ascend950", "--asan", "--gtest_filter=AddHost*baseline_int32"]
+    command += [f"--ops-root={tree.root}", f"--build-dir={tree.build_dir}"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "add.cpp:2: error: out-of-bounds: this writes 4 bytes outside a tensor, variable or array" in done.stdout
+
+
 def test_a_wheel_carries_every_level_and_validates_on_them(build_ops, repository, tmp_path, monkeypatch):
     monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path / "cache"))
     wheel = write_wheel(build_ops(["add"]), SOC, "custom", tmp_path, repository)

@@ -16,7 +16,9 @@ struct Entry {
 extern const Entry kEntry;
 
 OpkilnStatus Run(const OpkilnLaunch& request, const ParameterDtype* parameters);
+// These two return only if this thread is not running the kernel.
 void Abandon(int signal, const void* address);
+void AbandonAccess(sim::Site site, const char* verb, size_t bytes);
 
 template <auto kKernel>
 struct Caller {

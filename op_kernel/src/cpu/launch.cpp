@@ -34,6 +34,7 @@ struct Escape {
     sigjmp_buf jump;
     volatile int signal;
     const void* volatile address;
+    Failure found;  // if it is not a signal that leaves
 };
 
 thread_local Escape* currentEscape = nullptr;
@@ -62,7 +63,8 @@ Failure Attempt(const Code& code) {
     Escape escape;
     const EscapeScope scope(&escape);
     // The runtime's handlers block no signal, so there is no mask to save.
-    if (sigsetjmp(escape.jump, 0) != 0) return Crashed(escape.signal, escape.address);
+    if (sigsetjmp(escape.jump, 0) != 0)
+        return escape.found.kind != nullptr ? escape.found : Crashed(escape.signal, escape.address);
     try {
         code();
     } catch (const Failure& failure) {
@@ -177,6 +179,13 @@ OpkilnStatus Run(const OpkilnLaunch& request, const ParameterDtype* parameters) 
     finding.count = 1;
     request.report(request.report_context, &finding);
     return OPKILN_FAILED;
+}
+
+void AbandonAccess(sim::Site site, const char* verb, size_t bytes) {
+    if (currentEscape == nullptr) return;
+    currentEscape->found =
+        Describe("out-of-bounds", site, "this %s %zu bytes outside a tensor, variable or array", verb, bytes);
+    siglongjmp(currentEscape->jump, 1);
 }
 
 void Abandon(int signal, const void* address) {

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from opkiln.building.cpu_kernel import FOLDER as CPU_FOLDER
 from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.folder import BuildFolder, Progress, StepResult
@@ -120,14 +119,13 @@ class Builder:
 
         kernel_plans = {}
         if planner:
-            cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path)
+            cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
             for operator, done in built.items():
-                arguments = done.definition, operator.path, tree.root, self._out(operator)
                 try:
                     sources = kernel_sources(done.definition, wirings.of(operator), tree.root)
                     out = self._out(operator) / self.instruments.suffix.removeprefix("-")
                     plan = planner.plan_operator(done.definition, sources, tree.root, out)
-                    levels = cpu_planner.plan(*arguments) if (operator.path / CPU_FOLDER).is_dir() else {}
+                    levels = cpu_planner.plan(done.definition, operator.path, tree.root, out)
                 except BuildError as error:
                     problems[operator] = str(error)
                     continue

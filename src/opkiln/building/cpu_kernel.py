@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from opkiln.building.includes import read_with_includes
+from opkiln.building.instruments import Instruments
 from opkiln.building.plan import Plan, search_flags, search_path
 from opkiln.building.steps import files_version, generator_version
 from opkiln.building.toolchain import Side, Toolchain
@@ -28,21 +29,26 @@ def simd_flags(sdk: Path) -> dict[str, list[str]]:
 
 
 class CpuKernelPlanner:
-    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path) -> None:
+    def __init__(self, toolchain: Toolchain, soc: Soc, build_dir: Path, instruments: Instruments) -> None:
         self.toolchain = toolchain
         self.soc = soc
-        self.shared = build_dir / "cpu"
+        self.instruments = instruments
+        self.shared = build_dir / f"cpu{instruments.suffix}"
 
     @cached_property
     def sides(self) -> dict[str, Side]:
         sides = {}
         for level, flags in simd_flags(self.toolchain.sdk).items():
-            side = self.toolchain.side("op_kernel", "opkiln_cpu", [*_FLAGS, *flags], _PRELUDE, self.shared)
+            flags = [*_FLAGS, *flags, *self.instruments.compile_flags, *["-g"] * self.instruments.gdb]
+            side = self.toolchain.side("op_kernel", "opkiln_cpu", flags, _PRELUDE, self.shared)
             # Precompiling the prelude for each level would take longer than it saves. No tiling code is linked.
             sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]), libraries=side.libraries[:1])
         return sides
 
     def plan(self, definition: Definition, folder: Path, root: Path, out: Path) -> dict[str, Plan]:
+        """By level. It is empty if the operator has no host kernel."""
+        if not (folder / FOLDER).is_dir():
+            return {}
         source = folder / FOLDER / f"{definition.kernel_file}.cpp"
         if not source.is_file():
             raise BuildError(f"the host kernel of {definition.type} belongs in {source}, which does not exist")
@@ -64,6 +70,7 @@ class CpuKernelPlanner:
         table_step = self.toolchain.compile(purpose, lowest, table, table.with_suffix(".o"), [], [], "")
         flags = search_flags(search, root)
         editor_flags = [*flags, "-include", str(header)]
+        link_flags = self.instruments.library_flags(self.toolchain)
         plans = {}
         for level, side in self.sides.items():
             purpose = f"compiling {FOLDER}/{source.name} for {level}"
@@ -71,7 +78,7 @@ class CpuKernelPlanner:
             step = self.toolchain.compile(purpose, side, entry, target, flags, [header], files_version(texts))
             library = out / f"{definition.name}_cpu_{level}.so"
             linked = [target, *table_step.outputs]
-            link = self.toolchain.link(f"linking {library.name}", side, linked, library, "opkiln_kernels")
+            link = self.toolchain.link(f"linking {library.name}", side, linked, library, "opkiln_kernels", link_flags)
             steps = [step, link, table_step] if side is lowest else [step, link]
             plans[level] = Plan(library, steps, texts, [self.toolchain.editor_command(side, source, editor_flags)])
         return plans

@@ -26,6 +26,10 @@ class Instruments(NamedTuple):
     def compile_flags(self) -> list[str]:
         return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb
 
+    def library_flags(self, toolchain: Toolchain) -> list[str]:
+        """For linking a library: Clang would otherwise leave its sanitizer's runtime to an executable."""
+        return [*self.link_flags, *["-shared-libasan"] * (self.asan and toolchain.is_clang)]
+
     @property
     def link_flags(self) -> list[str]:
         return ["-fsanitize=address", *(f"-Wl,--wrap={name}" for name in _REPORTS)] if self.asan else []

@@ -53,11 +53,7 @@ class KernelPlanner:
         self.side = toolchain.side(
             "op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder
         )
-        # Clang would otherwise leave its sanitizer's runtime to an executable.
-        self.link_flags = [
-            *instruments.link_flags,
-            *(["-shared-libasan"] if instruments.asan and toolchain.is_clang else []),
-        ]
+        self.link_flags = instruments.library_flags(toolchain)
 
     def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
         (source,), search = sources.files, sources.search
