@@ -85,19 +85,19 @@ def test_a_wrong_replacement_is_refused_before_anything_runs(add, replacements, 
 
 def test_drawings_show_the_edges_and_keep_names_as_text(add):
     recording = opkiln.Recording()
-    recording.submit(print, recording.submit(add, X, X), label='"]\n<b>\\N 图')
+    recording.submit(print, recording.submit(add, X, X), label='"]\n<b>\\N 图_a _b_')
     assert recording.dot().splitlines() == [
         "digraph tasks {",
         "  node [shape=box];",
         '  t0 [label="0: add"];',
-        r'  t1 [label="1: \"] <b>\\N 图"];',
+        r'  t1 [label="1: \"] <b>\\N 图_a _b_"];',
         "  t0 -> t1;",
         "}",
     ]
     assert recording.mermaid().splitlines() == [
         "flowchart TD",
         '  t0["0: add"]',
-        '  t1["1: #34;#93; #60;b#62;#92;N 图"]',
+        '  t1["1: #34;#93; #60;b#62;#92;N 图_a #95;b#95;"]',
         "  t0 --> t1",
     ]
 

@@ -60,6 +60,29 @@ def test_a_launch_waits_until_all_its_cores_are_free(rig, modes):
     assert all(earlier.end <= later.start for earlier, later in pairwise(graph.tasks))
 
 
+def test_host_kernels_are_tasks_that_take_no_cores(add):
+    with opkiln.Graph(trace=True) as graph:
+        total = graph.submit(add, graph.submit(add.using(platform="cpu"), X, X), X)
+    assert [(task.vector_cores, task.after) for task in graph.tasks] == [(0, ()), (1, (0,))]
+    np.testing.assert_array_equal(total, 3 * X)
+
+
+def test_a_tensor_of_another_library_is_ordered_with_its_aliases(add):
+    class Foreign:
+        def __dlpack__(self, **options):
+            return memory.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return memory.__dlpack_device__()
+
+    memory = X.copy()
+    with opkiln.Graph(trace=True) as graph:
+        graph.submit(add, X, X, out=Foreign())
+        graph.submit(lambda x, out: np.negative(np.from_dlpack(x), out=out), Foreign(), out=memory)
+    assert graph.tasks[1].after == (0,)
+    np.testing.assert_array_equal(memory, -2 * X)
+
+
 def test_waiting_for_a_tensor_leaves_other_tasks_running(add):
     gate, x = threading.Event(), X.copy()
     with opkiln.Graph() as graph:
