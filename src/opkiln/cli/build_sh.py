@@ -1,5 +1,6 @@
 """The options that come from ops-math's build.sh, and what to use in place of those that opkiln lacks."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -38,20 +39,10 @@ REFUSED = {
     "--static": "a wheel holds shared libraries only; use --pkg",
     "--tfplugin": _NO_GRAPH,
 }
-_BUILT = [
-    "*.ninja",
-    ".ninja_*",
-    "compile_commands.json",
-    "compilers",
-    "cpu",
-    "host",
-    "host-arch*",
-    "instrumented-*",
-    "tests",
-    "ascend*",
-    "kirin*",
-    "mc62*",
-]
+_BUILT = re.compile(
+    r"(host|kernel|program|suites|suite-links)\.ninja|\.ninja_log|compile_commands\.json|compilers|cpu|tests"
+    r"|host(-arch\d+)?|instrumented-.*|(ascend|kirin|mc)\w*\d\w*"
+)
 
 
 def _refuse(context: click.Context, option: click.Parameter, value: str | None) -> None:
@@ -98,6 +89,6 @@ def make_clean(build_dir: Path) -> None:
 
     if (build_dir / ".lock").exists():
         with BuildFolder(build_dir) as folder:
-            for path in [path for pattern in _BUILT for path in folder.path.glob(pattern)]:
+            for path in [path for path in folder.path.iterdir() if _BUILT.fullmatch(path.name)]:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
     click.echo(f"Nothing that opkiln built is left in {build_dir}")

@@ -1,0 +1,1 @@
+AddOpTestCase(op000 "ascend910b" "-DDTYPE_X=float" "")

@@ -1,0 +1,3 @@
+#include "op_host/doubling.h"
+
+long Doubled(long number) { return 2 * number; }

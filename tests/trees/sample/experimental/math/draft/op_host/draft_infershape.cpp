@@ -1,0 +1,1 @@
+// An operator that so far has only tests.

@@ -1,0 +1,1 @@
+TEST(Draft, needs_more) { ge::Teleport(Levitate(1)); }

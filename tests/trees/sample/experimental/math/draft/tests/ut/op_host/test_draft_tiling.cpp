@@ -1,0 +1,1 @@
+TEST(Draft, has_a_typo) { EXPECT_EQ(lenght, 1); }

@@ -1,0 +1,18 @@
+#include "kernel_operator.h"
+
+using namespace AscendC;
+
+extern "C" __global__ __aicore__ void ramp(GM_ADDR x, GM_ADDR y, GM_ADDR, GM_ADDR tiling) {
+    GET_TILING_DATA(plan, tiling);
+    GlobalTensor<DTYPE_X> from, to;
+    from.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(x));
+    to.SetGlobalBuffer(reinterpret_cast<__gm__ DTYPE_X*>(y));
+    LocalTensor<DTYPE_X> tile(TPosition::VECCALC, 0, 8);
+    DataCopy(tile, from, 8);
+    PipeBarrier<PIPE_ALL>();
+    Muls(tile, tile, DTYPE_X(plan.step), 8);
+    if (plan.ordered) PipeBarrier<PIPE_V>();
+    Adds(tile, tile, DTYPE_X(1), 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(to, tile, 8);
+}

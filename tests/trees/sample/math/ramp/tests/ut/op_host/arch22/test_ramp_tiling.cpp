@@ -1,0 +1,1 @@
+TEST(RampTiling, anything) {}

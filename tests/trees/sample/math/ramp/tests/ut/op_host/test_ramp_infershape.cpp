@@ -1,0 +1,38 @@
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+#include "shapes.h"
+
+TEST(Shapes, right) {
+    EXPECT_EQ(InferredLength("Ramp", 5), 16);
+    EXPECT_STREQ(BuiltFor(), "ascend910b");
+}
+
+TEST(Shapes, wrong) {
+    std::printf("about to \"fail\" \xff\n");
+    EXPECT_EQ(InferredLength("Ramp", 4), 4);
+}
+
+TEST(Shapes, crashes) { std::abort(); }
+TEST(Shapes, exits) { std::exit(0); }
+TEST(Shapes, overflows) { InferredLength("Ramp", INT64_MAX); }
+TEST(Shapes, skips) { GTEST_SKIP() << "not today"; }
+TEST(Shapes, DISABLED_sleeps) { FAIL(); }
+TEST(Shapes, last) { EXPECT_EQ(InferredLength("Ramp", 0), 0); }
+
+struct Doomed : testing::Test {
+    static void SetUpTestSuite() { _exit(3); }
+};
+TEST_F(Doomed, never_starts) {}
+
+TEST(Slow, hangs) { pause(); }
+TEST(Slow, follows) { EXPECT_EQ(InferredLength("Ramp", 1), 8); }
+
+TEST(Memory, reads_past_the_end) {
+    int* numbers = new int[2]();
+    std::printf("%d\n", numbers[2]);
+    delete[] numbers;
+}

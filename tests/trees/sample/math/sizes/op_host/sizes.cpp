@@ -1,0 +1,3 @@
+#include "sizes.h"
+
+long WholeBlocks(long elements) { return (elements + 7) / 8 * 8; }

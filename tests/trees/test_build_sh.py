@@ -1,0 +1,77 @@
+"""The options that come from build.sh."""
+
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from opkiln.building.changes import affected
+from opkiln.building.toolchain import Toolchain
+from opkiln.cli import program
+from opkiln.cli.build_sh import REFUSED, compiler_flags
+from opkiln.discovery import discover
+from opkiln.errors import UsageError
+
+
+def call(*arguments):
+    return CliRunner().invoke(program, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.mark.parametrize("flag", REFUSED)
+@pytest.mark.parametrize("value", ["", "=x"])
+def test_a_flag_that_does_not_apply_says_why(flag, value):
+    with pytest.raises(UsageError) as error:
+        call("--soc=ascend950", flag + value, "-u")
+    assert str(error.value) == f"opkiln has no {flag}: {REFUSED[flag]}"
+
+
+def test_the_manual_lists_every_refused_flag(repository):
+    page = (repository / "docs/existing-trees.md").read_text()
+    assert [flag for flag in REFUSED if f"`{flag}`" not in page] == []
+
+
+def test_optimisation_and_ccache(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXXFLAGS", "-DLAST")
+    toolchain = Toolchain(tmp_path, compiler_flags("2", "Debug"), ccache=False)
+    assert (toolchain.user_flags, toolchain.launcher) == (["-O0", "-g", "-O2", "-DLAST"], [])
+
+
+def test_make_clean_spares_what_is_not_ours(files):
+    files.write(dict.fromkeys(["CMakeCache.txt", "build.ninja", "host/a.o", "ascend950/b.o", "kernel.ninja"], ""))
+    call("--make_clean", "--build-dir", files.root)
+    assert len(list(files.root.iterdir())) == 5
+    files.write({".lock": ""})
+    call("--make_clean", "--build-dir", files.root)
+    assert sorted(files.names(files.root.iterdir())) == [".lock", "CMakeCache.txt", "build.ninja"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "names"),
+    [
+        ("math/a/op_kernel/gone.h", ["a"]),
+        ("\ufeffmath/a/README.md\r\n\r\n./math/c/CMakeLists.txt\r\n", ["c"]),
+        ("math/a/op_host/a_tiling.cpp", ["a", "b"]),
+        ("common/inc/util.h", ["c"]),
+        ("tests/ut/common/faker.cpp", ["a", "b", "c"]),
+        ("scripts/release.sh", []),
+    ],
+)
+def test_changed_files_select_operators(files, changed, names):
+    files.write(
+        {
+            "math/a/op_host/a_def.cpp": "OP_ADD(A);",
+            "math/a/op_host/a.h": "",
+            "math/b/op_host/b_def.cpp": '#include "math/a/op_host/a.h"\nOP_ADD(B);',
+            "math/c/op_host/c_def.cpp": '#include "util.h"\nOP_ADD(C);',
+            "common/inc/util.h": "",
+            "changed.txt": changed,
+        }
+    )
+    tree = discover(files.root)
+    assert [operator.name for operator in affected(tree, tree.operators, files.root / "changed.txt")] == names
+
+
+def test_no_affected_operator_is_no_failure(tmp_path):
+    (tmp_path / "changed").write_text("README.md\n")
+    result = call("--soc=ascend910b", "--ops-root", Path(__file__).with_name("sample"), "-f", tmp_path / "changed")
+    assert (result.exit_code, result.output) == (0, f"No operator is affected by the files in {tmp_path}/changed\n")
