@@ -68,26 +68,26 @@ def hans(ops, x, y, *, statistic=False, fresh=False, reshuff=False, fixed_bytes=
     return Codec(stored / x.nbytes, encode, decode)
 
 
-def peer(x, compress, decompress):
+def peer(x, y, compress, decompress):
     """ZipNN overwrites its input, so each peer works on a copy that is restored outside the timing."""
-    scratch = bytearray(x.nbytes)
-    restore = partial(np.copyto, np.frombuffer(scratch, np.uint8), x.view(np.uint8))
+    scratch = y.view(np.uint8).data
+    restore = partial(np.copyto, y.view(np.uint8), x.view(np.uint8))
     restore()
     packed = bytes(compress(scratch))
+    y.view(np.uint8).fill(0)
     require_equal(decompress(packed), x)
     return Codec(len(packed) / x.nbytes, partial(compress, scratch), partial(decompress, packed), restore, is_slow=True)
 
 
 def blosc(x, y, codec):
     target = y.view(np.uint8)
-    target.fill(0)
 
     def decompress(packed):
         blosc2.decompress2(packed, dst=target, nthreads=1)
         return target
 
     options = {"codec": codec, "clevel": 1, "typesize": x.itemsize, "filters": [blosc2.Filter.SHUFFLE], "nthreads": 1}
-    return peer(x, partial(blosc2.compress2, **options), decompress)
+    return peer(x, y, partial(blosc2.compress2, **options), decompress)
 
 
 def memcpy(x, y, pool=None):
@@ -108,10 +108,10 @@ def codecs(ops, x, variants):
     zipnn = ZipNN(bytearray_dtype=x.dtype.name, threads=1)
     found = {
         MEMCPY: memcpy(x, y),
-        ZIPNN: peer(x, zipnn.compress, zipnn.decompress),
+        ZIPNN: peer(x, y, zipnn.compress, zipnn.decompress),
         "Blosc2, shuffle + zstd 1": blosc(x, y, blosc2.Codec.ZSTD),
         "Blosc2, shuffle + LZ4": blosc(x, y, blosc2.Codec.LZ4),
-        "zstd 1": peer(x, zstandard.ZstdCompressor(1).compress, zstandard.ZstdDecompressor().decompress),
+        "zstd 1": peer(x, y, zstandard.ZstdCompressor(1).compress, zstandard.ZstdDecompressor().decompress),
         FRESH: hans(ops, x, y, statistic=True, fresh=True),
         COUNTING: hans(ops, x, y, statistic=True),
         SUPPLIED: hans(ops, x, y),
@@ -128,12 +128,12 @@ def codecs(ops, x, variants):
 
 
 def measure(found, size, effort):
+    rounds = effort * min(max(16 * MIB // size, 1), 100)
     seconds = {}
     for is_slow in (False, True):
         group = {name: codec for name, codec in found.items() if codec.is_slow == is_slow}
         calls = {(name, way): getattr(codec, way) for name, codec in group.items() for way in ("encode", "decode")}
         before = {(name, "encode"): codec.before_encode for name, codec in group.items() if codec.before_encode}
-        rounds = max(effort // 2, min(100 * effort, effort * SAMPLE_BYTES // size // (4 if size < SAMPLE_BYTES else 1)))
         seconds |= best_seconds(calls, rounds if is_slow else 3 * rounds, before)
     return {
         name: Figures(codec.size, *(size / seconds[name, way] / 1e9 for way in ("encode", "decode")))
@@ -166,7 +166,8 @@ def targets(by_size):
         "Encode with the pdf supplied, decode, over memcpy (0.55)": both(at[SUPPLIED], at[MEMCPY]),
         "AVX2 encode recomputing the pdf, decode, over ZipNN (2)": both(avx2, at[ZIPNN]),
         "Two threads over one: encode, decode (1.7, or the next row)": both(at[TWO_THREADS], at[SUPPLIED]),
-        "Two threads over one: memcpy": f"{at[MEMCPY_2].encode / at[MEMCPY].encode:.2f}",
+        "Two threads over memcpy on two: encode, decode (1)": both(at[TWO_THREADS], at[MEMCPY_2]),
+        "memcpy, two threads over one": f"{at[MEMCPY_2].encode / at[MEMCPY].encode:.2f}",
         "Mixed over fixed only: encode, decode (1)": both(at[MIXED], at[SUPPLIED]),
         "Var only over fixed only: encode, decode (1)": both(at[VAR_ONLY], at[SUPPLIED]),
         "Microseconds for the smallest input: encode recomputing the pdf, decode (40 at 64 KiB)": microseconds(
@@ -189,7 +190,7 @@ def main():
         by_size = {}
         for size in (SMALLEST, SAMPLE_BYTES) if options.quick else SIZES:
             x = np.resize(sample, max(size // sample.itemsize, 32768))  # HANS takes no fewer elements
-            by_size[x.nbytes] = measure(codecs(ops, x, size == SAMPLE_BYTES), x.nbytes, 2 if options.quick else 4)
+            by_size[x.nbytes] = measure(codecs(ops, x, size == SAMPLE_BYTES), x.nbytes, 2 if options.quick else 3)
         columns = [f"{size // MIB} MiB" if size >= MIB else f"{size // KIB} KiB" for size in by_size]
         rows = {
             name: ["{:.3f}, {:.2f}, {:.2f}".format(*at[name]) if name in at else "" for at in by_size.values()]
