@@ -15,6 +15,11 @@ set_target_properties(opkiln_kernel PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE G
 set_source_files_properties(
   src/instructions/copy.cpp src/instructions/elementwise.cpp src/instructions/instruction.cpp
   src/instructions/lanes.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
+# These are rarely hot, and share the cost of their headers.
+set_source_files_properties(
+  src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp
+  src/instructions/layout_copy.cpp src/instructions/narrow_conversion.cpp src/machine/mutexes.cpp
+  PROPERTIES UNITY_GROUP rare_calls)
 # It finds the current core without a call into the dynamic linker.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)
@@ -41,6 +46,7 @@ foreach(level IN LISTS levels)
 endforeach()
 
 opkiln_install_sdk(opkiln_kernel)
+include(header_names.cmake)
 opkiln_header_aliases(kernel_operator.h
   basic_api/kernel_basic_intf.h basic_api/kernel_operator_block_sync_intf.h
   utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h)

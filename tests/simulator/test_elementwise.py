@@ -35,7 +35,7 @@ FLUSHING = ("Div", "Sqrt", "Rsqrt", "Reciprocal", "Exp", "Ln")
 # Rsqrt rounds twice, and the other two are approximations.
 ULPS = {"Rsqrt": 1, "Exp": 1, "Ln": 1}
 CASES = [(call, name) for call, both in SUPPORT.items() for name in " ".join(both).split()]
-NOWHERE = [("Mul", "int8_t"), ("Sqrt", "bfloat16_t"), ("Reciprocal", "int64_t"), ("Mul", "complex64")]
+NOWHERE = [("Mul", "int8_t"), ("Sqrt", "bfloat16_t")]
 OTHERS = [*NOWHERE, ("Add", "complex64"), ("Sub", "complex32"), ("Adds", "complex64")]
 ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 
@@ -224,12 +224,10 @@ def test_910b_refuses_the_types_that_950_adds(refusal, soc, call):
 
 
 @ONLY_950
-def test_950_tells_what_it_lacks_from_what_is_not_simulated(refusal):
+def test_950_refuses_what_it_lacks(refusal):
     assert [refusal(counted, p=[len(CASES) + i, 8, 0], **blank()).split(";")[0] for i in range(len(NOWHERE))] == [
         "unsupported: on Ascend950 this form of Mul does not take int8_t",
         "unsupported: on Ascend950 this form of Sqrt does not take bfloat16_t",
-        "unsupported: Reciprocal on int64_t is not simulated",
-        "unsupported: Mul on complex64 is not simulated",
     ]
 
 

@@ -24,7 +24,7 @@ OVERFLOWS = snippets.on_chip(
 BAD_BITS = snippets.kernel(
     """
     if (p[0] == 0) SetCtrlSpr<48, 48>(2);
-    if (p[0] == 1) SetCtrlSpr<59, 59>(1);
+    if (p[0] == 1) SetCtrlSpr<60, 60>(0);
     if (p[0] == 2) ResetCtrlSpr<6, 8>();
     """
 )
@@ -40,11 +40,12 @@ def test_halves_saturate_on_request(run, saturates):
     assert (dst[32], dst[47]) == (np.float16(most) + (src[2] + src[3]), saturates)
 
 
+@pytest.mark.parametrize("soc", ["ascend950"])
 @pytest.mark.parametrize(
     ("call", "message"),
     [
         (0, "bit 48 of the control register is given 2; it takes 0 or 1"),
-        (1, "bit 59 of the control register is simulated only as 0"),
+        (1, "bit 60 of the control register is simulated only as 1"),
         (2, "bits 6 to 8 of the control register are not simulated"),
     ],
 )

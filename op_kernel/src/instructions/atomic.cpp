@@ -10,8 +10,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
 void Combine(Atomic mode, DType dtype, uint8_t* inMemory, const uint8_t* operand, uint64_t bytes) {
     const Arithmetic arithmetic = mode == Atomic::Add   ? Arithmetic::Add
                                   : mode == Atomic::Max ? Arithmetic::Max
@@ -29,11 +27,12 @@ void SetAtomicMode(Atomic mode, Site site) {
 }
 
 void SetAtomicType(DType dtype, Site site) {
-    constexpr uint32_t kTypes = I8 | I16 | I32 | kFloats | BF16;
     const Instruction instruction("atomic mode", Pipe::S, site);
-    RequireType(instruction, dtype, {kTypes, kTypes});
+    RequireType(instruction, dtype, support::kAtomicCopy);
     instruction.core.registers.atomicType = dtype;
 }
+
+uint8_t& StoreAtomicType(Site site) { return Core::Enter(site).registers.storeAtomicType; }
 
 void StoreAtomically(Instruction& instruction, const Operand& source, const GlobalRef& dst,
                      const Footprint& footprint) {
@@ -60,7 +59,7 @@ Scalar ScalarAtomic(Atomic mode, DType dtype, void* address, Scalar value, Scala
     Instruction instruction(kNames[static_cast<int>(mode)], Pipe::S, site);
     Core& core = instruction.core;
     const bool swaps = mode == Atomic::Exchange || mode == Atomic::CompareAndSwap;
-    RequireType(instruction, dtype, {kNone, swaps ? U32 | U64 : kInt32s | kInt64s | F32});
+    RequireType(instruction, dtype, swaps ? support::kAtomicSwap : support::kAtomicArithmetic);
     const uint32_t bytes = BitsOf(dtype) / 8;
     auto* at = static_cast<uint8_t*>(address);
     Operand& result = instruction.Write("address", GlobalRef{at, at}, Footprint::Contiguous(bytes), bytes, true);

@@ -7,10 +7,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr Support kToTensor = {kFloats | I32, kWords, kInt8s | kInt64s | F64};
-constexpr Support kToRegister = {kFloats, kFloats};
 constexpr const char* kModeNames[] = {"LT", "GT", "EQ", "LE", "GE", "NE"};
 
 void RequireMode(const Instruction& compare, CompareMode mode, DType dtype, bool withScalar) {
@@ -76,7 +72,7 @@ void Compare(const LaneRequest& request, const LocalRef& dst, const LaneSource& 
     Instruction compare(withScalar ? "Compares" : "Compare", Pipe::V, site);
     const DType dtype = (vectorFirst ? src0 : src1).vector.tensor->dtype;
     const uint32_t bits = BitsOf(dtype);
-    RequireType(compare, dtype, kToTensor, request.countForm);
+    RequireType(compare, dtype, support::kCompare, request.countForm);
     RequireMode(compare, mode, dtype, withScalar);
     if (dst.dtype != DType::U8 && (withScalar || dst.dtype != DType::I8)) {
         compare.core.Fail(rules::kUnsupported, site, "%s's dst holds %s; it must hold uint8_t", compare.name,
@@ -97,7 +93,7 @@ void CompareToRegister(const LaneRequest& request, const VectorRef& src0, const 
     Instruction compare("Compare", Pipe::V, site);
     const DType dtype = src0.tensor->dtype;
     const uint32_t bits = BitsOf(dtype);
-    RequireType(compare, dtype, kToRegister);
+    RequireType(compare, dtype, support::kCompareToRegister);
     RequireMode(compare, mode, dtype, false);
     Lanes lanes = Lanes::Resolve(compare, request, bits);
     lanes.count = std::min<uint64_t>(lanes.count, lanes.width);

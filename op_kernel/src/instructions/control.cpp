@@ -5,10 +5,14 @@
 namespace opkiln::sim {
 namespace {
 
-int64_t BitOf(Core& core, int first, int last, Site site) {
-    if (first == last && first == kFloatOverflowBit) return !core.registers.saturatesFloats;
-    if (first == last && first == kCastOverflowBit) return 0;
-    if (first == last && first == kGlobalSaturationBit && core.arch != 2201) return 1;
+// Null for the bit that never changes.
+bool* ModeOf(Core& core, int first, int last, Site site) {
+    Registers& registers = core.registers;
+    if (first == last && first == kFloatOverflowBit) return &registers.saturatesFloats;
+    if (first == last && first == kCastOverflowBit) return &registers.wrapsCasts;
+    if (first == last && first == kIntegerSaturationBit) return &registers.saturatesIntegers;
+    if (first == last && first == kNarrowNanBit && core.arch != 2201) return &registers.keepsNarrowNans;
+    if (first == last && first == kGlobalSaturationBit && core.arch != 2201) return nullptr;
     core.Fail(rules::kUnsupported, site, "bits %d to %d of the control register are not simulated", first, last);
 }
 
@@ -16,18 +20,21 @@ int64_t BitOf(Core& core, int first, int last, Site site) {
 
 void SetControlBits(int first, int last, int64_t value, Site site) {
     Core& core = Core::Enter(site);
-    const int64_t now = BitOf(core, first, last, site);
+    bool* mode = ModeOf(core, first, last, site);
     if (value != 0 && value != 1)
         core.Fail(rules::kOutOfRange, site, "bit %d of the control register is given %ld; it takes 0 or 1", first,
                   value);
-    if (first == kFloatOverflowBit) {
-        core.registers.saturatesFloats = value == 0;
-    } else if (value != now) {
-        core.Fail(rules::kUnsupported, site, "bit %d of the control register is simulated only as %ld", first, now);
+    if (mode != nullptr) {
+        *mode = (value == 1) != (first == kFloatOverflowBit);
+    } else if (value == 0) {
+        core.Fail(rules::kUnsupported, site, "bit %d of the control register is simulated only as 1", first);
     }
 }
 
-int64_t ControlBits(int first, int last, Site site) { return BitOf(Core::Enter(site), first, last, site); }
+int64_t ControlBits(int first, int last, Site site) {
+    const bool* mode = ModeOf(Core::Enter(site), first, last, site);
+    return mode == nullptr || *mode != (first == kFloatOverflowBit);
+}
 
 void Saturate(DType dtype, uint8_t* lanes, uint64_t bytes) {
     if (dtype != DType::F16 && dtype != DType::BF16) return;

@@ -3,7 +3,8 @@
 #include <cstring>
 
 #include "instructions/atomic.h"
-#include "instructions/instruction.h"
+#include "instructions/paths.h"
+#include "instructions/places.h"
 
 namespace opkiln::sim {
 namespace {
@@ -14,19 +15,6 @@ bool IsPadded(const CopyShape& shape) { return shape.unit == Unit::Bytes || shap
 const char* CallName(const CopyShape& shape) { return IsPadded(shape) ? "DataCopyPad" : "DataCopy"; }
 uint64_t WholeBlocks(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
 uint32_t ElementBytes(const LocalRef& tensor) { return (BitsOf(tensor.dtype) + 7) / 8; }
-
-void RequirePath(const Instruction& instruction, OpkilnMemory from, OpkilnMemory to) {
-    const auto vectorSide = [](OpkilnMemory memory) {
-        return memory == OPKILN_MEMORY_GM || memory == OPKILN_MEMORY_UB;
-    };
-    if (vectorSide(from) && vectorSide(to)) return;
-    const OpkilnSoc& soc = instruction.core.machine->soc;
-    const bool exists = (soc.direct_paths >> (kMemoryCount * from + to) & 1) != 0;
-    instruction.core.Fail(
-        rules::kUnsupported, instruction.site,
-        exists ? "%s copies from %s to %s on its cube cores, which are not simulated" : "%s has no path from %s to %s",
-        soc.family, NameOf(from), NameOf(to));
-}
 
 // Checks the shape, and returns the bytes of one row.
 uint64_t RowBytes(const Instruction& instruction, const CopyShape& shape, const LocalRef& tensor) {
@@ -99,11 +87,26 @@ OPKILN_SIDE_PATH void PadRows(Instruction& instruction, const Operand& source, u
     }
 }
 
+template <typename Dst, typename Src, typename... Rest>
+OPKILN_SIDE_PATH void CopyInLoops(CopyLoops& loops, const Dst& dst, const Src& src, const Rest&... rest) {
+    const Site set = std::exchange(loops.site, Site());
+    const LoopModeParams& each = loops.params;
+    for (uint64_t outer = 0; outer < each.loop2Size; ++outer) {
+        for (uint64_t inner = 0; inner < each.loop1Size; ++inner) {
+            Copy(From(dst, outer * each.loop2DstStride + inner * each.loop1DstStride),
+                 From(src, outer * each.loop2SrcStride + inner * each.loop1SrcStride), rest...);
+        }
+    }
+    loops.site = set;
+}
+
 }  // namespace
 
 OPKILN_HOT_PATH void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, const RowPadding& padding,
                           Site site) {
     Instruction instruction(CallName(shape), Pipe::MTE2, site);
+    if (CopyLoops& loops = instruction.core.registers.loadLoops; loops.site.file != nullptr)
+        return CopyInLoops(loops, dst, src, shape, padding, site);
     RequirePath(instruction, OPKILN_MEMORY_GM, MemoryOf(dst.position));
     const uint32_t elementBytes = ElementBytes(dst);
     const uint64_t rowBytes = RowBytes(instruction, shape, dst);
@@ -132,6 +135,8 @@ OPKILN_HOT_PATH void Copy(const LocalRef& dst, const GlobalRef& src, const CopyS
 
 OPKILN_HOT_PATH void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
     Instruction instruction(CallName(shape), Pipe::MTE3, site);
+    if (CopyLoops& loops = instruction.core.registers.storeLoops; loops.site.file != nullptr)
+        return CopyInLoops(loops, dst, src, shape, site);
     RequirePath(instruction, MemoryOf(src.position), OPKILN_MEMORY_GM);
     const uint64_t rowBytes = RowBytes(instruction, shape, src);
     if (rowBytes == 0 || shape.rows == 0) return;
@@ -152,6 +157,23 @@ void Copy(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, Site
     instruction.Forward(source, instruction.Write("dst", dst, OnChip(instruction, shape, rowBytes, shape.dstGap, false),
                                                   Overlap::Forward));
     instruction.Retire();
+}
+
+void SetCopyLoops(bool loads, const LoopModeParams* loops, Site site) {
+    const Instruction instruction("SetLoopModePara", Pipe::S, site);
+    CopyLoops& set = loads ? instruction.core.registers.loadLoops : instruction.core.registers.storeLoops;
+    set = {};
+    if (loops == nullptr) return;
+    const auto require = [&](const char* parameter, uint64_t value, bool global) {
+        instruction.RequireRange(parameter, static_cast<int64_t>(value), 0, (int64_t{1} << (global ? 40 : 21)) - 1);
+    };
+    require("loop1Size", loops->loop1Size, false);
+    require("loop2Size", loops->loop2Size, false);
+    require("loop1SrcStride", loops->loop1SrcStride, loads);
+    require("loop1DstStride", loops->loop1DstStride, !loads);
+    require("loop2SrcStride", loops->loop2SrcStride, loads);
+    require("loop2DstStride", loops->loop2DstStride, !loads);
+    set = {*loops, site};
 }
 
 void SetPadValue(Scalar value, Site site) {

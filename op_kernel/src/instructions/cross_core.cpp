@@ -43,8 +43,8 @@ void Barrier(Core& core, const void* key, uint32_t members, Pipe trigger, Site s
 
 // The software flags live in memory that the kernel gives, which must be there and be cleared. Their values are kept
 // apart from it, since the library's own polling of them is no race.
-void CheckFlagMemory(Instruction& instruction, const GlobalRef& flags, uint64_t offset, uint64_t bytes,
-                     const LocalRef& scratch, uint64_t scratchBytes) {
+void RequireFlagMemory(const Instruction& instruction, const GlobalRef& flags, uint64_t offset, uint64_t bytes,
+                       bool cleared) {
     Core& core = instruction.core;
     const GlobalBuffer* buffer = core.machine->global.Find(flags.anchor, flags.data + offset, bytes, true);
     const int64_t room =
@@ -53,14 +53,31 @@ void CheckFlagMemory(Instruction& instruction, const GlobalRef& flags, uint64_t 
         core.Fail(rules::kGlobalBounds, instruction.site, "%s needs %lu bytes of gmWorkspace, which has %ld",
                   instruction.name, offset + bytes, room);
     }
-    if (!AllZero(flags.data + offset, bytes))
+    if (cleared && !AllZero(flags.data + offset, bytes))
         core.Report(rules::kUndefinedUse, instruction.site, "%s needs its gmWorkspace cleared to 0 first",
                     instruction.name);
+}
+
+void UseScratch(Instruction& instruction, const LocalRef& scratch, uint64_t bytes) {
     PipeBarrier(Pipe::All, instruction.site);
-    Operand& clobbered =
-        instruction.Write("ubWorkspace", scratch, Footprint::Contiguous(scratchBytes), Overlap::Checked);
-    clobbered.undefined = nullptr;
+    instruction.Write("ubWorkspace", scratch, Footprint::Contiguous(bytes), Overlap::Checked).undefined = nullptr;
     instruction.Retire();
+}
+
+void CheckGroup(const Instruction& instruction, const Group& group, int64_t index, uint32_t members) {
+    const uint32_t blocks = instruction.core.machine->launch.blocks;
+    instruction.RequireRange("arriveSize", group.arriving, 1, blocks);
+    instruction.RequireRange("waitSize", group.waiting, 1, blocks);
+    instruction.RequireRange("index", index, 0, members - 1);
+    RequireFlagMemory(instruction, {group.workspace, group.workspace}, 0, group.Bytes(), true);
+}
+
+// Within a turn.
+GroupCounts& CountsOf(Core& core, const Group& group) {
+    GroupCounts& counts = core.machine->signals.groups[group.workspace];
+    counts.arrivals.resize(group.arriving);
+    counts.waits.resize(group.waiting);
+    return counts;
 }
 
 void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site) {
@@ -70,7 +87,8 @@ void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int
     instruction.RequireRange("blockIdx", block, 0, blocks - 1);
     instruction.RequireRange("eventID", id, 0, INT32_MAX);
     const auto offset = static_cast<uint64_t>(id * blocks + block) * kBlockBytes;
-    CheckFlagMemory(instruction, flags, offset, kBlockBytes, scratch, kBlockBytes);
+    RequireFlagMemory(instruction, flags, offset, kBlockBytes, true);
+    UseScratch(instruction, scratch, kBlockBytes);
     core.TakeTurn(set ? "an IBWait to take the last IBSet" : "an IBSet", site, [&] {
         BlockFlag& flag = core.machine->signals.blockFlags[flags.data + offset];
         if (flag.set == set) return false;
@@ -96,7 +114,8 @@ void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores,
     instruction.RequireRange("usedCores", cores, 0, core.machine->launch.blocks);
     const uint32_t members = cores != 0 ? static_cast<uint32_t>(cores) : core.machine->launch.blocks;
     instruction.RequireRange("block index, under usedCores,", core.block, 0, members - 1);
-    CheckFlagMemory(instruction, flags, 0, members * kBlockBytes, scratch, members * kBlockBytes);
+    RequireFlagMemory(instruction, flags, 0, members * kBlockBytes, true);
+    UseScratch(instruction, scratch, members * kBlockBytes);
     Barrier(core, flags.data, members, Pipe::All, site);
 }
 
@@ -137,6 +156,60 @@ void SetBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block
 
 void WaitBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site) {
     UseBlockFlag(false, flags, scratch, block, id, site);
+}
+
+void ArriveInGroup(const Group& group, int64_t index, Site site) {
+    const Instruction instruction("Arrive", Pipe::MTE3, site);
+    Core& core = instruction.core;
+    CheckGroup(instruction, group, index, group.arriving);
+    core.TakeTurn("its turn", site, [&] {
+        GroupCounts& counts = CountsOf(core, group);
+        const uint64_t round = counts.arrivals[static_cast<size_t>(index)]++;
+        if (!core.checks) return true;
+        if (round == counts.rounds.size()) counts.rounds.emplace_back();
+        core.order.ReleaseTo(counts.rounds[round], Pipe::MTE3);
+        return true;
+    });
+}
+
+void WaitForGroup(const Group& group, int64_t index, Site site) {
+    const Instruction instruction("Wait", Pipe::S, site);
+    Core& core = instruction.core;
+    CheckGroup(instruction, group, index, group.waiting);
+    core.TakeTurn("every block of the group to arrive", site, [&] {
+        GroupCounts& counts = CountsOf(core, group);
+        uint64_t& round = counts.waits[static_cast<size_t>(index)];
+        if (*std::min_element(counts.arrivals.begin(), counts.arrivals.end()) <= round) return false;
+        if (core.checks) core.order.AcquireFrom(counts.rounds[round]);
+        ++round;
+        return true;
+    });
+}
+
+void UseRelay(RelayStep step, const GlobalRef& flags, const LocalRef& scratch, Site site) {
+    static constexpr const char* kNames[] = {"InitDetermineComputeWorkspace", "WaitPreBlock", "NotifyNextBlock"};
+    Instruction instruction(kNames[static_cast<int>(step)], Pipe::S, site);
+    Core& core = instruction.core;
+    const uint32_t blocks = core.machine->launch.blocks;
+    RequireFlagMemory(instruction, flags, 0, blocks * kBlockBytes, false);
+    UseScratch(instruction, scratch, (blocks + 1) * kBlockBytes);
+    const char* missing = nullptr;
+    core.TakeTurn("the block before to call NotifyNextBlock", site, [&] {
+        Relay& relay = core.machine->signals.relays[flags.data];
+        if (step == RelayStep::Open) return relay.open = true;
+        const bool holds = relay.taken && relay.next == core.block;
+        if (!relay.open || holds != (step == RelayStep::Pass)) {
+            missing = kNames[!relay.open ? 0 : holds ? 2 : 1];
+            return true;
+        }
+        if (relay.next != core.block) return false;
+        relay.taken = !holds;
+        if (holds) relay.next = (relay.next + 1) % blocks;
+        if (core.checks) holds ? core.order.ReleaseTo(relay.clock, Pipe::All) : core.order.AcquireFrom(relay.clock);
+        return true;
+    });
+    if (missing != nullptr)
+        core.Fail(rules::kRelayOrder, site, "%s needs a call of %s before it", instruction.name, missing);
 }
 
 void Signals::ReportLeftovers(Findings& findings) const {

@@ -1,4 +1,5 @@
 // DumpTensor. It is a way of looking, so it waits for every pipe without ordering any, and may show undefined data.
+#include <cstdio>
 #include <cstring>
 
 #include "instructions/support.h"
@@ -6,8 +7,6 @@
 
 namespace opkiln::sim {
 namespace {
-
-using namespace types;
 
 template <typename T>
 std::string ElementText(const uint8_t* data, uint64_t index) {
@@ -50,22 +49,26 @@ void AppendAxis(std::string& text, const DumpRequest& request, const uint8_t* da
 }
 
 template <typename Ref>
+const Operand& LookAt(Instruction& instruction, const Ref& tensor, uint64_t bytes) {
+    const bool checks = std::exchange(instruction.core.checks, false);
+    const Operand& source = instruction.Read("tensor", tensor, Footprint::Contiguous(bytes), 1);
+    instruction.core.checks = checks;
+    return source;
+}
+
+template <typename Ref>
 void DumpFrom(const Ref& tensor, const char* memory, uint64_t (*addressOf)(const Operand&), const DumpRequest& request,
               Site site) {
-    constexpr uint32_t kTypes = Bool | kInt8s | kWords | kInt64s;
     constexpr int64_t kMaxBytes = 30 << 10;
     Instruction instruction("DumpTensor", Pipe::MTE3, site);
     Core& core = instruction.core;
-    RequireType(instruction, request.dtype, {kTypes, kTypes});
+    RequireType(instruction, request.dtype, support::kDump);
     const uint32_t elementBytes = BitsOf(request.dtype) / 8;
     instruction.RequireRange("dumpSize", request.count, 0, kMaxBytes / elementBytes);
     int64_t shown = 1;
     for (uint32_t axis = 0; axis < request.rank; ++axis)
         instruction.RequireRange("shape's size", shown *= request.shape[axis], 0, kMaxBytes);
-    const bool checks = std::exchange(core.checks, false);
-    const Operand& source =
-        instruction.Read("tensor", tensor, Footprint::Contiguous(uint64_t{request.count} * elementBytes), 1);
-    core.checks = checks;
+    const Operand& source = LookAt(instruction, tensor, uint64_t{request.count} * elementBytes);
     std::string text = Format("DumpTensor: desc=%u, addr=0x%lx, data_type=%s, position=%s, dump_size=%u\n",
                               request.label, addressOf(source), DumpName(request.dtype).c_str(), memory, request.count);
     uint64_t index = 0;
@@ -89,6 +92,30 @@ void Dump(const GlobalRef& tensor, const DumpRequest& request, Site site) {
             return source.global != nullptr ? source.address - source.global->data : 0;
         },
         request, site);
+}
+
+void PrintBlocks(const LocalRef& tensor, uint32_t count, Site site) {
+    Instruction instruction("Print", Pipe::MTE3, site);
+    RequireType(instruction, tensor.dtype, support::kDump);
+    const uint32_t elementBytes = BitsOf(tensor.dtype) / 8, perBlock = kBlockBytes / elementBytes;
+    const Operand& source = LookAt(instruction, tensor, uint64_t{count} * elementBytes);
+    std::string text;
+    for (uint32_t i = 0; i < count; ++i) {
+        if (i % perBlock == 0) text += Format("%04u :", i);
+        text += ' ' + ElementText(tensor.dtype, source.data, i);
+        if ((i + 1) % perBlock == 0 || i + 1 == count) text += '\n';
+    }
+    instruction.core.Print(text);
+}
+
+bool SaveToFile(const LocalRef& tensor, const char* path, Site site) {
+    Instruction instruction("ToFile", Pipe::MTE3, site);
+    const auto bytes = static_cast<uint64_t>(std::max<int64_t>(tensor.bytes, 0));
+    const Operand& source = LookAt(instruction, tensor, bytes);
+    std::FILE* file = std::fopen(path, "wb");
+    if (file == nullptr) return false;
+    const bool written = std::fwrite(source.data, 1, bytes, file) == bytes;
+    return std::fclose(file) == 0 && written;
 }
 
 }  // namespace opkiln::sim

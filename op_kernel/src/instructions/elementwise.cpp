@@ -2,12 +2,10 @@
 
 #include <cstring>
 
-#include "instructions/control.h"
 #include "instructions/flow.h"
+#include "instructions/lane_arithmetic.h"
 #include "instructions/lanes.h"
 #include "instructions/support.h"
-#include "loops/arithmetic.h"
-#include "loops/conversion.h"
 
 namespace opkiln::sim {
 namespace {
@@ -26,24 +24,15 @@ constexpr CallRow kCalls[] = {
 #undef OPKILN_ROW
 };
 
-bool Rounds(Arithmetic arithmetic) {
-    return (arithmetic >= Arithmetic::Sqrt && arithmetic <= Arithmetic::Div) || arithmetic == Arithmetic::LeakyRelu ||
-           arithmetic == Arithmetic::MulAdd;
-}
-
 bool IsShift(Arithmetic arithmetic) {
     return arithmetic >= Arithmetic::ShiftLeft && arithmetic <= Arithmetic::ShiftRightRounded;
 }
 
-bool ByParts(Arithmetic arithmetic) { return arithmetic == Arithmetic::Add || arithmetic == Arithmetic::Sub; }
+bool ReadsDst(Arithmetic arithmetic) {
+    return arithmetic >= Arithmetic::MulAdd && arithmetic <= Arithmetic::MulAddRelu;
+}
 
 uint32_t LaneBits(const VectorRef& operand) { return BitsOf(operand.tensor->dtype); }
-
-const uint8_t* HalvesAsFloats(Core& core, const Operand& halves) {
-    uint8_t* floats = core.Scratch(2 * halves.footprint.bytes);
-    OPKILN_BEST_LEVEL(FindConversionLoop)(DType::F16, DType::F32)(floats, halves.data, 2 * halves.footprint.bytes, {});
-    return floats;
-}
 
 // One call, which becomes several instructions when a repeat reads what an earlier one wrote.
 class ElementwiseStep {
@@ -51,13 +40,8 @@ public:
     ElementwiseStep(Arithmetic arithmetic, DType dtype, Scalar scalar)
         : arithmetic_(arithmetic),
           bits_(BitsOf(dtype)),
-          loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, ByParts(arithmetic) ? PartOf(dtype) : dtype)) {
-        uint64_t word = scalar.bits;
-        for (uint32_t bits = bits_; bits < 64; bits *= 2) word |= word << bits;
-        for (uint64_t& each : repeated_) each = word;
-    }
-
-    bool IsSimulated() const { return loop_ != nullptr; }
+          loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, dtype)),
+          scalar_(scalar, bits_) {}
 
     void Run(Instruction& instruction, const Lanes& lanes, const VectorRef& dst, const VectorRef* sources,
              Overlap overlap) const {
@@ -65,18 +49,23 @@ public:
         const Operand* read[3] = {};
         LoopSource data[3];
         for (int i = 0; i < 3; ++i) {
-            data[i] = {reinterpret_cast<const uint8_t*>(repeated_), LoopSource::kRepeated};
+            data[i] = scalar_.Source();
             if (sources[i].tensor == nullptr) continue;
             const char* role = i == 0 && sources[1].tensor == nullptr ? "src" : kRoles[i];
             const uint32_t bits = LaneBits(sources[i]);
             read[i] = &instruction.Read(role, *sources[i].tensor, lanes.Of(instruction, sources[i], bits));
-            data[i] = {bits == bits_ ? read[i]->data : HalvesAsFloats(instruction.core, *read[i]), LoopSource::kLanes};
+            data[i] = {read[i]->data, LoopSource::kLanes};
+            if (bits != bits_)
+                data[i].data = Converted(instruction.core, DType::F16, DType::F32, read[i]->data, lanes.count);
         }
         Operand& result = instruction.Write("dst", *dst.tensor, lanes.Of(instruction, dst, bits_), overlap);
         if (result.undefined != nullptr) Flow(instruction, read, data, result, lanes.count);
-        loop_(result.data, data, result.footprint.bytes);
-        if (instruction.core.registers.saturatesFloats && Rounds(arithmetic_))
-            SaturateComputed(instruction.core, dst.tensor->dtype, result.data, result.footprint.bytes);
+        const Registers& registers = instruction.core.registers;
+        if (loop_ != nullptr && !registers.saturatesFloats && !registers.saturatesIntegers) {
+            loop_(result.data, data, result.footprint.bytes);
+        } else {
+            ComputeLanes(instruction.core, arithmetic_, dst.tensor->dtype, result.data, data, result.footprint.bytes);
+        }
         instruction.Retire();
     }
 
@@ -91,15 +80,18 @@ private:
             const LoopSource shifted[] = {{instruction.UndefinedBits(*read[0]), LoopSource::kLanes}, data[1]};
             loop_(result.undefined, shifted, bytes);
             if (read[1] != nullptr) FlowLanes(read[1]->undefined, bits_, result.undefined, bits_, lanes);
-        } else if ((arithmetic_ == Arithmetic::And || arithmetic_ == Arithmetic::Or) && read[1] != nullptr) {
+        } else if (arithmetic_ == Arithmetic::And || arithmetic_ == Arithmetic::Or) {
             // A defined 0 decides And, and a defined 1 decides Or.
             const uint8_t deciding = arithmetic_ == Arithmetic::And ? 0x00 : 0xFF;
-            const uint8_t* a = instruction.UndefinedBits(*read[0]);
-            const uint8_t* b = instruction.UndefinedBits(*read[1]);
-            for (uint64_t i = 0; i < bytes; ++i) {
+            const auto undefined = [&](int side, uint64_t i) {
+                return read[side] != nullptr && read[side]->undefined != nullptr ? read[side]->undefined[i] : 0;
+            };
+            const auto open = [&](int side, uint64_t i) {
+                return (data[side].data[read[side] != nullptr ? i : i % 8] ^ deciding) | undefined(side, i);
+            };
+            for (uint64_t i = 0; i < bytes; ++i)
                 result.undefined[i] =
-                    (a[i] & b[i]) | (a[i] & (read[1]->data[i] ^ deciding)) | (b[i] & (read[0]->data[i] ^ deciding));
-            }
+                    static_cast<uint8_t>((undefined(0, i) & open(1, i)) | (undefined(1, i) & open(0, i)));
         } else {
             for (int i = 0; i < 3; ++i) {
                 if (read[i] == nullptr) continue;
@@ -111,7 +103,7 @@ private:
     const Arithmetic arithmetic_;
     const uint32_t bits_;
     const ArithmeticLoop loop_;
-    uint64_t repeated_[8];
+    const RepeatedScalar scalar_;
 };
 
 // Copy's repeat strides have 12 bits, and in counter mode its mask counts the lanes of each repeat.
@@ -129,7 +121,7 @@ void AdjustForCopy(const Instruction& copy, const LaneRequest& request, const Ve
 bool MayAccumulate(Arithmetic arithmetic, int source, const VectorRef& dst, const VectorRef& src, const Lanes& lanes) {
     const bool combines =
         (arithmetic >= Arithmetic::Add && arithmetic <= Arithmetic::Min && arithmetic != Arithmetic::Div) ||
-        source == 2;
+        arithmetic == Arithmetic::AddRelu || arithmetic == Arithmetic::SubRelu || source == 2;
     return combines && source != 0 && !lanes.countForm && (dst.repeatStride == 0 || src.repeatStride == 0);
 }
 
@@ -164,7 +156,7 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
     const uint32_t bits = BitsOf(dtype);
     RequireType(instruction, dtype, row.support, request.countForm);
     if (IsShift(row.arithmetic) && src1.tensor == nullptr) {
-        const bool isSigned = ((I8 | I16 | I32 | I64) >> static_cast<int>(dtype) & 1) != 0;
+        const bool isSigned = IsAmong(dtype, kSigned);
         const int64_t shift = isSigned ? static_cast<int64_t>(scalar.bits << (64 - bits)) >> (64 - bits)
                                        : static_cast<int64_t>(scalar.bits);
         instruction.RequireRange("shift", shift, 0, instruction.core.arch == 2201 ? bits : INT64_MAX);
@@ -173,10 +165,8 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
     if (call == ElementwiseCall::Copy && !request.countForm) AdjustForCopy(instruction, request, dst, src0, lanes);
     if (lanes.count == 0) return;
 
-    const VectorRef sources[] = {src0, src1, row.arithmetic == Arithmetic::MulAdd ? dst : VectorRef{}};
+    const VectorRef sources[] = {src0, src1, ReadsDst(row.arithmetic) ? dst : VectorRef{}};
     const ElementwiseStep step(row.arithmetic, dtype, scalar);
-    if (!step.IsSimulated())
-        instruction.core.Fail(rules::kUnsupported, site, "%s on %s is not simulated", row.name, NameOf(dtype));
     bool chained = false;
     for (int i = 0; i < 3; ++i) {
         const LocalRef* source = sources[i].tensor;
@@ -196,8 +186,8 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
             : step.Run(instruction, lanes, dst, sources, Overlap::Lanewise);
 }
 
-Scalar LoadScalar(ElementwiseCall call, const LocalRef& tensor, Site site) {
-    Instruction instruction(kCalls[static_cast<int>(call)].name, Pipe::V, site);
+Scalar LoadScalar(const char* call, const LocalRef& tensor, Site site) {
+    Instruction instruction(call, Pipe::V, site);
     const uint32_t bytes = BitsOf(tensor.dtype) / 8;
     const Operand& element = instruction.Read("scalar", tensor, Footprint::Contiguous(bytes), 1);
     instruction.RequireDefined(element, "used for every lane");

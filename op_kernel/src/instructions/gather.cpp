@@ -11,11 +11,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr Support kGather = {kWords, kWords | kInt64s, kInt8s};
-constexpr Support kGatherBlocks = {U16 | U32, kWords | kInt8s | kInt64s};
-constexpr Support kScatter = {kNone, kWords | kInt64s, kInt8s};
 constexpr uint32_t kOffsetBytes = sizeof(uint32_t);
 
 // A tensor of offsets, checked against the tensor that it indexes.
@@ -123,7 +118,7 @@ void ReportRepeatedOffsets(const Instruction& scatter, const Offsets& offsets, u
 void Gather(const LaneRequest& request, const VectorRef& dst, const LocalRef& src, const LocalRef& offsetTensor,
             uint32_t base, Site site) {
     Instruction gather("Gather", Pipe::V, site);
-    RequireType(gather, src.dtype, kGather, request.countForm);
+    RequireType(gather, src.dtype, support::kGather, request.countForm);
     const uint32_t bits = BitsOf(src.dtype);
     const Lanes lanes = Lanes::Resolve(gather, request, bits);
     if (lanes.count == 0) return;
@@ -134,7 +129,7 @@ void Gather(const LaneRequest& request, const VectorRef& dst, const LocalRef& sr
 
 void GatherBlocks(const VectorRef& dst, const LocalRef& src, const LocalRef& offsetTensor, int64_t repeats, Site site) {
     Instruction gather("Gatherb", Pipe::V, site);
-    RequireType(gather, src.dtype, kGatherBlocks);
+    RequireType(gather, src.dtype, support::kGatherb);
     const Lanes blocks = Lanes::WholeRepeats(gather, repeats, 8 * kBlockBytes);
     if (blocks.count == 0) return;
     Offsets offsets(gather, "offset", offsetTensor, blocks);
@@ -146,7 +141,7 @@ void GatherBlocks(const VectorRef& dst, const LocalRef& src, const LocalRef& off
 void Scatter(const LaneRequest& request, const LocalRef& dst, const VectorRef& src, const LocalRef& offsetTensor,
              uint32_t base, Site site) {
     Instruction scatter("Scatter", Pipe::V, site);
-    RequireType(scatter, dst.dtype, kScatter, request.countForm);
+    RequireType(scatter, dst.dtype, support::kScatter, request.countForm);
     const uint32_t bytes = BitsOf(dst.dtype) / 8;
     const Lanes lanes = Lanes::Resolve(scatter, request, 8 * bytes);
     if (lanes.count == 0) return;

@@ -6,9 +6,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr Support kValues = {kWords, kWords | kInt8s};
 // Patterns 1 to 7: the even and the odd lanes, each lane of four, and all.
 constexpr uint8_t kBuiltIn[] = {0x55, 0xAA, 0x11, 0x22, 0x44, 0x88, 0xFF};
 
@@ -72,7 +69,7 @@ uint64_t Compact(Instruction& gather, const Batch& batch, const GatherMaskReques
 
 uint64_t GatherMask(const LocalRef& dst, const VectorRef& src, const GatherMaskRequest& request, Site site) {
     Instruction gather("GatherMask", Pipe::V, site);
-    RequireType(gather, dst.dtype, kValues);
+    RequireType(gather, dst.dtype, support::kGatherMask);
     const uint32_t laneBytes = BitsOf(dst.dtype) / 8;
     if (request.pattern == nullptr) {
         gather.RequireRange("built-in pattern", request.builtInPattern, 1, std::size(kBuiltIn));

@@ -5,13 +5,9 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr Support kValues = {kNone, kWords | kInt8s | kInt64s};
-
 // Returns the bytes of an element.
 uint32_t RequirePairs(const Instruction& instruction, DType dtype, int64_t count) {
-    RequireType(instruction, dtype, kValues);
+    RequireType(instruction, dtype, support::kInterleave);
     instruction.RequireRange("count", count, 0, INT32_MAX);
     if (count % 2 != 0)
         instruction.core.Fail(rules::kOddCount, instruction.site, "%s's count is %ld; it must be even",

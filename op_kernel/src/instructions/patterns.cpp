@@ -9,11 +9,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr Support kBroadcast = {kWords, kWords | kInt8s | kInt64s};
-constexpr Support kIndices = {I16 | I32 | kFloats, I16 | I32 | kFloats, I8 | I64};
-
 // Adds as `Sum`, which for integers is unsigned so that they wrap.
 template <typename T, typename Sum = T>
 void CountUp(uint8_t* dst, Scalar first, const Lanes& lanes) {
@@ -33,7 +28,7 @@ void CountUp(uint8_t* dst, Scalar first, const Lanes& lanes) {
 
 void BroadcastToBlocks(const VectorRef& dst, const LocalRef& src, int64_t repeats, Site site) {
     Instruction broadcast("Brcb", Pipe::V, site);
-    RequireType(broadcast, src.dtype, kBroadcast);
+    RequireType(broadcast, src.dtype, support::kBrcb);
     const Lanes blocks = Lanes::WholeRepeats(broadcast, repeats, 8 * kBlockBytes);
     if (blocks.count == 0) return;
     broadcast.RequireRange("block stride", dst.blockStride, 1, UINT16_MAX);
@@ -49,7 +44,7 @@ void BroadcastToBlocks(const VectorRef& dst, const LocalRef& src, int64_t repeat
 void CreateIndices(const LaneRequest& request, const VectorRef& dst, Scalar first, Site site) {
     Instruction create("CreateVecIndex", Pipe::V, site);
     const DType dtype = dst.tensor->dtype;
-    RequireType(create, dtype, kIndices, request.countForm);
+    RequireType(create, dtype, support::kCreateVecIndex, request.countForm);
     const Lanes lanes = Lanes::Resolve(create, request, BitsOf(dtype));
     if (lanes.count == 0) return;
     Operand& result = create.Write("dst", *dst.tensor, lanes.Of(create, dst, BitsOf(dtype)), Overlap::Never);

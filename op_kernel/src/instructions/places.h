@@ -12,6 +12,11 @@ inline LocalRef From(LocalRef tensor, uint64_t offset) {
     return tensor;
 }
 
+inline GlobalRef From(GlobalRef tensor, uint64_t offset) {
+    if (tensor.data != nullptr) tensor.data += offset;
+    return tensor;
+}
+
 inline bool Reaches(const LocalRef& tensor, uint64_t extent, const Operand& other) {
     return tensor.data < other.address + other.extent && other.address < tensor.data + extent;
 }

@@ -9,11 +9,9 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
 using Ops::Base::CeilAlign;
 using Ops::Base::CeilDiv;
 
-constexpr uint32_t kArithmetic = kFloats | kInt16s | kInt32s;
 constexpr uint32_t kIndexBytes = 4;  // of an index that stands alone
 
 void RequireResultType(const Instruction& reduce, ReduceType type, DType from, DType to) {
@@ -84,8 +82,8 @@ void Spoil(Instruction& reduce, const LocalRef& work, uint64_t bytes) {
     if (reduce.core.checks) std::memset(reduce.UndefinedBits(spoilt), 0xFF, bytes);
 }
 
-Reduced ReadRegister(Instruction& getter, const Reduced& held, DType dtype, const Support& support, const char* from) {
-    RequireType(getter, dtype, support);
+Reduced ReadRegister(Instruction& getter, const Reduced& held, DType dtype, const Support& accepted, const char* from) {
+    RequireType(getter, dtype, accepted);
     if (held.dtype != dtype) {
         getter.core.Fail(rules::kEmptyRegister, getter.site, "%s<%s> must follow %s of that type", getter.name,
                          NameOf(dtype), from);
@@ -104,7 +102,7 @@ void ReduceEach(const Reduction& call, ReduceSpan kind, const LaneRequest& reque
     Core& core = reduce.core;
     const DType from = src.tensor->dtype;
     const bool wholeRepeats = kind == ReduceSpan::Repeat, findsExtreme = wholeRepeats && call.type != ReduceType::SUM;
-    RequireType(reduce, from, {kFloats, wholeRepeats ? kArithmetic : kFloats});
+    RequireType(reduce, from, wholeRepeats ? support::kReduceRepeat : support::kReduceParts);
     RequireResultType(reduce, call.type, from, dst.dtype);
     reduce.RequireRange("dstRepStride", dstStride, 0, kMaxStride);
     const Lanes lanes = Lanes::Resolve(reduce, request, BitsOf(from));
@@ -151,7 +149,7 @@ void ReduceAll(const Reduction& call, const LaneRequest& request, const LocalRef
     Core& core = reduce.core;
     const DType dtype = dst.dtype;
     const bool sums = call.type == ReduceType::SUM, indexed = call.order != ReduceOrder::ORDER_ONLY_VALUE;
-    RequireType(reduce, dtype, {kFloats, sums ? kFloats : kArithmetic, kInt64s}, request.countForm);
+    RequireType(reduce, dtype, sums ? support::kReduceSum : support::kReduceExtreme, request.countForm);
     const Lanes lanes = ResolveAll(reduce, request, BitsOf(dtype));
     if (lanes.count == 0) return;
 
@@ -194,12 +192,12 @@ void ReduceAll(const Reduction& call, const LaneRequest& request, const LocalRef
 
 Reduced LastSum(const char* name, DType dtype, Site site) {
     Instruction getter(name, Pipe::S, site);
-    return ReadRegister(getter, getter.core.registers.sum, dtype, {kFloats, kFloats}, "the count form of ReduceSum");
+    return ReadRegister(getter, getter.core.registers.sum, dtype, support::kSumRegister, "the count form of ReduceSum");
 }
 
 Reduced LastExtreme(const char* name, DType dtype, Site site) {
     Instruction getter(name, Pipe::S, site);
-    return ReadRegister(getter, getter.core.registers.extreme, dtype, {kFloats, kNone},
+    return ReadRegister(getter, getter.core.registers.extreme, dtype, support::kExtremeRegister,
                         "a maximum or minimum, outside counter mode, of dense repeats");
 }
 

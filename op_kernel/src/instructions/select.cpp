@@ -10,7 +10,6 @@ namespace {
 
 using namespace types;
 
-constexpr Support kValues = {kFloats, kWords, kInt8s | kInt64s | C32 | C64};
 constexpr uint32_t kBitTypes = U8 | U16 | U32 | U64;
 
 struct Bits {
@@ -54,7 +53,7 @@ void Select(const LaneRequest& request, const VectorRef& dst, const LocalRef* bi
             const LaneSource& src1, SelectMode mode, Site site) {
     Instruction select("Select", Pipe::V, site);
     const uint32_t laneBits = BitsOf(dst.tensor->dtype);
-    RequireType(select, dst.tensor->dtype, kValues, request.countForm);
+    RequireType(select, dst.tensor->dtype, support::kSelect, request.countForm);
     if (bitTensor != nullptr && (kBitTypes >> static_cast<int>(bitTensor->dtype) & 1) == 0) {
         select.core.Fail(rules::kUnsupported, site, "Select's selMask holds %s; it must hold an unsigned integer type",
                          NameOf(bitTensor->dtype));

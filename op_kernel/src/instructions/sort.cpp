@@ -8,7 +8,6 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr Support kScores = {types::kFloats, types::kFloats};
 constexpr uint32_t kRunLength = 32;
 constexpr uint32_t kRecordBytes = 8;
 constexpr uint32_t kIndexBytes = 4;
@@ -88,7 +87,7 @@ uint64_t MergeOnce(const Merge& merge, int lists, const Operand* const* sources,
 
 void SortRuns(const LocalRef& dst, const LocalRef& scores, const LocalRef& indices, int64_t repeats, Site site) {
     Instruction sort("Sort32", Pipe::V, site);
-    RequireType(sort, dst.dtype, kScores);
+    RequireType(sort, dst.dtype, support::kSort);
     sort.RequireRange("repeat count", repeats, 0, kMaxRepeats);
     if (repeats == 0) return;
     const uint32_t scoreBytes = BitsOf(dst.dtype) / 8;
@@ -124,7 +123,7 @@ void MergeRuns(const LocalRef& dst, const Merge& merge, Site site) {
     static constexpr const char* kRoles[] = {"src1", "src2", "src3", "src4"};
     Instruction sort("MrgSort", Pipe::V, site);
     Core& core = sort.core;
-    RequireType(sort, dst.dtype, kScores);
+    RequireType(sort, dst.dtype, support::kSort);
     sort.RequireRange("repeat count", merge.repeats, 0, kMaxRepeats);
     if (merge.validBits != 0b11 && merge.validBits != 0b111 && merge.validBits != 0b1111)
         core.Fail(rules::kMergeShape, site, "MrgSort's validBit is %u; it must be 3, 7 or 15", merge.validBits);

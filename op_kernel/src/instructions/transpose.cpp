@@ -9,14 +9,6 @@
 namespace opkiln::sim {
 namespace {
 
-using namespace types;
-
-constexpr uint32_t kShorts = kInt16s | F16;
-constexpr uint32_t kUpToWords = kInt8s | kShorts | kInt32s | F32;
-constexpr Support kSquare = {kShorts, kShorts};
-constexpr Support kSquareByShape = {U16, kShorts};
-constexpr Support kChannels = {kUpToWords, kUpToWords | BF16 | C32};
-constexpr Support kBlockLists = {kUpToWords, kUpToWords | BF16};
 constexpr uint64_t kSide = 16;
 constexpr int64_t kLongestAxis = 4095;
 
@@ -36,7 +28,7 @@ void TransposeMatrices(Instruction& transpose, const LocalRef& dst, const LocalR
 
 void TransposeChannels(Instruction& transpose, const LocalRef& dst, const LocalRef& src, const LocalRef& temporary,
                        const TransposeShape& shape) {
-    RequireType(transpose, src.dtype, kChannels);
+    RequireType(transpose, src.dtype, support::kTransposeChannels);
     const uint64_t channels = shape.cSize, pixels = uint64_t{shape.hSize} * shape.wSize;
     const uint32_t elementBytes = BitsOf(src.dtype) / 8;
     transpose.RequireRange("cSize", shape.cSize, 0, kLongestAxis);
@@ -80,7 +72,7 @@ constexpr const char* kBlockListCall = "TransDataTo5HD";
 
 void Transpose(const LocalRef& dst, const LocalRef& src, Site site) {
     Instruction transpose("Transpose", Pipe::V, site);
-    RequireType(transpose, src.dtype, kSquare);
+    RequireType(transpose, src.dtype, support::kTranspose);
     TransposeMatrices(transpose, dst, src, 1, kSide, kSide, Overlap::Forward);
     transpose.Retire();
 }
@@ -92,7 +84,7 @@ void Transpose(const LocalRef& dst, const LocalRef& src, const LocalRef& tempora
         case TransposeType::TRANSPOSE_TYPE_NONE:
             break;
         case TransposeType::TRANSPOSE_ND2ND_B16:
-            RequireType(transpose, src.dtype, kSquareByShape);
+            RequireType(transpose, src.dtype, support::kTransposeByShape);
             transpose.RequireRange("hSize", shape.hSize, kSide, kSide);
             transpose.RequireRange("wSize", shape.wSize, kSide, kSide);
             TransposeMatrices(transpose, dst, src, 1, kSide, kSide, Overlap::Forward);
@@ -112,7 +104,7 @@ void Transpose(const LocalRef& dst, const LocalRef& src, const LocalRef& tempora
 
 void TransposeBlocks(DType dtype, const LocalRef* dst, const LocalRef* src, const BlockListParams& params, Site site) {
     Instruction transpose(kBlockListCall, Pipe::V, site);
-    RequireType(transpose, dtype, kBlockLists);
+    RequireType(transpose, dtype, support::kTransDataTo5HD);
     const uint32_t elementBytes = BitsOf(dtype) / 8;
     const ListedBlock from(params, params.srcRepStride, params.srcHighHalf, elementBytes);
     const ListedBlock to(params, params.dstRepStride, params.dstHighHalf, elementBytes);

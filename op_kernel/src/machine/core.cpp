@@ -38,7 +38,7 @@ void Core::Assign(Machine& launch, uint32_t firstBlock) {
 
 void Core::Resume() {
     current = this;
-    fiber_.Resume();
+    blockLocals_.During([&] { fiber_.Resume(); });
     current = nullptr;
 }
 
@@ -68,6 +68,9 @@ void Core::StartBlock() {
     registers = {};
     order.Reset(static_cast<uint16_t>(block));
     cachedLines.clear();
+    mutexes.Reset();
+    interned.clear();
+    BlockLocals::Initialise();
     systemWorkspace = machine->Workspace();
     looks.clear();
     reference.bytes = 0;
@@ -96,6 +99,11 @@ void Core::FinishBlock() {
         Report(rules::kLeftoverMode, registers.maskSite, "this mask is still set when the kernel ends");
     if (registers.atomic != Atomic::None)
         Report(rules::kLeftoverMode, registers.atomicSite, "atomic mode is still on when the kernel ends");
+    for (const CopyLoops* loops : {&registers.loadLoops, &registers.storeLoops}) {
+        if (loops->site.file != nullptr)
+            Report(rules::kLeftoverLoops, loops->site, "loop mode is still on when the kernel ends");
+    }
+    mutexes.ReportLeftovers(*this);
     machine->Collect(*this);
 }
 

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
+#include "machine/block_locals.h"
 #include "machine/buffer_table.h"
 #include "machine/event_flags.h"
 #include "machine/fiber.h"
+#include "machine/mutexes.h"
 #include "machine/registers.h"
 #include "machine/rules.h"
 
@@ -102,9 +105,11 @@ public:
     LocalMemory memory;
     BufferTable buffers;
     EventFlags events;
+    Mutexes mutexes;
     Registers registers;
     PipeOrder order;
     std::map<const uint8_t*, CachedLine> cachedLines;  // by address
+    std::set<std::string> interned;
     uint8_t* systemWorkspace = nullptr;
 
     std::vector<Look> looks;
@@ -133,6 +138,7 @@ private:
     void TakeTurn(const Turn& wanted);
 
     Fiber fiber_;
+    BlockLocals blockLocals_;
     Mapping scratch_{64 << 20};
     const void* polled_ = nullptr;
     uint32_t polls_ = 0;

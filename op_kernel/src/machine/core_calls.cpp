@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "machine/machine.h"
+#include "instructions/instruction.h"
 #include "opkiln/engine/core.h"
 
 namespace opkiln::sim {
@@ -40,6 +40,14 @@ const void* TilingData(const void* data, size_t bytes, const char* type, Site si
 }
 
 void ResetRegisters() { Core::Current().registers = {}; }
+
+const void* Intern(const void* data, size_t bytes) {
+    return Core::Current().interned.emplace(static_cast<const char*>(data), bytes).first->data();
+}
+
+void RequireRange(const char* call, const char* parameter, int64_t value, int64_t least, int64_t most, Site site) {
+    if (value < least || value > most) Instruction(call, Pipe::S, site).RequireRange(parameter, value, least, most);
+}
 
 void Unsupported(const char* what, Site site) { Core::Enter(site).Fail(rules::kUnsupported, site, "%s", what); }
 

@@ -4,6 +4,7 @@
 #include "machine/machine.h"
 #include "machine/queues.h"
 #include "opkiln/engine/address_sanitizer.h"
+#include "opkiln/engine/core.h"
 
 namespace opkiln::sim {
 namespace {
@@ -49,6 +50,36 @@ size_t FindRoom(const BufferTable& table, size_t count) {
         if (table.allocations[at].tensor.serial != 0) first = at + 1;
     }
     return first;
+}
+
+// Gives a set its entries in the table, with no bytes yet.
+Allocation* OpenBuffers(Core& core, PoolId id, BufferSet& set, int64_t count, Site site) {
+    BufferTable& table = core.buffers;
+    const int64_t inUse = std::count_if(table.begin(), table.end(), [&](const Allocation& other) {
+        return other.tensor.serial != 0 && other.pool == id;
+    });
+    if (count < 1)
+        core.Fail(rules::kOutOfRange, site, "InitBuffer is asked for %ld buffers; it needs at least 1", count);
+    if (inUse + count > static_cast<int64_t>(kMaxBuffersPerPool)) {
+        core.Fail(rules::kCapacity, site, "this makes %ld buffers; the limit is %zu", inUse + count,
+                  kMaxBuffersPerPool);
+    }
+    const size_t first = FindRoom(table, static_cast<size_t>(count));
+    const size_t end = first + static_cast<size_t>(count);
+    if (end > BufferTable::kMostAllocations) {
+        core.Fail(rules::kCapacity, site, "all pools together have more than %zu buffers",
+                  BufferTable::kMostAllocations);
+    }
+    table.used = std::max(table.used, end);
+    set = {set.from, set.to, set.depth, ++table.lastSerial, static_cast<uint8_t>(first), static_cast<uint8_t>(count)};
+    const auto state = set.depth == BufferSet::kNoQueue ? Allocation::State::Plain : Allocation::State::Free;
+    const Position position = BufferPosition(set);
+    for (uint8_t i = 0; i < set.count; ++i) {
+        const LocalRef tensor{core.memory.Base(MemoryOf(position)), 0, set.serial, static_cast<uint8_t>(first + i),
+                              position};
+        table.allocations[first + i] = {tensor, id, state, i, EventFlags::kNone, 0, 0, site, site};
+    }
+    return &table.allocations[first];
 }
 
 void EndBuffers(Core& core, PoolId id, Site site) {
@@ -126,34 +157,35 @@ PoolId OpenPool(PoolId parent, Position position, int64_t bytes, PoolId shared, 
 
 void InitBuffers(PoolId id, BufferSet& set, int64_t count, int64_t bytes, Site site) {
     Core& core = Core::Enter(site);
-    const Position position = BufferPosition(set);
-    const OpkilnMemory memory = OnChip(core, position, site);
-    BufferTable& table = core.buffers;
-    const int64_t inUse = std::count_if(table.begin(), table.end(), [&](const Allocation& other) {
-        return other.tensor.serial != 0 && other.pool == id;
-    });
-    if (count < 1)
-        core.Fail(rules::kOutOfRange, site, "InitBuffer is asked for %ld buffers; it needs at least 1", count);
-    if (inUse + count > static_cast<int64_t>(kMaxBuffersPerPool)) {
-        core.Fail(rules::kCapacity, site, "this makes %ld buffers; the limit is %zu", inUse + count,
-                  kMaxBuffersPerPool);
-    }
+    const OpkilnMemory memory = OnChip(core, BufferPosition(set), site);
+    Allocation* buffers = OpenBuffers(core, id, set, count, site);
     bytes = Aligned(bytes, memory);
-    const uint32_t offset = Carve(core, FindPool(core, id, site), memory, count, bytes, site);
-    const size_t first = FindRoom(table, static_cast<size_t>(count));
-    const size_t end = first + static_cast<size_t>(count);
-    if (end > BufferTable::kMostAllocations) {
-        core.Fail(rules::kCapacity, site, "all pools together have more than %zu buffers",
-                  BufferTable::kMostAllocations);
+    uint8_t* data = core.memory.Base(memory) + Carve(core, FindPool(core, id, site), memory, count, bytes, site);
+    for (int64_t i = 0; i < count; ++i) {
+        buffers[i].tensor.data = data + i * bytes;
+        buffers[i].tensor.bytes = bytes;
     }
-    table.used = std::max(table.used, end);
-    set = {set.from, set.to, set.depth, ++table.lastSerial, static_cast<uint8_t>(first), static_cast<uint8_t>(count)};
-    const auto state = set.depth == BufferSet::kNoQueue ? Allocation::State::Plain : Allocation::State::Free;
-    for (uint8_t i = 0; i < set.count; ++i) {
-        const LocalRef tensor{core.memory.Base(memory) + offset + i * bytes, bytes, set.serial,
-                              static_cast<uint8_t>(first + i), position};
-        table.allocations[first + i] = {tensor, id, state, i, EventFlags::kNone, 0, 0, site, site};
+}
+
+void PlaceBuffer(PoolId id, BufferSet& set, int64_t index, int64_t address, int64_t bytes, Site site) {
+    Core& core = Core::Enter(site);
+    const OpkilnMemory memory = OnChip(core, BufferPosition(set), site);
+    const Pool& pool = FindPool(core, id, site);
+    if (set.serial == 0) OpenBuffers(core, id, set, set.count, site);
+    RequireRange("InitBufHandle", "index", index, 0, set.count - 1, site);
+    bytes = Aligned(bytes, memory);
+    if (address < pool.begin[memory] || address + bytes > pool.end[memory]) {
+        core.Fail(rules::kCapacity, site, "a buffer of %ld bytes at %ld is not within its pool's bytes %u to %u", bytes,
+                  address, pool.begin[memory], pool.end[memory]);
     }
+    core.memory.Claim(memory, static_cast<uint64_t>(address + bytes));
+    LocalRef& tensor = core.buffers.allocations[set.first + static_cast<size_t>(index)].tensor;
+    tensor.data = core.memory.Base(memory) + address;
+    tensor.bytes = bytes;
+}
+
+uint32_t PoolStart(PoolId id, Position position, Site site) {
+    return FindPool(Core::Enter(site), id, site).begin[MemoryOf(position)];
 }
 
 LocalRef UnusedMemory(Position position, Site site) {

@@ -22,6 +22,21 @@ struct CompareRegister {
     std::array<uint8_t, kBytes> undefined;
 };
 
+struct CopyLoops {
+    LoopModeParams params;
+    Site site;  // only while they are on
+};
+
+// One register serves three kinds of conversion, so each SetDeqScale ends the one before.
+struct ScaleRegister {
+    enum class Holds : uint8_t { Nothing, Scale, Quantiser, Table };
+
+    Holds holds = Holds::Nothing;
+    float scale = 0;
+    uint64_t quantiser = 0;
+    LocalRef table;
+};
+
 // The state that instructions leave for later ones. A site is that of the call which left it so.
 struct Registers {
     std::array<uint64_t, 2> mask = {~uint64_t{0}, ~uint64_t{0}};
@@ -35,14 +50,20 @@ struct Registers {
     Atomic atomic = Atomic::None;
     DType atomicType = DType::Other;
     Site atomicSite;
+    uint8_t storeAtomicType = 0;
+
+    CopyLoops loadLoops;
+    CopyLoops storeLoops;
 
     bool hasPadValue = false;
     Scalar padValue;
 
-    bool hasDequantScale = false;
-    float dequantScale = 0;
+    ScaleRegister scale;
 
     bool saturatesFloats = false;
+    bool saturatesIntegers = false;
+    bool keepsNarrowNans = false;
+    bool wrapsCasts = false;
 
     Reduced sum;
     Reduced extreme;

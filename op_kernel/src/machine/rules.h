@@ -19,6 +19,8 @@ inline constexpr Rule kMisaligned{"misaligned",
 inline constexpr Rule kOutOfRange{"out-of-range", "split the call so that each part keeps to the documented range"};
 inline constexpr Rule kMergeShape{"out-of-range",
                                   "merge two to four lists; repeat only four of one length, back to back"};
+inline constexpr Rule kSliceShape{"out-of-range",
+                                  "make each slice whole bursts with gaps between, as many on both sides"};
 inline constexpr Rule kSplitByte{"misaligned", "use an even count, or a mask whose bits come in equal pairs"};
 inline constexpr Rule kOddOffset{"misaligned",
                                  "offsets count bytes, so multiply each index by the size of what it selects"};
@@ -34,6 +36,7 @@ inline constexpr Rule kUndefinedUse{"uninitialized",
 inline constexpr Rule kUndefinedResult{"uninitialized",
                                        "store only the lanes that were loaded or computed, or clear the buffer first"};
 inline constexpr Rule kNoDequantScale{"uninitialized", "call SetDeqScale first, with 1 for a plain conversion"};
+inline constexpr Rule kNoQuantiser{"uninitialized", "call the form of SetDeqScale that goes with isVecDeq first"};
 inline constexpr Rule kEmptyRegister{"uninitialized", "pair the getter with the call that it reports on"};
 inline constexpr Rule kNoCompareMask{"uninitialized", "call SetCmpMask first, with a tensor that holds the address"};
 inline constexpr Rule kUnwrittenResult{"uninitialized",
@@ -59,6 +62,12 @@ inline constexpr Rule kDoubleSet{"unpaired-event",
 inline constexpr Rule kLeftoverSet{"unpaired-event",
                                    "wait for every flag before the kernel ends, or the next kernel finds it set"};
 inline constexpr Rule kEventId{"unpaired-event", "release each id from AllocEventID exactly once"};
+inline constexpr Rule kMutexOrder{"unpaired-event",
+                                  "follow each Lock with an Unlock on the same pipe, before the next"};
+inline constexpr Rule kMutexId{"unpaired-event", "release each id from AllocMutexID exactly once"};
+inline constexpr Rule kRelayOrder{
+    "unpaired-event", "call InitDetermineComputeWorkspace once, then WaitPreBlock and NotifyNextBlock in pairs"};
+inline constexpr Rule kLeftoverLoops{"leftover-mode", "call ResetLoopModePara after the copies that need the loops"};
 inline constexpr Rule kLeftoverMode{"leftover-mode",
                                     "call SetMaskNorm, ResetMask and SetAtomicNone once they are no longer needed"};
 

@@ -33,12 +33,28 @@ struct BlockFlag {
     LaunchClock clock;
 };
 
+// How often each member of a Group has arrived, and has waited.
+struct GroupCounts {
+    std::vector<uint64_t> arrivals;
+    std::vector<uint64_t> waits;
+    std::vector<LaunchClock> rounds;
+};
+
+struct Relay {
+    bool open = false;
+    bool taken = false;
+    uint32_t next = 0;  // the block that has the token, or may take it
+    LaunchClock clock;
+};
+
 struct Signals {
     void ReportLeftovers(Findings& findings) const;
 
     std::map<int64_t, Rendezvous> crossCoreFlags;
     std::map<const void*, Rendezvous> barriers;  // by their memory; null for the hardware's
     std::map<const void*, BlockFlag> blockFlags;
+    std::map<const void*, GroupCounts> groups;
+    std::map<const void*, Relay> relays;
     // All scalar atomics share one clock: they take turns, so each follows the one before.
     LaunchClock atomics;
 };

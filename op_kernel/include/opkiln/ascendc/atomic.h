@@ -14,6 +14,20 @@ void SetAtomicType(OPKILN_SITE) {
 inline void SetAtomicNone(OPKILN_SITE) { opkiln::sim::SetAtomicMode(opkiln::sim::Atomic::None, site); }
 inline void DisableDmaAtomic(OPKILN_SITE) { SetAtomicNone(site); }
 
+enum class AtomicDtype { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC_S32, ATOMIC_S8, ATOMIC_BF16 };
+enum class AtomicOp { ATOMIC_SUM };
+
+// This register steers only the compiler's own atomic store, which no call of the API makes.
+template <AtomicDtype kType, AtomicOp>
+void SetStoreAtomicConfig(OPKILN_SITE) {
+    opkiln::sim::StoreAtomicType(site) = static_cast<uint8_t>(kType);
+}
+
+inline void GetStoreAtomicConfig(uint16_t& type, uint16_t& operation, OPKILN_SITE) {
+    type = opkiln::sim::StoreAtomicType(site);
+    operation = static_cast<uint16_t>(AtomicOp::ATOMIC_SUM);
+}
+
 }  // namespace AscendC
 
 namespace opkiln::sim {

@@ -46,11 +46,13 @@ constexpr bfloat16_t Cast(float value) { return value; }
 
 template <typename T>
 constexpr float ToFloat(const T& value) {
-    static_assert(std::is_same_v<T, bfloat16_t>, "ToFloat takes a bfloat16_t; use static_cast for other types");
+    static_assert(std::is_same_v<T, bfloat16_t> || opkiln::sim::kIsNarrowFloat<T>,
+                  "ToFloat takes bfloat16_t and the floats of 8 and 4 bits; use static_cast for other types");
     return value;
 }
 
-template <typename T, typename U = float, std::enable_if_t<std::is_same_v<T, bfloat16_t>, int> = 0>
+template <typename T, typename U = float,
+          std::enable_if_t<std::is_same_v<T, bfloat16_t> || opkiln::sim::kIsNarrowFloat<T>, int> = 0>
 constexpr U Cast(T value) {
     return value;
 }

@@ -3,6 +3,7 @@
 
 #include "opkiln/ascendc/language.h"
 #include "opkiln/engine/control.h"
+#include "opkiln/engine/selection.h"
 
 namespace AscendC {
 
@@ -21,18 +22,29 @@ void ResetCtrlSpr(OPKILN_SITE) {
     SetCtrlSpr<kFirst, kLast>(kFirst == opkiln::sim::kGlobalSaturationBit, site);
 }
 
-#if __NPU_ARCH__ == 2201
-enum class SaturationMode : uint8_t { FLOAT = opkiln::sim::kFloatOverflowBit, CAST = opkiln::sim::kCastOverflowBit };
+enum class SaturationMode : uint8_t {
+    FLOAT = opkiln::sim::kFloatOverflowBit,
+    INT = opkiln::sim::kIntegerSaturationBit,
+    CAST = opkiln::sim::kCastOverflowBit,
+};
 
 template <SaturationMode kMode>
 void SetSaturationFlag(bool saturates, OPKILN_SITE) {
-    SetCtrlSpr<static_cast<int8_t>(kMode), static_cast<int8_t>(kMode)>(!saturates, site);
+    constexpr auto kBit = static_cast<int8_t>(kMode);
+    SetCtrlSpr<kBit, kBit>(saturates == (kMode == SaturationMode::INT), site);
 }
 
 template <SaturationMode kMode>
 bool GetSaturationFlag(OPKILN_SITE) {
-    return GetCtrlSpr<static_cast<int8_t>(kMode), static_cast<int8_t>(kMode)>(site) == 0;
+    constexpr auto kBit = static_cast<int8_t>(kMode);
+    return GetCtrlSpr<kBit, kBit>(site) == (kMode == SaturationMode::INT);
 }
-#endif
+
+struct AscendCUtils {
+    static void SetOverflow(uint64_t overflows, OPKILN_SITE) {
+        SetSaturationFlag<SaturationMode::FLOAT>(overflows == 0, site);
+    }
+    static int64_t GetRsvdCnt(OPKILN_SITE) { return opkiln::sim::GatherMaskCount(site); }
+};
 
 }  // namespace AscendC

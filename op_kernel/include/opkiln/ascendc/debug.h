@@ -31,6 +31,9 @@ using ::OpkilnPrintf;
     ((condition) ? void() : OpkilnFailAssertion(::opkiln::sim::Site::Here(), #condition, ##__VA_ARGS__))
 #undef assert
 #define assert ascendc_assert
+#ifndef ASSERT
+#define ASSERT ascendc_assert
+#endif
 
 #define KERNEL_LOG(level, format, ...) OpkilnPrintf(format "\n", ##__VA_ARGS__)
 #define ASCENDC_ASSERT(condition, ...) \
@@ -47,28 +50,6 @@ using ::OpkilnPrintf;
 
 [[noreturn]] inline void Trap(OPKILN_SITE) { opkiln::sim::Trap(site); }
 
-constexpr uint8_t K_MAX_SHAPE_DIM = 8;
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
-
-struct ShapeInfo {
-    ShapeInfo() {}
-    ShapeInfo(uint8_t rank, const uint32_t* dims, DataFormat format = DataFormat::ND)
-        : ShapeInfo(rank, dims, rank, dims, format) {}
-    ShapeInfo(uint8_t rank, const uint32_t* dims, uint8_t originalRank, const uint32_t* originalDims, DataFormat format)
-        : shapeDim(rank), originalShapeDim(originalRank), dataFormat(format) {
-        ascendc_assert(rank <= K_MAX_SHAPE_DIM && originalRank <= K_MAX_SHAPE_DIM);
-        __builtin_memcpy(shape, dims, rank * sizeof(uint32_t));
-        __builtin_memcpy(originalShape, originalDims, originalRank * sizeof(uint32_t));
-    }
-
-    uint8_t shapeDim = 0;
-    uint8_t originalShapeDim = 0;
-    uint32_t shape[K_MAX_SHAPE_DIM];
-    uint32_t originalShape[K_MAX_SHAPE_DIM];
-    DataFormat dataFormat = DataFormat::ND;
-};
-
 template <template <typename> class Tensor, typename T>
 void DumpTensor(const Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}, OPKILN_SITE) {
     opkiln::sim::Dump(tensor.OpkilnRef(), {opkiln::sim::kDTypeOf<T>, label, count, shape.shapeDim, shape.shape}, site);
@@ -79,4 +60,12 @@ void DumpAccChkPoint(const Tensor<T>& tensor, uint32_t label, uint32_t offset, u
     DumpTensor(tensor[offset], label, count, {}, site);
 }
 
+inline void PrintTimeStamp([[maybe_unused]] uint32_t label) {
+#ifdef ASCENDC_TIME_STAMP_ON
+    OpkilnPrintf("descId is %u, timeStamp is %ld.\n", label, opkiln::sim::InstructionCount());
+#endif
+}
+
 }  // namespace AscendC
+
+inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }

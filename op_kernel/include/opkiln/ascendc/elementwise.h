@@ -21,44 +21,45 @@ namespace AscendC {
         OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {}, threshold); \
     }
 
-#define OPKILN_BINARY(name, threshold, ...)                                                                       \
+#define OPKILN_BINARY(name, threshold, ...) OPKILN_NAMED_BINARY(name, name, threshold, ##__VA_ARGS__)
+#define OPKILN_NAMED_BINARY(name, call, threshold, ...)                                                           \
     template <typename T, ##__VA_ARGS__>                                                                          \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1, int64_t count,   \
               OPKILN_SITE) {                                                                                      \
-        OPKILN_CALL(name, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src0.OpkilnRef()}, {&src1.OpkilnRef()}, \
+        OPKILN_CALL(call, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src0.OpkilnRef()}, {&src1.OpkilnRef()}, \
                     threshold);                                                                                   \
     }                                                                                                             \
     template <typename T, bool kSetsMask = true, ##__VA_ARGS__>                                                   \
     void name(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<T>& src1,                  \
               OPKILN_REPEAT_PARAMETERS, const BinaryRepeatParams& params, OPKILN_SITE) {                          \
-        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src0),              \
+        OPKILN_CALL(call, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src0),              \
                     OPKILN_STRIDED(src1), threshold);                                                             \
     }
 
 #if __NPU_ARCH__ == 3510
 #define OPKILN_WITH_CONFIG(forms, name, NAME) \
-    forms(name, opkiln::sim::FlushThreshold<T>(kConfig), const name##Config& kConfig = DEFAULT_##NAME##_CONFIG)
+    forms(name, opkiln::sim::FlushThreshold<PrimT<T>>(kConfig), const name##Config& kConfig = DEFAULT_##NAME##_CONFIG)
 #else
 #define OPKILN_WITH_CONFIG(forms, name, NAME) forms(name, {})
 #endif
 
-// The extra template parameters are for callers who spell out the scalar's type. On arch 3510 the count
+// The second set is for tensor traits, and for callers who spell out the scalar's type. On arch 3510 the count
 // form ignores `kSetsMask`.
-#define OPKILN_SCALAR_FORMS(name, ...)                                                                             \
-    template <__VA_ARGS__, bool kSetsMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, int64_t count, OPKILN_SITE) { \
-        OPKILN_CALL(name, OPKILN_COUNT_LANES(kSetsMask || __NPU_ARCH__ == 3510), {&dst.OpkilnRef()},               \
-                    {&src.OpkilnRef()}, {}, opkiln::sim::Scalar::Of(scalar));                                      \
-    }                                                                                                              \
-    template <__VA_ARGS__, bool kSetsMask = true>                                                                  \
-    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& scalar, OPKILN_REPEAT_PARAMETERS,     \
-              const UnaryRepeatParams& params, OPKILN_SITE) {                                                      \
-        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {},            \
-                    opkiln::sim::Scalar::Of(scalar));                                                              \
+#define OPKILN_SCALAR_FORMS(name, Value, ...)                                                                          \
+    template <__VA_ARGS__, bool kSetsMask = true, std::enable_if_t<std::is_same_v<PrimT<T>, Value>, int> = 0>          \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Value& scalar, int64_t count, OPKILN_SITE) { \
+        OPKILN_CALL(name, OPKILN_COUNT_LANES(kSetsMask || __NPU_ARCH__ == 3510), {&dst.OpkilnRef()},                   \
+                    {&src.OpkilnRef()}, {}, opkiln::sim::Scalar::Of(scalar));                                          \
+    }                                                                                                                  \
+    template <__VA_ARGS__, bool kSetsMask = true, std::enable_if_t<std::is_same_v<PrimT<T>, Value>, int> = 0>          \
+    void name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Value& scalar, OPKILN_REPEAT_PARAMETERS,     \
+              const UnaryRepeatParams& params, OPKILN_SITE) {                                                          \
+        OPKILN_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), OPKILN_STRIDED(dst), OPKILN_STRIDED(src), {},                \
+                    opkiln::sim::Scalar::Of(scalar));                                                                  \
     }
-#define OPKILN_WITH_SCALAR(name)          \
-    OPKILN_SCALAR_FORMS(name, typename T) \
-    OPKILN_SCALAR_FORMS(name, typename T, typename U)
+#define OPKILN_WITH_SCALAR(name)             \
+    OPKILN_SCALAR_FORMS(name, T, typename T) \
+    OPKILN_SCALAR_FORMS(name, U, typename T, typename U)
 
 OPKILN_UNARY(Abs, {})
 OPKILN_UNARY(Not, {})
@@ -76,6 +77,22 @@ OPKILN_BINARY(Max, {})
 OPKILN_BINARY(Min, {})
 OPKILN_BINARY(And, {})
 OPKILN_BINARY(Or, {})
+OPKILN_BINARY(AddRelu, {})
+OPKILN_BINARY(SubRelu, {})
+OPKILN_BINARY(FusedMulAdd, {})
+OPKILN_BINARY(MulAddRelu, {})
+OPKILN_NAMED_BINARY(FusedMulAddRelu, MulAddRelu, {})
+#if __NPU_ARCH__ == 3510
+OPKILN_BINARY(Prelu, {})
+OPKILN_BINARY(AbsSub, {})
+OPKILN_NAMED_BINARY(FusedAbsSub, AbsSub, {})
+
+template <typename T>
+void Neg(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, OPKILN_SITE) {
+    OPKILN_CALL(Neg, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {&src.OpkilnRef()}, {},
+                opkiln::sim::Scalar::Of(static_cast<PrimT<T>>(-1)));
+}
+#endif
 OPKILN_WITH_SCALAR(Adds)
 OPKILN_WITH_SCALAR(Muls)
 OPKILN_WITH_SCALAR(Maxs)
@@ -94,9 +111,9 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& s
                              opkiln::sim::Scalar::Of(scalar), site);
 }
 
-#define OPKILN_ACCUMULATE(...)                                                                   \
-    static_assert(std::is_same_v<T, U> || (std::is_same_v<T, float> && std::is_same_v<U, half>), \
-                  "the sources must have dst's type, or be half when dst is float");             \
+#define OPKILN_ACCUMULATE(...)                                                                                 \
+    static_assert(std::is_same_v<T, U> || (std::is_same_v<PrimT<T>, float> && std::is_same_v<PrimT<U>, half>), \
+                  "the sources must have dst's type, or be half when dst is float");                           \
     OPKILN_CALL(__VA_ARGS__)
 
 template <typename T, typename U>
@@ -159,6 +176,7 @@ void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, OPKILN_REPEAT_PA
 #undef OPKILN_CALL
 #undef OPKILN_UNARY
 #undef OPKILN_BINARY
+#undef OPKILN_NAMED_BINARY
 #undef OPKILN_WITH_CONFIG
 #undef OPKILN_ACCUMULATE
 #undef OPKILN_SCALAR_FORMS

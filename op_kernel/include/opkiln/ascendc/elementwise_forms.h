@@ -15,28 +15,33 @@ template <typename Call>
 WholeTensorCall(Call) -> WholeTensorCall<Call>;
 
 template <typename T>
-Scalar ScalarOperand(ElementwiseCall, const T& value, Site) {
-    return Scalar::Of(value);
-}
-
+inline constexpr bool kIsLocalTensor = false;
 template <typename T>
-Scalar ScalarOperand(ElementwiseCall call, const AscendC::LocalTensor<T>& tensor, Site site) {
-    return LoadScalar(call, tensor.OpkilnRef(), site);
-}
+inline constexpr bool kIsLocalTensor<AscendC::LocalTensor<T>> = true;
 
-// For a commutative call. Of two tensors, `kScalarIndex` names the one that holds the scalar.
-template <int kScalarIndex, typename T, typename Left, typename Right>
-void ScalarOnEitherSide(ElementwiseCall call, const LaneRequest& lanes, const AscendC::LocalTensor<T>& dst,
-                        const Left& left, const Right& right, const AscendC::UnaryRepeatParams& params, Site site) {
-    constexpr bool kLeftIsTensor = std::is_same_v<Left, AscendC::LocalTensor<T>>;
-    constexpr bool kRightIsTensor = std::is_same_v<Right, AscendC::LocalTensor<T>>;
-    static_assert(kLeftIsTensor || kRightIsTensor, "one source must be a LocalTensor of dst's type");
-    if constexpr (kRightIsTensor && (!kLeftIsTensor || kScalarIndex == 0)) {
-        ScalarOnEitherSide<1>(call, lanes, dst, right, left, params, site);
+// Two sources, of which the one with no tensor is `scalar`.
+struct Sides {
+    VectorRef left;
+    VectorRef right;
+    Scalar scalar;
+};
+
+// Of two tensors, `kScalarIndex` names the one that holds the scalar.
+template <int kScalarIndex, typename Left, typename Right>
+Sides SidesOf(const char* call, const Left& left, const Right& right, const AscendC::UnaryRepeatParams& params,
+              Site site) {
+    static_assert(kIsLocalTensor<Left> || kIsLocalTensor<Right>, "one source must be a LocalTensor");
+    if constexpr (kIsLocalTensor<Right> && (!kIsLocalTensor<Left> || kScalarIndex == 0)) {
+        const Sides swapped = SidesOf<1>(call, right, left, params, site);
+        return {{}, swapped.left, swapped.scalar};
     } else {
-        const Scalar scalar = ScalarOperand<T>(call, right, site);
-        Elementwise(call, lanes, OPKILN_STRIDED(dst), {&left.OpkilnRef(), params.srcBlkStride, params.srcRepStride}, {},
-                    scalar, site);
+        const VectorRef lanes = {&left.OpkilnRef(), params.srcBlkStride, params.srcRepStride};
+        if constexpr (kIsLocalTensor<Right>) {
+            static_assert(std::is_same_v<Left, Right>, "the two sources must have one type");
+            return {lanes, {}, LoadScalar(call, right.OpkilnRef(), site)};
+        } else {
+            return {lanes, {}, Scalar::Of(static_cast<typename Left::PrimType>(right))};
+        }
     }
 }
 
@@ -71,23 +76,32 @@ inline constexpr BinaryConfig DEFAULT_BINARY_CONFIG = {};
 #define OPKILN_EITHER_SIDE_TEMPLATE                                \
     template <typename = BinaryDefaultType, bool kSetsMask = true, \
               const BinaryConfig& kConfig = DEFAULT_BINARY_CONFIG, typename Dst, typename Left, typename Right>
-#define OPKILN_EITHER_SIDE(name)                                                                                 \
-    OPKILN_EITHER_SIDE_TEMPLATE                                                                                  \
-    void name(const Dst& dst, const Left& left, const Right& right, int64_t count, OPKILN_SITE) {                \
-        opkiln::sim::ScalarOnEitherSide<kConfig.scalarTensorIndex>(                                              \
-            opkiln::sim::ElementwiseCall::name, OPKILN_COUNT_LANES(true), dst, left, right, {}, site);           \
-    }                                                                                                            \
-    OPKILN_EITHER_SIDE_TEMPLATE                                                                                  \
-    void name(const Dst& dst, const Left& left, const Right& right, OPKILN_REPEAT_PARAMETERS,                    \
-              const UnaryRepeatParams& params, OPKILN_SITE) {                                                    \
-        opkiln::sim::ScalarOnEitherSide<kConfig.scalarTensorIndex>(                                              \
-            opkiln::sim::ElementwiseCall::name, OPKILN_REPEAT_LANES(kSetsMask), dst, left, right, params, site); \
+#define OPKILN_EITHER_SIDE_CALL(name, lanes, params)                                                                \
+    static_assert(std::is_same_v<Dst, Left> || std::is_same_v<Dst, Right>, "one source must have dst's type");      \
+    const auto sides = opkiln::sim::SidesOf<kConfig.scalarTensorIndex>(#name, left, right, params, site);           \
+    opkiln::sim::Elementwise(opkiln::sim::ElementwiseCall::name, lanes,                                             \
+                             {&dst.OpkilnRef(), params.dstBlkStride, params.dstRepStride}, sides.left, sides.right, \
+                             sides.scalar, site)
+#define OPKILN_EITHER_SIDE(name)                                                                  \
+    OPKILN_EITHER_SIDE_TEMPLATE                                                                   \
+    void name(const Dst& dst, const Left& left, const Right& right, int64_t count, OPKILN_SITE) { \
+        OPKILN_EITHER_SIDE_CALL(name, OPKILN_COUNT_LANES(true), UnaryRepeatParams());             \
+    }                                                                                             \
+    OPKILN_EITHER_SIDE_TEMPLATE                                                                   \
+    void name(const Dst& dst, const Left& left, const Right& right, OPKILN_REPEAT_PARAMETERS,     \
+              const UnaryRepeatParams& params, OPKILN_SITE) {                                     \
+        OPKILN_EITHER_SIDE_CALL(name, OPKILN_REPEAT_LANES(kSetsMask), params);                    \
     }
+OPKILN_EITHER_SIDE(Subs)
+OPKILN_EITHER_SIDE(Divs)
+OPKILN_EITHER_SIDE(Ands)
+OPKILN_EITHER_SIDE(Ors)
 OPKILN_EITHER_SIDE(Adds)
 OPKILN_EITHER_SIDE(Muls)
 OPKILN_EITHER_SIDE(Maxs)
 OPKILN_EITHER_SIDE(Mins)
 #undef OPKILN_EITHER_SIDE
+#undef OPKILN_EITHER_SIDE_CALL
 #undef OPKILN_EITHER_SIDE_TEMPLATE
 
 #define OPKILN_SHIFT_BY_TENSOR(name)                                                                               \
@@ -106,7 +120,7 @@ OPKILN_SHIFT_BY_TENSOR(ShiftRight)
 template <typename T>
 void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int64_t count, OPKILN_SITE) {
     constexpr auto kCall = opkiln::sim::ElementwiseCall::Duplicate;
-    const opkiln::sim::Scalar first = opkiln::sim::LoadScalar(kCall, src.OpkilnRef(), site);
+    const opkiln::sim::Scalar first = opkiln::sim::LoadScalar("Duplicate", src.OpkilnRef(), site);
     opkiln::sim::Elementwise(kCall, OPKILN_COUNT_LANES(true), {&dst.OpkilnRef()}, {}, {}, first, site);
 }
 

@@ -27,6 +27,8 @@
 #define __cc__
 #define __fbuf__
 #define __local_mem__
+// Each core has its own copy of this section.
+#define __BLOCK_LOCAL__ __attribute__((section("opkiln_block_local")))
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
@@ -42,6 +44,15 @@ using bfloat16_t = opkiln::sim::BFloat16;
 using int4b_t = opkiln::sim::Int4;
 using complex32 = opkiln::sim::Complex<half>;
 using complex64 = opkiln::sim::Complex<float>;
+#if __NPU_ARCH__ == 3510
+using fp8_e4m3fn_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E4M3>;
+using fp8_e5m2_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E5M2>;
+using fp8_e8m0_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E8M0>;
+using hifloat8_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::HiF8>;
+using fp4x2_e2m1_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E2M1>;
+using fp4x2_e1m2_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E1M2>;
+using int4x2_t = int4b_t;
+#endif
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -49,6 +60,7 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 namespace AscendC {
 
 using ::int4b_t;
+using opkiln::sim::Complex;
 
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
@@ -61,8 +73,18 @@ constexpr uint8_t DEFAULT_BLK_STRIDE = 1;
 constexpr uint8_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr uint8_t MAX_REPEAT_TIMES = 255;
 
-template <typename T>
-using PrimT = T;
+#if __NPU_ARCH__ == 3510
+constexpr uint32_t ONE_BLOCK_SIZE = ONE_BLK_SIZE;
+constexpr uint32_t VECTOR_REG_WIDTH = ONE_REPEAT_BYTE_SIZE;
+constexpr uint32_t VECTOR_REG_WIDTH_2XVL = 2 * VECTOR_REG_WIDTH;
+#endif
+
+enum class EngineType : int32_t { AIC = AscendC::AIC, AIV = AscendC::AIV };
+
+template <EngineType kEngine, auto kFunction, typename... Arguments>
+void Async(Arguments... arguments) {
+    if constexpr (static_cast<int32_t>(kEngine) == g_coreType) kFunction(arguments...);
+}
 
 template <typename T, typename U>
 using IsSameType = std::is_same<T, U>;

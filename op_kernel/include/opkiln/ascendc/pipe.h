@@ -1,10 +1,19 @@
 // TPipe, TBufPool and the other ways to get on-chip memory.
 #pragma once
 
+#include "opkiln/ascendc/copy.h"
 #include "opkiln/ascendc/events.h"
 #include "opkiln/ascendc/queue.h"
 
 namespace opkiln::sim {
+
+// A call with a parameter pack cannot end in a defaulted site, so its first argument notes it.
+struct LocatedOwner {
+    LocatedOwner(BufferOwner& given, Site at = Site::Here()) : owner(given), site(at) {}
+
+    BufferOwner& owner;
+    Site site;
+};
 
 // What a TPipe and a TBufPool have in common.
 class BufferSource {
@@ -20,19 +29,34 @@ public:
         return InitBuffer(buffer, 1, bytes, site);
     }
 
+    // Each buffer is an address and a size.
+    template <typename Address, typename Size, typename... Others>
+    bool InitBuffer(LocatedOwner queue, const std::tuple<Address, Size>& first, const Others&... others) {
+        queue.owner.InitStartBufHandle(nullptr, 1 + sizeof...(Others), 0);
+        uint32_t index = 0;
+        const auto place = [&](const auto& buffer) {
+            queue.owner.InitBufHandle(this, index++, nullptr, std::get<0>(buffer), std::get<1>(buffer), queue.site);
+        };
+        (place(first), ..., place(others));
+        return true;
+    }
+
     template <typename Pool>
     bool InitBufPool(Pool& pool, uint32_t bytes, OPKILN_SITE) {
-        pool.id_ = OpenPool(id_, Pool::kPoolPosition, bytes, 0, site);
+        pool.OpkilnOpen(OpenPool(id_, Pool::kPoolPosition, bytes, 0, site), site);
         return true;
     }
 
     template <typename Pool, typename Shared>
     bool InitBufPool(Pool& pool, uint32_t bytes, Shared& shared, OPKILN_SITE) {
-        pool.id_ = OpenPool(id_, Pool::kPoolPosition, bytes, shared.id_, site);
+        pool.OpkilnOpen(OpenPool(id_, Pool::kPoolPosition, bytes, shared.OpkilnId(), site), site);
         return true;
     }
 
     void Reset(OPKILN_SITE) { ResetPool(id_, site); }
+
+    PoolId OpkilnId() const { return id_; }
+    void OpkilnOpen(PoolId id, Site) { id_ = id; }
 
 protected:
     PoolId id_ = 0;
@@ -75,6 +99,38 @@ public:
     TEventID FetchEventID(OPKILN_SITE) {
         return FetchEventID(kEvent, site);
     }
+
+    uint8_t* GetBaseAddr(int8_t position, OPKILN_SITE) const {
+        return opkiln::sim::PlaceLocal(static_cast<TPosition>(position), 0, 0, site).data;
+    }
+
+    template <typename T>
+    void InitSpmBuffer(const GlobalTensor<T>& workspace, int32_t bytes) {
+        spill_ = workspace.template ReinterpretCast<uint8_t>();
+        spillBytes_ = bytes;
+    }
+
+#define OPKILN_SPILL(name, gap, to, from)                                                                             \
+    template <typename T>                                                                                             \
+    void name(const LocalTensor<T>& tensor, const DataCopyParams& params, int32_t offset = 0, OPKILN_SITE) {          \
+        const int64_t blocks = int64_t{params.blockCount} * (params.blockLen + params.gap) - params.gap;              \
+        opkiln::sim::RequireRange(#name, "last byte", offset + blocks * ONE_BLK_SIZE - 1, -1, spillBytes_ - 1, site); \
+        const GlobalTensor<T> spill = spill_[offset].template ReinterpretCast<T>();                                   \
+        opkiln::sim::PipeBarrier(opkiln::sim::Pipe::All, site);                                                       \
+        DataCopy(to, from, params, site);                                                                             \
+        opkiln::sim::PipeBarrier(opkiln::sim::Pipe::All, site);                                                       \
+    }                                                                                                                 \
+    template <typename T>                                                                                             \
+    void name(const LocalTensor<T>& tensor, int32_t count, int32_t offset = 0, OPKILN_SITE) {                         \
+        name(tensor, DataCopyParams(1, static_cast<uint16_t>(count * sizeof(T) / ONE_BLK_SIZE), 0, 0), offset, site); \
+    }
+    OPKILN_SPILL(WriteSpmBuffer, dstGap, spill, tensor)
+    OPKILN_SPILL(ReadSpmBuffer, srcGap, tensor, spill)
+#undef OPKILN_SPILL
+
+private:
+    GlobalTensor<uint8_t> spill_;
+    int64_t spillBytes_ = 0;
 };
 
 template <TPosition kPosition, uint32_t kBufferIds = 4>
@@ -120,6 +176,11 @@ public:
     template <typename T, uint32_t kSize>
     LocalTensor<T> Alloc(OPKILN_SITE) {
         return Alloc<kDefault, T>(kSize, site);
+    }
+
+    template <typename Trait>
+    LocalTensor<Trait> Alloc(OPKILN_SITE) {
+        return Alloc<Trait::tPos, Trait>(static_cast<uint32_t>(opkiln::sim::SpanOf(Trait().GetLayout())), site);
     }
 
 private:

@@ -28,13 +28,51 @@ constexpr Position QueueDestination(Position position) {
     return position == Position::VECOUT ? Position::GM : position == Position::CO1 ? Position::CO2 : position;
 }
 
+// What a TBuf and a queue have in common.
+class BufferOwner {
+public:
+    BufferOwner(Position from, Position to, int32_t depth) : buffers_{from, to, depth} {}
+
+    void InitStartBufHandle(uint8_t*, uint8_t count, uint32_t) {
+        buffers_.serial = 0;
+        buffers_.count = count;
+    }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, uint32_t index, uint8_t*, uint32_t address, uint32_t bytes, OPKILN_SITE) {
+        PlaceBuffer(pool->OpkilnId(), buffers_, index, address, bytes, site);
+    }
+
+    BufferSet& OpkilnBuffers() { return buffers_; }
+
+protected:
+    BufferSet buffers_;
+};
+
 }  // namespace opkiln::sim
 
 namespace AscendC {
 
+using TBufHandle = uint8_t*;
+
+// It only tunes the device's code, or concerns cube cores.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition kPosition = TPosition::LCM>
-class TBuf {
+class TBuf : public opkiln::sim::BufferOwner {
 public:
+    TBuf() : BufferOwner(kPosition, kPosition, opkiln::sim::BufferSet::kNoQueue) {}
+
     template <typename T>
     LocalTensor<T> Get(OPKILN_SITE) const {
         return LocalTensor<T>(opkiln::sim::GetBuffer(buffers_, 0, -1, site));
@@ -51,15 +89,21 @@ public:
             opkiln::sim::GetBuffer(buffers_, offsetBytes, int64_t{size} * opkiln::sim::kBitsOf<T> / 8, site));
     }
 
-    opkiln::sim::BufferSet& OpkilnBuffers() { return buffers_; }
+    // A TBuf is always usable, so there is nothing to take or give back.
+    template <typename T>
+    LocalTensor<T> AllocTensor(OPKILN_SITE) const {
+        return Get<T>(site);
+    }
 
-private:
-    opkiln::sim::BufferSet buffers_{kPosition, kPosition, opkiln::sim::BufferSet::kNoQueue};
+    template <typename T>
+    void FreeTensor(const LocalTensor<T>&) const {}
 };
 
 template <TPosition kFrom, TPosition kTo, int32_t kDepth, auto kMask = 0>
-class TQueBind {
+class TQueBind : public opkiln::sim::BufferOwner {
 public:
+    TQueBind() : BufferOwner(kFrom, kTo, kDepth) {}
+
     template <typename T>
     LocalTensor<T> AllocTensor(OPKILN_SITE) {
         static_assert(kDepth != 0, "a queue of depth 0 works in place: call AllocTensor(tensor)");
@@ -108,11 +152,6 @@ public:
     bool HasTensorInQue() const { return GetTensorCountInQue() > 0; }
     bool VacantInQue() const { return GetTensorCountInQue() < kDepth; }
     bool HasIdleBuffer() const { return opkiln::sim::IdleBuffers(buffers_) > 0; }
-
-    opkiln::sim::BufferSet& OpkilnBuffers() { return buffers_; }
-
-private:
-    opkiln::sim::BufferSet buffers_{kFrom, kTo, kDepth};
 };
 
 template <TPosition kPosition, int32_t kDepth, auto kMask = 0>

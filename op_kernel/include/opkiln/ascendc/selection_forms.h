@@ -6,11 +6,6 @@
 
 namespace opkiln::sim {
 
-template <typename T>
-inline constexpr bool kIsLocalTensor = false;
-template <typename T>
-inline constexpr bool kIsLocalTensor<AscendC::LocalTensor<T>> = true;
-
 // Source `kIndex` of a call with one vector and one scalar. Of two tensors, `kScalarIndex` names the scalar's.
 template <int kIndex, int kScalarIndex, typename Own, typename Other>
 LaneSource EitherSide(const Own& own, const Other&, int64_t blockStride = 1, int64_t repeatStride = kBlocksPerRepeat) {

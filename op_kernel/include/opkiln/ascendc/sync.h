@@ -90,6 +90,13 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, OPKILN_SITE) {
     opkiln::sim::FlushDataCache(kLines == CacheLine::SINGLE_CACHE_LINE ? tensor.GetPhyAddr() : nullptr, site);
 }
 
+// The unified buffer is never in the simulator's data cache.
+template <typename T, CacheLine kLines, DcciDst kMemory>
+void DataCacheCleanAndInvalid(const LocalTensor<T>&, OPKILN_SITE) {
+    if (kMemory != DcciDst::CACHELINE_UB && kLines == CacheLine::ENTIRE_DATA_CACHE)
+        opkiln::sim::FlushDataCache(nullptr, site);
+}
+
 template <typename T>
 T ReadGmByPassDCache(T* address, OPKILN_SITE) {
     auto* at = reinterpret_cast<uint8_t*>(address);

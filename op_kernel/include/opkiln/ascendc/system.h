@@ -24,6 +24,7 @@ inline uint32_t GetRuntimeUBSize() { return opkiln::sim::UnifiedBufferBytes(); }
 
 inline void SetSysWorkspace(GM_ADDR workspace) { opkiln::sim::SetSystemWorkspace(workspace); }
 inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return opkiln::sim::UserWorkspace(workspace); }
 
 }  // namespace AscendC

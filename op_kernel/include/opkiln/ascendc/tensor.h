@@ -1,13 +1,14 @@
 // LocalTensor and GlobalTensor.
 #pragma once
 
-#include "opkiln/ascendc/language.h"
+#include "opkiln/ascendc/layout.h"
+#include "opkiln/ascendc/shape_info.h"
 #include "opkiln/engine/buffers.h"
+#include "opkiln/engine/debug.h"
 #include "opkiln/engine/memory.h"
 
 namespace AscendC {
 
-using TPosition = opkiln::sim::Position;
 using QuePosition = TPosition;
 using TTagType = int32_t;
 
@@ -15,17 +16,19 @@ enum class CacheMode { CACHE_MODE_DISABLE = 0, CACHE_MODE_NORMAL = 1, CACHE_MODE
 enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
 
 template <typename T>
-class LocalTensor {
+class LocalTensor : public opkiln::sim::Shaped {
     using Access = opkiln::sim::ScalarAccess;
     static constexpr int64_t kBits = opkiln::sim::kBitsOf<T>;
 
 public:
-    using PrimType = T;
+    using PrimType = PrimT<T>;
 
     LocalTensor() { ref_.dtype = opkiln::sim::kDTypeOf<T>; }
     explicit LocalTensor(const opkiln::sim::LocalRef& ref) : ref_(ref) { ref_.dtype = opkiln::sim::kDTypeOf<T>; }
     LocalTensor(TPosition position, uint32_t address, uint32_t size, OPKILN_SITE)
         : LocalTensor(opkiln::sim::PlaceLocal(position, address, size * kBits / 8, site)) {}
+    explicit LocalTensor(uint32_t address, OPKILN_SITE)
+        : LocalTensor(T::tPos, address, static_cast<uint32_t>(opkiln::sim::SpanOf(T().GetLayout())), site) {}
 
     // Carries out `dst = a + b` and its like.
     template <typename Call, typename = decltype(Call::OpkilnStore)>
@@ -34,14 +37,16 @@ public:
         return *this;
     }
 
-    T GetValue(uint32_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
+    PrimType GetValue(uint32_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
 
     template <typename U>
     void SetValue(uint32_t index, U value, OPKILN_SITE) const {
-        At(index, Access::Store, site) = static_cast<T>(value);
+        At(index, Access::Store, site) = static_cast<PrimType>(value);
     }
 
-    T& operator()(opkiln::sim::Located<uint32_t> index) const { return At(index.value, Access::Either, index.site); }
+    PrimType& operator()(opkiln::sim::Located<uint32_t> index) const {
+        return At(index.value, Access::Either, index.site);
+    }
 
     LocalTensor operator[](uint32_t offset) const {
         LocalTensor rest = *this;
@@ -55,43 +60,61 @@ public:
         return LocalTensor<U>(ref_);
     }
 
-    T* GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<T*>(opkiln::sim::Expose((*this)[offset].ref_)); }
+    PrimType* GetPhyAddr(uint32_t offset = 0) const {
+        return reinterpret_cast<PrimType*>(opkiln::sim::Expose((*this)[offset].ref_));
+    }
     int32_t GetPosition() const { return static_cast<int32_t>(ref_.position); }
     uint32_t GetLength() const { return ref_.bytes > 0 ? static_cast<uint32_t>(ref_.bytes) : 0; }
     uint32_t GetSize() const { return static_cast<uint32_t>(GetLength() * int64_t{8} / kBits); }
     void SetSize(uint32_t size, OPKILN_SITE) { opkiln::sim::Resize(ref_, size * kBits / 8, site); }
     void SetBufferLen(uint32_t bytes, OPKILN_SITE) { opkiln::sim::Resize(ref_, bytes, site); }
-    void SetAddrWithOffset(const LocalTensor& base, uint32_t offset) { *this = base[offset]; }
     void SetUserTag(TTagType tag, OPKILN_SITE) { opkiln::sim::UserTag(ref_, site) = tag; }
     TTagType GetUserTag(OPKILN_SITE) const { return opkiln::sim::UserTag(ref_, site); }
+
+    template <typename U>
+    void SetAddrWithOffset(const LocalTensor<U>& base, uint32_t offset) {
+        *this = base[offset].template ReinterpretCast<T>();
+    }
+
+    void Print(OPKILN_SITE) const { Print(GetSize(), site); }
+    void Print(uint32_t count, OPKILN_SITE) const { opkiln::sim::PrintBlocks(ref_, count, site); }
+    int32_t ToFile(const char* path, OPKILN_SITE) const { return opkiln::sim::SaveToFile(ref_, path, site) ? 0 : -1; }
+
+    template <typename String>
+    auto ToFile(const String& path, OPKILN_SITE) const -> decltype(path.c_str(), int32_t{}) {
+        return ToFile(path.c_str(), site);
+    }
 
     const opkiln::sim::LocalRef& OpkilnRef() const { return ref_; }
 
 private:
-    T& At(uint32_t index, Access access, opkiln::sim::Site site) const {
-        return *static_cast<T*>(opkiln::sim::AccessScalar(ref_, index * int64_t{sizeof(T)}, sizeof(T), access, site));
+    PrimType& At(uint32_t index, Access access, opkiln::sim::Site site) const {
+        return *static_cast<PrimType*>(
+            opkiln::sim::AccessScalar(ref_, index * int64_t{sizeof(PrimType)}, sizeof(PrimType), access, site));
     }
 
     opkiln::sim::LocalRef ref_;
 };
 
 template <typename T>
-class GlobalTensor {
+class GlobalTensor : public opkiln::sim::Shaped {
     using Access = opkiln::sim::ScalarAccess;
     static constexpr uint64_t kBits = opkiln::sim::kBitsOf<T>;
 
 public:
-    using PrimType = T;
+    using PrimType = PrimT<T>;
 
     // Accesses are held to the buffer of the launch that `buffer` points into; `size` is only what GetSize reports.
-    void SetGlobalBuffer(T* buffer, uint64_t size = 0) {
-        ref_.anchor = ref_.data = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<T>*>(buffer));
+    void SetGlobalBuffer(PrimType* buffer, uint64_t size = 0) {
+        ref_.anchor = ref_.data = reinterpret_cast<uint8_t*>(const_cast<std::remove_cv_t<PrimType>*>(buffer));
         size_ = size;
     }
 
-    T GetValue(uint64_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
-    void SetValue(uint64_t index, T value, OPKILN_SITE) const { At(index, Access::Store, site) = value; }
-    T& operator()(opkiln::sim::Located<uint64_t> index) const { return At(index.value, Access::Either, index.site); }
+    PrimType GetValue(uint64_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
+    void SetValue(uint64_t index, PrimType value, OPKILN_SITE) const { At(index, Access::Store, site) = value; }
+    PrimType& operator()(opkiln::sim::Located<uint64_t> index) const {
+        return At(index.value, Access::Either, index.site);
+    }
 
     GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;
@@ -108,8 +131,8 @@ public:
         return other;
     }
 
-    const T* GetPhyAddr() const { return GetPhyAddr(0); }
-    T* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<T*>((*this)[offset].ref_.data); }
+    const PrimType* GetPhyAddr() const { return GetPhyAddr(0); }
+    PrimType* GetPhyAddr(uint64_t offset) const { return reinterpret_cast<PrimType*>((*this)[offset].ref_.data); }
     uint64_t GetSize() const { return size_; }
 
     // A hint changes speed, never results.
@@ -122,9 +145,9 @@ private:
     template <typename>
     friend class GlobalTensor;
 
-    T& At(uint64_t index, Access access, opkiln::sim::Site site) const {
-        const auto offset = static_cast<int64_t>(index * sizeof(T));
-        return *static_cast<T*>(opkiln::sim::AccessScalar(ref_, offset, sizeof(T), access, site));
+    PrimType& At(uint64_t index, Access access, opkiln::sim::Site site) const {
+        const auto offset = static_cast<int64_t>(index * sizeof(PrimType));
+        return *static_cast<PrimType*>(opkiln::sim::AccessScalar(ref_, offset, sizeof(PrimType), access, site));
     }
 
     opkiln::sim::GlobalRef ref_;

@@ -15,6 +15,7 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_VECTORCORE,
     KERNEL_TYPE_MIX_AICORE,
     KERNEL_TYPE_MIX_VECTOR_CORE,
+    KERNEL_TYPE_MAX,
 };
 
 namespace opkiln::sim {
@@ -42,6 +43,7 @@ struct TilingCopy {
     if (::opkiln::sim::TilingKey() == (key)) ::opkiln::sim::RequireVectorKernel(type)
 
 #define TILING_KEY_IS(key) ::opkiln::sim::TilingKeyIs(key, ::opkiln::sim::Site::Here())
+#define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))
 
 #define __tiling_data_ptr__ const
 

@@ -24,6 +24,8 @@ struct UnaryRepeatParams {
     uint16_t srcBlkStride = DEFAULT_BLK_STRIDE;
     uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
     uint8_t srcRepStride = DEFAULT_REPEAT_STRIDE;
+    bool repeatStrideMode = false;  // reserved, as is the next
+    bool strideSizeMode = false;
     bool halfBlock = false;
 };
 
@@ -45,6 +47,8 @@ struct BinaryRepeatParams {
     uint8_t dstRepStride = DEFAULT_REPEAT_STRIDE;
     uint8_t src0RepStride = DEFAULT_REPEAT_STRIDE;
     uint8_t src1RepStride = DEFAULT_REPEAT_STRIDE;
+    bool repeatStrideMode = false;  // reserved, as is the next
+    bool strideSizeMode = false;
 };
 
 enum class MaskMode : uint8_t { NORMAL, COUNTER };

@@ -33,6 +33,10 @@ void ClosePipe(PoolId pipe, bool drain, Site site);
 PoolId OpenPool(PoolId parent, Position position, int64_t bytes, PoolId shared, Site site);
 
 void InitBuffers(PoolId pool, BufferSet& set, int64_t count, int64_t bytes, Site site);
+// Puts one of the set's `count` buffers at an address in the pool. The first such call, while its serial is 0, opens
+// it.
+void PlaceBuffer(PoolId pool, BufferSet& set, int64_t index, int64_t address, int64_t bytes, Site site);
+uint32_t PoolStart(PoolId pool, Position position, Site site);
 // What the pipe has not given out yet.
 LocalRef UnusedMemory(Position position, Site site);
 

@@ -1,4 +1,4 @@
-// The control register, of which only the saturation of 16-bit floats can be changed.
+// The control register, of which only the modes of saturation can be changed.
 #pragma once
 
 #include "opkiln/engine/site.h"
@@ -8,7 +8,11 @@ namespace opkiln::sim {
 // Each is set for the mode that does not saturate.
 inline constexpr int kFloatOverflowBit = 48;
 inline constexpr int kCastOverflowBit = 59;
-// Set while those two hold for every instruction.
+// Set while integer sums and products saturate.
+inline constexpr int kIntegerSaturationBit = 53;
+// Set while saturation leaves the NaNs of 8-bit floats.
+inline constexpr int kNarrowNanBit = 50;
+// Set while the first two hold for every instruction.
 inline constexpr int kGlobalSaturationBit = 60;
 
 void SetControlBits(int first, int last, int64_t value, Site site);

@@ -33,6 +33,29 @@ void Copy(const LocalRef& dst, const GlobalRef& src, const CopyShape& shape, con
 void Copy(const GlobalRef& dst, const LocalRef& src, const CopyShape& shape, Site site);
 void Copy(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, Site site);
 
+// Ascend C's two loops around a copy. Strides are in bytes, from start to start.
+struct LoopModeParams {
+    LoopModeParams() {}
+    LoopModeParams(uint32_t inner, uint32_t outer, uint64_t innerSrc, uint64_t innerDst, uint64_t outerSrc,
+                   uint64_t outerDst)
+        : loop1Size(inner),
+          loop2Size(outer),
+          loop1SrcStride(innerSrc),
+          loop1DstStride(innerDst),
+          loop2SrcStride(outerSrc),
+          loop2DstStride(outerDst) {}
+
+    uint32_t loop1Size = 0;
+    uint32_t loop2Size = 0;
+    uint64_t loop1SrcStride = 0;
+    uint64_t loop1DstStride = 0;
+    uint64_t loop2SrcStride = 0;
+    uint64_t loop2DstStride = 0;
+};
+
+// Repeats every later load, or every later store, until it is called with null.
+void SetCopyLoops(bool loads, const LoopModeParams* loops, Site site);
+
 // The padding of loads that bring no value of their own.
 void SetPadValue(Scalar value, Site site);
 
@@ -41,6 +64,7 @@ enum class Atomic : uint8_t { None, Add, Max, Min, Exchange, CompareAndSwap };
 // How later copies to global memory combine with what is there.
 void SetAtomicMode(Atomic mode, Site site);
 void SetAtomicType(DType dtype, Site site);
+uint8_t& StoreAtomicType(Site site);
 
 // The scalar unit's read-modify-write. Returns the old value. Only CompareAndSwap uses `expected`.
 Scalar ScalarAtomic(Atomic mode, DType dtype, void* address, Scalar value, Scalar expected, Site site);

@@ -27,6 +27,10 @@ const void* TilingData(const void* data, size_t bytes, const char* type, Site si
 // Puts the mask, atomic and padding registers back to their defaults.
 void ResetRegisters();
 
+// A copy of the bytes that lasts until the block ends. Equal bytes share one.
+const void* Intern(const void* data, size_t bytes);
+
+void RequireRange(const char* call, const char* parameter, int64_t value, int64_t least, int64_t most, Site site);
 // Fails the launch because the simulator, or the SoC, lacks `what`.
 [[noreturn]] void Unsupported(const char* what, Site site);
 

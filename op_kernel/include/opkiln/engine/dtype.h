@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "opkiln/engine/narrow_float.h"
 #include "opkiln/small_float.h"
 
 namespace opkiln::sim {
@@ -15,28 +16,39 @@ struct Int4 {
 
 template <typename T>
 struct Complex {
+    Complex() = default;
+    template <typename U, std::enable_if_t<std::is_convertible_v<U, T>, int> = 0>
+    constexpr Complex(U realPart) : real(static_cast<T>(realPart)), imag(0) {}
+    constexpr Complex(T realPart, T imaginaryPart) : real(realPart), imag(imaginaryPart) {}
+
     T real;
     T imag;
 };
 
 // Enumerator, C++ type, bits, and the name that kernels know it by.
-#define OPKILN_DTYPES(X)                   \
-    X(Bool, bool, 8, "bool")               \
-    X(I4, Int4, 4, "int4b_t")              \
-    X(I8, int8_t, 8, "int8_t")             \
-    X(U8, uint8_t, 8, "uint8_t")           \
-    X(I16, int16_t, 16, "int16_t")         \
-    X(U16, uint16_t, 16, "uint16_t")       \
-    X(I32, int32_t, 32, "int32_t")         \
-    X(U32, uint32_t, 32, "uint32_t")       \
-    X(I64, int64_t, 64, "int64_t")         \
-    X(U64, uint64_t, 64, "uint64_t")       \
-    X(F16, Half, 16, "half")               \
-    X(BF16, BFloat16, 16, "bfloat16_t")    \
-    X(F32, float, 32, "float")             \
-    X(F64, double, 64, "double")           \
-    X(C32, Complex<Half>, 32, "complex32") \
-    X(C64, Complex<float>, 64, "complex64")
+#define OPKILN_DTYPES(X)                                     \
+    X(Bool, bool, 8, "bool")                                 \
+    X(I4, Int4, 4, "int4b_t")                                \
+    X(I8, int8_t, 8, "int8_t")                               \
+    X(U8, uint8_t, 8, "uint8_t")                             \
+    X(I16, int16_t, 16, "int16_t")                           \
+    X(U16, uint16_t, 16, "uint16_t")                         \
+    X(I32, int32_t, 32, "int32_t")                           \
+    X(U32, uint32_t, 32, "uint32_t")                         \
+    X(I64, int64_t, 64, "int64_t")                           \
+    X(U64, uint64_t, 64, "uint64_t")                         \
+    X(F16, Half, 16, "half")                                 \
+    X(BF16, BFloat16, 16, "bfloat16_t")                      \
+    X(F32, float, 32, "float")                               \
+    X(F64, double, 64, "double")                             \
+    X(C32, Complex<Half>, 32, "complex32")                   \
+    X(C64, Complex<float>, 64, "complex64")                  \
+    X(E4M3, NarrowFloat<Minifloat::E4M3>, 8, "fp8_e4m3fn_t") \
+    X(E5M2, NarrowFloat<Minifloat::E5M2>, 8, "fp8_e5m2_t")   \
+    X(E8M0, NarrowFloat<Minifloat::E8M0>, 8, "fp8_e8m0_t")   \
+    X(HiF8, NarrowFloat<Minifloat::HiF8>, 8, "hifloat8_t")   \
+    X(E2M1, NarrowFloat<Minifloat::E2M1>, 4, "fp4x2_e2m1_t") \
+    X(E1M2, NarrowFloat<Minifloat::E1M2>, 4, "fp4x2_e1m2_t")
 
 enum class DType : uint8_t {
 #define OPKILN_ROW(name, type, bits, text) name,
@@ -53,14 +65,14 @@ inline constexpr DType kDTypeOf = DType::Other;
 OPKILN_DTYPES(OPKILN_ROW)
 #undef OPKILN_ROW
 
-template <typename T>
-inline constexpr uint32_t kBitsOf = std::is_same_v<T, Int4> ? 4 : 8 * sizeof(T);
-
 #define OPKILN_ROW(name, type, bits, text) bits,
 inline constexpr uint8_t kDTypeBits[] = {OPKILN_DTYPES(OPKILN_ROW) 8};
 #undef OPKILN_ROW
 
 constexpr uint32_t BitsOf(DType dtype) { return kDTypeBits[static_cast<int>(dtype)]; }
+
+template <typename T>
+inline constexpr uint32_t kBitsOf = kDTypeOf<T> == DType::Other ? 8 * sizeof(T) : BitsOf(kDTypeOf<T>);
 
 constexpr const char* NameOf(DType dtype) {
 #define OPKILN_ROW(name, type, bits, text) text,

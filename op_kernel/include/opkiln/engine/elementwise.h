@@ -28,6 +28,13 @@ enum class Arithmetic : uint8_t {
     ShiftRight,
     ShiftRightRounded,
     MulAdd,  // the first source times the second, plus the destination
+    // These have no loop of their own, and are made of those above.
+    FusedMulAdd,  // the first source times the destination, plus the second
+    MulAddRelu,
+    AddRelu,
+    SubRelu,
+    AbsSub,
+    FlushedDiv,  // Div with subnormals as zero
 };
 
 // The calls of the basic API: name, arithmetic, and element types on arch 2201, on 3510, and on 3510 in the count form.
@@ -44,6 +51,17 @@ enum class Arithmetic : uint8_t {
     X(Muls, Mul, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt64s | C32 | C64)                 \
     X(Maxs, Max, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)                    \
     X(Mins, Min, I16 | I32 | kFloats, I16 | I32 | kFloats | BF16, kInt8s | kInt64s)                    \
+    X(Subs, Sub, kNone, I16 | I32 | kFloats | BF16, kInt64s | C32 | C64)                               \
+    X(Divs, FlushedDiv, kNone, kFloats, kInt64s | C32 | C64)                                           \
+    X(Ands, And, kNone, kInt16s, kInt64s)                                                              \
+    X(Ors, Or, kNone, kInt16s, kInt64s)                                                                \
+    X(Neg, Mul, kNone, kNone, I8 | I16 | I32 | I64 | kFloats)                                          \
+    X(Prelu, LeakyRelu, kNone, kNone, kFloats)                                                         \
+    X(AddRelu, AddRelu, I16 | kFloats, I16 | kFloats, kInt64s)                                         \
+    X(SubRelu, SubRelu, I16 | kFloats, I16 | kFloats, kInt64s)                                         \
+    X(AbsSub, AbsSub, kNone, kNone, kFloats)                                                           \
+    X(FusedMulAdd, FusedMulAdd, kFloats, kFloats | BF16, kInt64s)                                      \
+    X(MulAddRelu, MulAddRelu, kFloats, kFloats, kInt64s)                                               \
     X(LeakyRelu, LeakyRelu, kFloats, kFloats, kNone)                                                   \
     X(ShiftLeft, ShiftLeft, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)                    \
     X(ShiftRight, ShiftRight, kInt16s | kInt32s, kInt16s | kInt32s, kInt8s | kInt64s)                  \
@@ -58,8 +76,8 @@ enum class Arithmetic : uint8_t {
     X(Ln, Ln, kFloats, kFloats, kNone)                                                                 \
     X(Axpy, MulAdd, kFloats, kFloats | BF16, kInt64s)                                                  \
     X(MulAddDst, MulAdd, kFloats, kFloats, kInt64s)                                                    \
-    X(Duplicate, Identity, kWords, kWords, Bool | kInt8s | kInt64s | C32 | C64)                        \
-    X(Copy, Identity, kWords, kWords | kInt8s | kInt64s, kNone)
+    X(Duplicate, Identity, kWords, kWords, Bool | kInt8s | kFloat8s | kInt64s | C32 | C64)             \
+    X(Copy, Identity, kWords, kWords | kInt8s | kFloat8s | kInt64s, kNone)
 
 enum class ElementwiseCall : uint8_t {
 #define OPKILN_ROW(name, ...) name,
@@ -73,6 +91,6 @@ void Elementwise(ElementwiseCall call, const LaneRequest& lanes, const VectorRef
                  const VectorRef& src1, Scalar scalar, Site site);
 
 // The first element of `tensor`, which the vector unit reads as the scalar of `call`.
-Scalar LoadScalar(ElementwiseCall call, const LocalRef& tensor, Site site);
+Scalar LoadScalar(const char* call, const LocalRef& tensor, Site site);
 
 }  // namespace opkiln::sim

@@ -35,4 +35,25 @@ void CrossCoreWaitFlag(int64_t id, Site site);
 void SetBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site);
 void WaitBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site);
 
+int AllocMutex(Site site);
+void ReleaseMutex(int id, Site site);
+void LockMutex(Pipe pipe, int id, Site site);
+void UnlockMutex(Pipe pipe, int id, Site site);
+
+// Blocks of which some wait until all of the others have arrived.
+struct Group {
+    uint64_t Bytes() const { return uint64_t{512} * (arriving > waiting ? arriving : waiting); }
+
+    uint8_t* workspace;
+    uint32_t arriving;
+    uint32_t waiting;
+};
+
+void ArriveInGroup(const Group& group, int64_t index, Site site);
+void WaitForGroup(const Group& group, int64_t index, Site site);
+
+// A token that goes round the blocks in order, from the last back to the first.
+enum class RelayStep : uint8_t { Open, Take, Pass };
+void UseRelay(RelayStep step, const GlobalRef& flags, const LocalRef& scratch, Site site);
+
 }  // namespace opkiln::sim

@@ -1,0 +1,133 @@
+#include "instructions/narrow_conversion.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "machine/registers.h"
+
+namespace opkiln::sim {
+namespace {
+
+constexpr uint8_t kNoCode = 0;
+
+// A format's magnitudes. The code of overflow is among them, with the value that it would have if it were finite, since
+// that is where rounding puts the limit.
+struct Grid {
+    uint8_t sign;
+    uint8_t overflow;
+    uint8_t nan;
+    bool hasInfinity;
+    int size = 0;
+    float magnitudes[128] = {};  // by code
+    uint8_t ascending[128] = {};
+};
+
+constexpr float PowerOfTwo(int exponent) {
+    return __builtin_bit_cast(float, static_cast<uint32_t>(exponent + 127) << 23);
+}
+
+constexpr Grid PlainGrid(int exponentBits, int fractionBits, int bias, uint8_t overflow, uint8_t nan) {
+    Grid grid{static_cast<uint8_t>(1 << (exponentBits + fractionBits)), overflow, nan, overflow != nan};
+    for (const int last = overflow != kNoCode ? overflow : grid.sign - 1; grid.size <= last; ++grid.size) {
+        const int code = grid.size, exponent = code >> fractionBits, fraction = code & ((1 << fractionBits) - 1);
+        grid.magnitudes[code] = static_cast<float>((exponent != 0) << fractionBits | fraction) *
+                                PowerOfTwo(std::max(exponent, 1) - bias - fractionBits);
+        grid.ascending[code] = static_cast<uint8_t>(code);
+    }
+    return grid;
+}
+
+// HiFloat8 tapers: a prefix says how many bits the exponent has, and that is a sign and a magnitude with a hidden 1.
+constexpr Grid TaperedGrid() {
+    Grid grid{0x80, 0x6F, 0x80, true};
+    for (; grid.size < 128; ++grid.size) {
+        const int code = grid.size;
+        const int exponentBits = code >= 0x20 ? (code >> 5) + 1 : code >= 0x10;
+        const int fractionBits = std::min(3, 5 - exponentBits), fraction = code & ((1 << fractionBits) - 1);
+        int exponent = 0;
+        if (exponentBits != 0) {
+            const int top = 1 << (exponentBits - 1), field = code >> fractionBits;
+            exponent = (top | (field & (top - 1))) * ((field & top) != 0 ? -1 : 1);
+        }
+        grid.magnitudes[code] =
+            code == 0  ? 0
+            : code < 8 ? PowerOfTwo(code - 23)
+                       : static_cast<float>(1 << fractionBits | fraction) * PowerOfTwo(exponent - fractionBits);
+        int at = code;
+        for (; at > 0 && grid.magnitudes[grid.ascending[at - 1]] > grid.magnitudes[code]; --at)
+            grid.ascending[at] = grid.ascending[at - 1];
+        grid.ascending[at] = static_cast<uint8_t>(code);
+    }
+    return grid;
+}
+
+// In the order of Minifloat. E8M0 is a bare exponent and needs none.
+constexpr Grid kGrids[] = {PlainGrid(4, 3, 7, 0x7F, 0x7F),       PlainGrid(5, 2, 15, 0x7C, 0x7F),     {}, TaperedGrid(),
+                           PlainGrid(2, 1, 1, kNoCode, kNoCode), PlainGrid(1, 2, 1, kNoCode, kNoCode)};
+
+Minifloat FormatOf(DType dtype) {
+    return static_cast<Minifloat>(static_cast<int>(dtype) - static_cast<int>(DType::E4M3));
+}
+
+uint8_t Encode(Minifloat format, float value, Rounding rounding, bool saturates, bool keepsNan) {
+    const Grid& grid = kGrids[static_cast<int>(format)];
+    if (value != value) return saturates && !(keepsNan && format != Minifloat::HiF8) ? 0 : grid.nan;
+    const bool negative = __builtin_signbit(value);
+    const float magnitude = __builtin_fabsf(value);
+    const uint8_t* const end = grid.ascending + grid.size;
+    const uint8_t* code =
+        std::partition_point(grid.ascending, end, [&](uint8_t each) { return grid.magnitudes[each] <= magnitude; }) - 1;
+    if (code + 1 != end && magnitude != grid.magnitudes[*code]) {
+        const float middle = (grid.magnitudes[code[0]] + grid.magnitudes[code[1]]) / 2;
+        code += RoundsUp(rounding, negative, *code, 1 + (magnitude >= middle) + (magnitude > middle), 2);
+    }
+    if (saturates && grid.overflow != kNoCode && *code == grid.overflow) --code;
+    // HiFloat8 has its NaN where -0 would be.
+    return *code | (negative && (*code != 0 || format != Minifloat::HiF8) ? grid.sign : 0);
+}
+
+}  // namespace
+
+float DecodeNarrow(Minifloat format, uint8_t bits) {
+    if (format == Minifloat::E8M0)
+        return bits == 0xFF ? __builtin_nanf("") : bits == 0 ? 0x1p-127f : PowerOfTwo(bits - 127);
+    const Grid& grid = kGrids[static_cast<int>(format)];
+    const int code = bits & (grid.sign - 1);
+    const bool overflows = grid.overflow != kNoCode && code == grid.overflow;
+    if (code >= grid.size || (overflows && !grid.hasInfinity) || (format == Minifloat::HiF8 && bits == grid.nan))
+        return __builtin_nanf("");
+    const float magnitude = overflows ? __builtin_inff() : grid.magnitudes[code];
+    return (bits & grid.sign) != 0 ? -magnitude : magnitude;
+}
+
+uint8_t EncodeNarrow(Minifloat format, float value) {
+    if (format == Minifloat::E8M0) return static_cast<uint8_t>(__builtin_bit_cast(uint32_t, value) >> 23);
+    return Encode(format, value, format == Minifloat::HiF8 ? Rounding::NearestAway : Rounding::NearestEven, false,
+                  false);
+}
+
+void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, const uint8_t* src, uint64_t lanes,
+                   Rounding rounding) {
+    for (uint64_t lane = 0; lane < lanes; ++lane) {
+        Scalar in;
+        std::memcpy(&in.bits, src + lane * BitsOf(from) / 8, (BitsOf(from) + 7) / 8);
+        if (BitsOf(from) == 4) in.bits >>= lane % 2 * 4;
+        const float value = from == DType::F32    ? in.As<float>()
+                            : from == DType::F16  ? static_cast<float>(in.As<Half>())
+                            : from == DType::BF16 ? static_cast<float>(in.As<BFloat16>())
+                                                  : DecodeNarrow(FormatOf(from), in.As<uint8_t>());
+        const Scalar out =
+            to == DType::F32   ? Scalar::Of(value)
+            : to == DType::F16 ? Scalar::Of(Half(value))
+            : to == DType::BF16
+                ? Scalar::Of(BFloat16(value))
+                : Scalar{Encode(FormatOf(to), value, rounding, modes.saturatesFloats, modes.keepsNarrowNans)};
+        if (BitsOf(to) == 4) {
+            StoreNibble(dst, lane, out.As<uint8_t>());
+        } else {
+            std::memcpy(dst + lane * BitsOf(to) / 8, &out.bits, BitsOf(to) / 8);
+        }
+    }
+}
+
+}  // namespace opkiln::sim
