@@ -49,7 +49,9 @@ def engine_tables():
 
 
 def table(heading, rows):
-    return "\n".join(f"| {' | '.join(cell or 'none' for cell in row)} |" for row in (heading, ["---"] * len(heading), *rows))
+    return "\n".join(
+        f"| {' | '.join(cell or 'none' for cell in row)} |" for row in (heading, ["---"] * len(heading), *rows)
+    )
 
 
 def code(words):

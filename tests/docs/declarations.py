@@ -91,7 +91,11 @@ class Declarations:
 
 def _declared(words):
     if words[:1] == ["using"] and "=" not in words:
-        return [] if "namespace" in words else [word for word, after in zip(words, [*words[1:], ","]) if after == ","]
+        return (
+            []
+            if "namespace" in words
+            else [word for word, after in zip(words, [*words[1:], ","], strict=True) if after == ","]
+        )
     if words[:1] in (["class"], ["struct"], ["enum"]):
         return [word for word in words if word not in ("class", "struct", "enum")][:1]
     if "operator" in words or "~" in words:

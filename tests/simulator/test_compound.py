@@ -46,7 +46,9 @@ def flushed(x, dtype):
 def quotient(a, b, dtype):
     if not is_integer(dtype):
         return flushed(rounded(flushed(a, dtype) / flushed(b, dtype), dtype), dtype)
-    return np.array([abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) if y else -1 for x, y in zip(a, b)], object)
+    return np.array(
+        [abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) if y else -1 for x, y in zip(a, b, strict=True)], object
+    )
 
 
 # The arguments after dst; `s` is a scalar. A model gets d, a, b, a function that rounds a step, and the sources' type.
@@ -107,7 +109,9 @@ def cases(support, soc):
 
 
 def on_each_soc(support):
-    return pytest.mark.parametrize(("soc", "call", "pair"), [(soc, *each) for soc in SOCS for each in cases(support, soc)])
+    return pytest.mark.parametrize(
+        ("soc", "call", "pair"), [(soc, *each) for soc in SOCS for each in cases(support, soc)]
+    )
 
 
 def statement(call, pair):
@@ -196,7 +200,7 @@ quantised = kernels.on_chip(
     SetDeqScale(table, info);
     if (p[0] == 1) SetDeqScale(scales.GetValue(0), -7, false);
     if (p[0] == 0) CastDequant(dst, src, 200);
-    if (p[0] > 0) CastDeq<uint8_t, int16_t, true, false, false>(As<uint8_t>(dst.ReinterpretCast<uint8_t>()), src, mask, 2,
+    if (p[0] > 0) CastDeq<uint8_t, int16_t, true, false, false>(dst.ReinterpretCast<uint8_t>(), src, mask, 2,
                                                                 {2, 1, 16, 8});
     """,
     dst="int8_t",
@@ -387,7 +391,7 @@ def test_masks_strides_and_running_totals(run):
     for row in a.reshape(4, 128)[:3]:
         expected[2] = np.maximum(row - expected[2], 0)
     run(repeated, mask_words(lanes), narrow=narrow, fused=fused, total=total, a=a, b=b)
-    for found, wanted in zip((narrow, fused, total), expected):
+    for found, wanted in zip((narrow, fused, total), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
 
 

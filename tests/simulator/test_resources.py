@@ -51,7 +51,9 @@ def on_950(body):
 
 def into_tile(body):
     """A kernel that fills 1024 elements on chip, which start as -1, from `x`, and stores them to `z`."""
-    return kernels.kernel(f"const auto all = Whole(-1);\n{body}\nDrain();\nDataCopy(z, all, 1024);", x="int32_t", z="int32_t")
+    return kernels.kernel(
+        f"const auto all = Whole(-1);\n{body}\nDrain();\nDataCopy(z, all, 1024);", x="int32_t", z="int32_t"
+    )
 
 
 slices = into_tile(
@@ -104,7 +106,8 @@ loops = into_tile(
 traits = kernels.kernel(
     """
     using Plain = TensorTrait<int32_t>;
-    constexpr auto kLayout = MakeLayout(MakeShape(Std::Int<4>(), Std::Int<8>()), MakeStride(Std::Int<16>(), Std::Int<1>()));
+    constexpr auto kLayout =
+        MakeLayout(MakeShape(Std::Int<4>(), Std::Int<8>()), MakeStride(Std::Int<16>(), Std::Int<1>()));
     using Placed = decltype(MakeTensorTrait<int32_t, TPosition::VECIN>(kLayout));
     static_assert(is_tensorTrait<Placed>::value && !is_tensorTrait<int>::value && is_layout_v<decltype(kLayout)>);
     static constexpr TQueConfig kConfig = {};
@@ -122,7 +125,8 @@ traits = kernels.kernel(
     Drain();
     DataCopy(all, tile, 64);
     queue.FreeTensor(tile);
-    const auto nested = MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(1, 24)));
+    const auto nested =
+        MakeLayout(MakeShape(MakeShape(2, 4), MakeShape(3, 5)), MakeStride(MakeStride(3, 6), MakeStride(1, 24)));
     printf("%d %d %d %d", LocalTensor<Placed>(512).GetSize(), LocalMemAllocator<>().Alloc<Placed>().GetSize(),
            Crd2Idx(MakeCoord(11, 12), nested), kLayout(MakeCoord(3, 2)));
     """,
@@ -190,9 +194,10 @@ scalars = kernels.kernel(
     Async<EngineType::AIC, Count>(1);
     Async<EngineType::AIV, Count>(2);
     ASSERT(p[0] != 0);
-    WaitPreTaskEnd(), ICachePreLoad(2), DataCachePreload(GlobalTensor<uint64_t>(), 0), MetricsProfStart(), TRACE_START(1);
-    PrintTimeStamp(1), TRACE_STOP(1), MetricsProfStop(), SetNextTaskStart();
-    printf("%d %d %f %d %f %f ", Std::sqrt(p[0]), Std::abs(-p[0]), Std::min(2.5f, -1.0f), max(p[0], 3), abs(-0.5f), sqrt(2.25f));
+    WaitPreTaskEnd(), ICachePreLoad(2), DataCachePreload(GlobalTensor<uint64_t>(), 0), MetricsProfStart();
+    TRACE_START(1), PrintTimeStamp(1), TRACE_STOP(1), MetricsProfStop(), SetNextTaskStart();
+    printf("%d %d %f %d %f %f ", Std::sqrt(p[0]), Std::abs(-p[0]), Std::min(2.5f, -1.0f), max(p[0], 3),
+           abs(-0.5f), sqrt(2.25f));
     printf("%f %f %d %d %d", real.real + real.imag, both.imag, type, listed, ownCount);
     """
 )
@@ -204,7 +209,10 @@ limits = kernels.on_chip(
                 *(f"NumericLimits<half>::{name}(h[{16 * i}], 16);" for i, name in enumerate(LIMITS)),
                 *(f"b.SetValue({i}, NumericLimits<bfloat16_t>::{name}());" for i, name in enumerate(LIMITS)),
                 *(f"f.SetValue({i}, NumericLimits<float>::{name}());" for i, name in enumerate(LIMITS)),
-                *(f'printf("%d %d ", NumericLimits<int8_t>::{n}(), NumericLimits<uint32_t>::{n}());' for n in LIMITS[:3]),
+                *(
+                    f'printf("%d %d ", NumericLimits<int8_t>::{n}(), NumericLimits<uint32_t>::{n}());'
+                    for n in LIMITS[:3]
+                ),
                 'printf("%f %f", Cast(fp8_e4m3fn_t(17.5f)), static_cast<float>(fp8_e8m0_t(0.25f)));',
             ]
         )
@@ -378,7 +386,11 @@ def test_copies_in_loops(run):
 @pytest.mark.parametrize(
     ("snippet", "p", "message"),
     [
-        (slices, [40, 2], "out-of-range: DataCopy's srcSliceInfo[0] spans 38 elements, which is not bursts of 16 with gaps of 5"),
+        (
+            slices,
+            [40, 2],
+            "out-of-range: DataCopy's srcSliceInfo[0] spans 38 elements, which is not bursts of 16 with gaps of 5",
+        ),
         (slices, [39, 0], "out-of-range: DataCopy reads 12 bursts of 2 blocks, and writes 6 of 2"),
         (slices, [60, 2], "out-of-range: DataCopy's endIndex is 60; it must be 3 to 50"),
         (to_fractals, [0], "out-of-range: DataCopy's srcDValue is 0; it must be 1 to 65535"),
