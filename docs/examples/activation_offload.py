@@ -48,8 +48,8 @@ def main():
     parser.add_argument("--elements", type=int, default=1 << 18)
     parser.add_argument("--trace", help="where to write a Perfetto trace")
     options = parser.parse_args()
-    # Two cores leave the rest of the chip to the pass, and each core adds a tail to the stream.
-    codec, compute = opkiln.load(options.codec, aiv_cores=2), opkiln.load(options.compute, aiv_cores=32)
+    # The encoder takes at most 56 cores, so on a chip of 64 the pass always fits beside it.
+    codec, compute = opkiln.load(options.codec), opkiln.load(options.compute, aiv_cores=8)
     activation, *weights = read_layers(options.model, options.layers + 1, options.elements)
     store, before, after = {}, {}, {}
 

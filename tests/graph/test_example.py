@@ -22,4 +22,5 @@ def test_activations_come_back_exactly_from_fewer_bytes(wheels, repository, tmp_
     tasks = {event["args"]["task"]: event for event in events if event["ph"] == "X"}
     names = Counter(event["name"] for event in tasks.values())
     assert names == {"add": 3, "hans_encode": 3, "offload": 3, "hans_decode": 3, "fingerprint": 6}
+    assert sum(event["name"] == "add" for event in events) == 3 * (1 + 8)  # a worker, and only a part of the chip
     assert (tasks[4]["name"], tasks[4]["args"]["after"]) == ("add", [0])  # and not the encoder
