@@ -258,3 +258,10 @@ def test_an_option_that_a_shell_would_read_is_refused(copy):
     copy.append("CMakeLists.txt", 'add_ops_compile_options(ALL OPTIONS "-DNAME=`id`")')
     with pytest.raises(opkiln.BuildError, match="the option '-DNAME=`id`' of add contains '`', which CANN's build"):
         copy.project()
+
+
+def test_host_definitions_stay_with_their_operator(copy):
+    copy.folders.append(shutil.copytree(copy.add, copy.root / "twin"))
+    copy.append("CMakeLists.txt", "target_compile_definitions(${OPHOST_NAME}_tiling_obj PRIVATE DEPTH=2 FAST)")
+    texts = {place.parts[-3]: text for place, text in copy.project().files.items() if place.name == "add_tiling.cpp"}
+    assert texts["add"] == b"#define DEPTH 2\n#define FAST 1\n#line 1\n" + texts["twin"]

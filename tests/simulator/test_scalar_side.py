@@ -352,7 +352,7 @@ def test_short_tiling_data_is_refused(refusal):
 
 def test_a_key_with_no_branch_is_refused(refusal):
     found = refusal(tiled, tiling=tiling_data(), tiling_key=2)
-    assert found == "unsupported: tiling chose key 2, and the kernel has no branch for it"
+    assert found == "tiling-key: tiling chose key 2, and the kernel has no branch for it"
 
 
 def test_the_user_workspace_follows_that_of_the_system(run):

@@ -48,5 +48,5 @@ def test_each_template_key_has_its_instance(ops, dtype, shift):
 
 @pytest.mark.parametrize(("dtype", "shift"), [("int32", 10), ("float32", 6), ("float32", -4)])
 def test_a_key_that_is_declared_but_not_selected_is_a_finding(ops, dtype, shift):
-    with pytest.raises(opkiln.KernelError, match=r"keyed_arguments.h:\d+: error: unsupported: tiling chose key "):
+    with pytest.raises(opkiln.KernelError, match=r"keyed_arguments.h:\d+: error: tiling-key: tiling chose key "):
         ops.keyed(X.astype(dtype), shift=shift)

@@ -125,7 +125,8 @@ void opkiln_acl_configure(const OpkilnAclSettings* given) {
         options.check = given->check != 0;
         options.threads = given->threads != 0 ? given->threads : CPU_COUNT(&cpus);
         options.timeLimitSeconds = given->time_limit_seconds;
-        TheLibrary().settings.reset(new Settings{{*given->soc, given->soc->family, given->soc->part}, options});
+        TheLibrary().settings.reset(
+            new Settings{{*given->soc, given->soc->family, given->soc->part}, options, given->zero_shared_memory != 0});
     });
 }
 

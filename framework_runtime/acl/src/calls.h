@@ -49,6 +49,7 @@ bool HasPrintedFindings();
 struct Settings {
     runtime::Soc soc;
     runtime::Options options;
+    bool zeroSharedMemory;
 };
 
 std::shared_ptr<const Settings> CurrentSettings();

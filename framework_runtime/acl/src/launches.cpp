@@ -63,6 +63,7 @@ private:
         access_.Add(use.allocation);
         uint32_t flags = OPKILN_BUFFER_WRITABLE | OPKILN_BUFFER_UNDEFINED;
         if (isWorkspace) workspace_ = static_cast<int32_t>(index);
+        if (isWorkspace && zeroed_ && memory.checked && memory.lastRole.empty()) PoisonIfBlank(memory);
         if (isArgument) {
             memory.lastLaunch = task_.site;
             memory.lastRole = use.role;
@@ -81,6 +82,14 @@ private:
         });
     }
 
+    // On a device a workspace holds anything, so a kernel must not count on the zeros of new shared memory.
+    static void PoisonIfBlank(Allocation& memory) {
+        if (memory.bytes != 0 && memory.data[0] == 0 &&
+            std::memcmp(memory.data, memory.data + 1, memory.bytes - 1) == 0) {
+            std::memset(memory.data, OPKILN_POISON_BYTE, memory.bytes);
+        }
+    }
+
     void Keep(const OpkilnContent& kept) {
         const Content undefined{Content::State::kUndefined, Site::Here(kept.file, kept.line)};
         uses_[kept.buffer].allocation->Mark(kept.first_byte, kept.end_byte,
@@ -93,6 +102,7 @@ private:
     std::vector<OpkilnBuffer> buffers_;
     std::vector<OpkilnContent> contents_;
     int32_t workspace_ = -1;
+    const bool zeroed_ = CurrentSettings()->zeroSharedMemory;
 };
 
 // The memory whose addresses the arguments hold, as pointers or inside structs.

@@ -189,6 +189,7 @@ void* opkiln_acl_allocate_shared(size_t bytes, const char* file, uint32_t line) 
         Allocation& memory = Allocation::Create(Kind::kShared, bytes, -1, CurrentSettings()->options.check);
         memory.origin = Site::Here(file, line);
         data = memory.data;
+        if (CurrentSettings()->zeroSharedMemory) std::memset(data, 0, bytes);
     });
     return data;
 }

@@ -83,7 +83,7 @@ inline constexpr Rule kDeadStore{"unused", "drop the earlier call, or check that
 inline constexpr Rule kUnusedMemory{"unused", "ask only for the memory that this case needs"};
 
 inline constexpr Rule kUnsupported{"unsupported", ""};
-inline constexpr Rule kTilingKey{"unsupported", "add a TILING_KEY_IS branch for the key, or set another key in tiling"};
+inline constexpr Rule kTilingKey{"tiling-key", "add a TILING_KEY_IS branch for the key, or set another key in tiling"};
 inline constexpr Rule kTrap{"trap", ""};
 inline constexpr Rule kCrash{
     "crash", "the line shown is the last API call before it; run with --asan or --gdb for the exact place"};

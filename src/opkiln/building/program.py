@@ -37,6 +37,7 @@ class Program(NamedTuple):
     check: bool = True
     auto_sync: bool = True
     time_limit: float = 60.0
+    zero_shared_memory: bool = False
 
 
 class ProgramPlanner:
@@ -96,6 +97,7 @@ def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments
         "soc": msgspec.structs.asdict(soc),
         "check": program.check,
         "auto_sync": program.auto_sync,
+        "zero_shared_memory": program.zero_shared_memory,
         "time_limit": program.time_limit,
         "asan_options": ASAN_OPTIONS if instruments.asan else "",
     }

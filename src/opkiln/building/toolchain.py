@@ -115,8 +115,9 @@ class Toolchain:
     ) -> Step:
         """`needs` are generated headers, and `version` covers the user's files."""
         depfile = target.with_suffix(".d")
-        command: list[str | Path] = [*self.launcher, *self.compiler, *flags, *side.flags]
-        command += ["-include", side.prelude] if prelude else []
+        # A precompiled header counts only as the first, and `flags` may include others.
+        first: list[str | Path] = ["-include", side.prelude] if prelude else []
+        command = [*self.launcher, *self.compiler, *first, *flags, *side.flags]
         command += ["-MMD", "-MF", depfile, "-c", source, "-o", target]
         inputs = [source, *needs, *(side.precompile.outputs if prelude else ())]
         return Step(purpose, [target], inputs, [command], digest(version, side.headers_version), depfile)

@@ -120,7 +120,7 @@ def run(
     started = time.monotonic()
     instruments = Instruments(asan, gdb)
     settings = Settings(check, instruments, coverage, valgrind)
-    stages = select_stages(**stage_flags, instrumented=bool(settings.suffix) or noexec)
+    stages = select_stages(**stage_flags, instrumented=bool(settings.suffix) or valgrind or noexec)
     settings.require_tools()
     if gdb and not stages.kernel_tests:
         raise UsageError("--gdb stops at a finding in a kernel test, and --ophost runs none")

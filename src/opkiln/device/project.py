@@ -1,5 +1,6 @@
 """The CMake project for CANN: a copy of each file that the operators reach, and a CMakeLists.txt."""
 
+import codecs
 import os
 import re
 from collections.abc import Sequence
@@ -26,6 +27,20 @@ def _plain(options: Sequence[str], op: BuiltOperator) -> list[str]:
     return list(options)
 
 
+def _as_directives(options: Sequence[str]) -> bytes:
+    """Preprocessor flags as the first lines of a source, since CANN has one set of flags for all host code."""
+    lines = []
+    for option in options:
+        name, equals, value = option[2:].partition("=")
+        if option.startswith("-D"):
+            lines.append(f"#define {name} {value if equals else 1}")
+        elif option.startswith("-U"):
+            lines.append(f"#undef {name}")
+        elif option != "-include":
+            lines.append(f'#include "{option}"')
+    return os.fsencode("\n".join([*lines, "#line 1", ""]))
+
+
 class Project:
     """The project's files, in memory. `scratch` takes the generated headers.
 
@@ -38,7 +53,8 @@ class Project:
         self._generated = scratch
         self.files: dict[PurePosixPath, bytes] = {}
         self.origins: dict[PurePosixPath, Path] = {}
-        hosts, host_options, kernels = [], [], {}
+        hosts: dict[PurePosixPath, Sequence[str]] = {}
+        kernels = {}
         for op in sorted(built, key=lambda op: op.definition.name):
             if op.rules_file:
                 from opkiln.capacity import load_rules
@@ -46,13 +62,14 @@ class Project:
 
                 generate(load_rules(op.rules_file), op.definition.name, scratch)
             for part in op.host_sources:
-                hosts += self._copy("host", part.files, [*part.search, scratch])
-                host_options += _plain(part.options, op)
+                hosts |= dict.fromkeys(self._copy("host", part.files, [*part.search, scratch]), part.options)
             assert op.kernel_sources is not None
             (kernel,) = self._copy("kernel", op.kernel_sources.files, op.kernel_sources.search)
             kernels[op.definition.type] = kernel.relative_to("kernel"), _plain(op.kernel_sources.options, op)
-        values = {"hosts": dict.fromkeys(hosts), "host_options": host_options, "kernels": kernels}
-        text = render(TEMPLATE, soc=soc.name, vendor=vendor_name, **values)
+        for place, options in hosts.items():
+            if options:
+                self.files[place] = _as_directives(options) + self.files[place].removeprefix(codecs.BOM_UTF8)
+        text = render(TEMPLATE, soc=soc.name, vendor=vendor_name, hosts=hosts, kernels=kernels)
         self.files[PurePosixPath("CMakeLists.txt")] = text.encode()
 
     def _place(self, side: str, file: Path) -> PurePosixPath:

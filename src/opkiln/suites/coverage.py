@@ -17,7 +17,7 @@ def write_report(toolchain: Toolchain, root: Path, objects: Path, out: Path) -> 
     """Writes HTML and LCOV into `out`, and returns a line for the summary."""
     out.mkdir(parents=True, exist_ok=True)
     command = python_command("gcovr", "--root", root, *objects.rglob("*.gcda"), "--exclude", r"(.*/)?tests/")
-    command += ["--exclude-directories", "helpers", "--gcov-executable", toolchain.gcov(), "--print-summary"]
+    command += ["--gcov-executable", toolchain.gcov(), "--print-summary"]
     command += ["--merge-mode-functions=separate", f"--html-details={out}/index.html", f"--lcov={out}/coverage.info"]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace")
     if done.returncode:

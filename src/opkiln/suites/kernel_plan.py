@@ -1,5 +1,6 @@
 """Plans a kernel suite: the tests, the kernel unless they include it, and the tiling structs unless they bring them."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,7 +11,7 @@ from opkiln.building.kernel import named_constants
 from opkiln.building.plan import folder_name, without_search
 from opkiln.building.program import Program, write_start
 from opkiln.building.steps import Step, generator_version, python_command
-from opkiln.codegen import write_if_changed
+from opkiln.codegen import digest, write_if_changed
 from opkiln.discovery import SOURCE_SUFFIXES
 from opkiln.suites.host_plan import HostObjects
 from opkiln.suites.model import Suite, SuitePlan
@@ -19,7 +20,7 @@ from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
 
 _TILING_CLASS = re.compile(rb"\bREGISTER_TILING_DATA_CLASS\s*\(")
 _DTYPE_NAME = re.compile(rb"\b(?:DT|FORMAT)_\w+")
-_HOST_API = re.compile(rb"\b(?:ge|gert|optiling)::")
+_HOST_API = re.compile(rb"""\b(?:ge|gert)::|\bnamespace optiling\b|#\s*include\s*["<](?:register|graph|log)/""")
 
 
 def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
@@ -39,14 +40,15 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
     texts = {file: text for each in reached.values() for file, text in each.items()}
 
     preparations = [side.precompile]
-    headers = [_constants_header(kit, texts, options, out)]
+    structs: list[Path] = []
     if not forced and (steps := _tiling_header_steps(kit, wiring, out)):
         preparations += [kit.hosts.side.precompile, *steps]
-        headers += steps[-1].outputs
-    flags = [word for header in headers for word in ("-include", str(header))]
-    flags += [*without_search(options), f'-DUT_SOC_VERSION="{kit.soc.part}"']
+        structs += steps[-1].outputs
     compiles = {}
     for source, files in reached.items():
+        headers = [_write_constants(kit, files, options, out / f"{source.stem}_constants.h"), *structs]
+        flags = [word for header in headers for word in ("-include", str(header))]
+        flags += [*without_search(options), f'-DUT_SOC_VERSION="{kit.soc.part}"']
         step = kit.compile(side, source, out, search, flags, files)
         compiles[source] = step._replace(inputs=[*step.inputs, *headers])
 
@@ -61,8 +63,9 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
         optional += code.optional
         preparations += code.preparations
 
-    program = Program((), check=kit.settings.check, auto_sync=has_auto_sync(wiring.kernel_options))
-    start = kit.out / f"start-{program.check:d}{program.auto_sync:d}.cpp"
+    auto_sync, zeroes = has_auto_sync(wiring.kernel_options), "OPKILN_STRICT" not in os.environ
+    program = Program((), check=kit.settings.check, auto_sync=auto_sync, zero_shared_memory=zeroes)
+    start = kit.out / f"start-{digest(program)[:6]}.cpp"
     write_start(start, program, kit.soc, kit.settings.instruments)
     purpose = "compiling the start of kernel suites"
     required.append(kit.toolchain.compile(purpose, side, start, start.with_suffix(".o"), [], [], "", prelude=False))
@@ -82,7 +85,7 @@ def _is_kernel_code(file: Path, folder: Path) -> bool:
     return file.is_relative_to(folder.resolve() / "op_kernel")
 
 
-def _constants_header(kit: Toolkit, texts: dict[Path, bytes], options: Sequence[str], out: Path) -> Path:
+def _write_constants(kit: Toolkit, texts: dict[Path, bytes], options: Sequence[str], header: Path) -> Path:
     """DT_FLOAT and its like: macros as on a device, unless the test needs the host's enumerators of the same names."""
     code = b"\n".join([*texts.values(), " ".join(options).encode(errors="replace")])
     constants = named_constants(kit.toolchain, {name.decode() for name in _DTYPE_NAME.findall(code)})
@@ -90,7 +93,6 @@ def _constants_header(kit: Toolkit, texts: dict[Path, bytes], options: Sequence[
         lines = ['#include "graph/types.h"', *(f"using ge::{name};" for name in constants)]
     else:
         lines = [f"#define {name} {value}" for name, value in constants.items()]
-    header = out / "opkiln_constants.h"
     write_if_changed(header, "".join(f"{line}\n" for line in lines))
     return header
 

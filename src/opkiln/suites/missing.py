@@ -21,7 +21,7 @@ _UNDECLARED = [
     )
 ]
 # CANN's functions, types and macros start with a capital; these are the rest.
-_API_STYLE = re.compile(r"[A-Z]\w|asc_|acl|__|\w+_t$")
+_API_STYLE = re.compile(r"[A-Z]\w|asc_|acl|__|\w*(?:fp|float|complex)\w*_t$")
 
 
 def install_hint(output: str) -> str | None:

@@ -28,7 +28,7 @@ class Settings(NamedTuple):
 
     @property
     def suffix(self) -> str:
-        return self.instruments.suffix + "-cov" * self.coverage + "-valgrind" * self.valgrind
+        return self.instruments.suffix + "-cov" * self.coverage
 
     def require_tools(self) -> None:
         if self.valgrind and self.instruments.asan:

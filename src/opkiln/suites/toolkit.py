@@ -36,7 +36,7 @@ class Toolkit:
         self.coverage_flags = ["--coverage"] * settings.coverage
         self._host_flags = [*settings.instruments.compile_flags, *self.coverage_flags]
         self.hosts = host.HostPlanner(toolchain, wirings, self.build_dir, self._host_flags)
-        self._debug = "-g" if settings.suffix else "-g0"
+        self._debug = "-g" if settings.suffix else "-g1"
 
     @cached_property
     def host_side(self) -> Side:
@@ -82,7 +82,14 @@ class Toolkit:
                     if source not in found and source != header:
                         reached = read_with_includes([source], search)
                         own_side = self.host_side if source.parent.name == "common" else side
-                        step = self.compile(own_side, source, self.out / "helpers", search, flags, reached)
+                        step = self.compile(
+                            own_side,
+                            source,
+                            own_side.prelude.with_name(f"helpers-{self.soc.name}"),
+                            search,
+                            flags,
+                            reached,
+                        )
                         found[source] = step, reached
                         pending += reached
         return found

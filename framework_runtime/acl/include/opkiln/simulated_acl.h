@@ -9,6 +9,7 @@ typedef struct OpkilnAclSettings {
     uint32_t check;    // run the optional checks, and poison new memory
     uint32_t threads;  // of a launch; 0 for every CPU of the process
     double time_limit_seconds;
+    uint32_t zero_shared_memory;  // as in CANN, whose tests count on it; a workspace stays undefined
 } OpkilnAclSettings;
 
 // Sets the chip and the options. A context keeps those that it was created with.

@@ -25,7 +25,12 @@ inline uint32_t GetRuntimeUBSize() { return opkiln::sim::UnifiedBufferBytes(); }
 inline void SetSysWorkspace(GM_ADDR workspace) { opkiln::sim::SetSystemWorkspace(workspace); }
 inline void SetSysWorkSpace(GM_ADDR workspace) { SetSysWorkspace(workspace); }
 inline void SetSysWorkspaceForce(GM_ADDR workspace) { SetSysWorkspace(workspace); }
+#ifdef __CCE_KT_TEST__
+// CANN's kernel tests allocate only the user's part.
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace; }
+#else
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return opkiln::sim::UserWorkspace(workspace); }
+#endif
 
 }  // namespace AscendC
 
