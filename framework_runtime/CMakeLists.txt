@@ -20,6 +20,9 @@ add_library(opkiln_runtime SHARED
   src/host.cpp
   src/initial_value.cpp
   src/kernel_library.cpp
+  src/npu/acl_functions.cpp
+  src/npu/aclnn_call.cpp
+  src/npu/npu_host.cpp
   src/operator.cpp
   src/prepare.cpp
   src/run.cpp
@@ -28,7 +31,7 @@ add_library(opkiln_runtime SHARED
   src/thread_pool.cpp
   src/watchdog.cpp
   src/workspace.cpp)
-target_include_directories(opkiln_runtime PUBLIC include PRIVATE ../op_kernel/include)
+target_include_directories(opkiln_runtime PUBLIC include PRIVATE acl/include ../op_kernel/include)
 target_link_libraries(opkiln_runtime PUBLIC opkiln_abi Threads::Threads ${CMAKE_DL_LIBS})
 # A dozen small files that share their standard headers compile several times faster as one.
 set_target_properties(opkiln_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

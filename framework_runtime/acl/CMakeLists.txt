@@ -17,3 +17,4 @@ opkiln_install_sdk(opkiln_program)
 
 opkiln_header_aliases(acl/acl_rt.h acl/acl.h)
 opkiln_header_aliases(tikicpulib.h cpu_debug_launch.h)
+opkiln_header_aliases(aclnn/acl_meta.h aclnn/aclnn_base.h)

@@ -6,6 +6,7 @@
 #include "opkiln/runtime/failure.h"
 #include "opkiln/runtime/findings.h"
 #include "opkiln/runtime/host.h"
+#include "opkiln/runtime/npu_host.h"
 #include "opkiln/simd/level.h"
 #include "text.h"
 
@@ -40,6 +41,7 @@ runtime::Soc ReadSoc(py::handle soc) {
 
 py::list DescribeParams(const OpkilnParamDef* const* params, uint32_t count, uint32_t combinations) {
     constexpr const char* kKinds[] = {"required", "optional", "dynamic"};
+    constexpr const char* kForms[] = {"tensor", "array", "scalar", "scalar_list"};
     py::list described;
     for (uint32_t i = 0; i < count; ++i) {
         const OpkilnParamDef& param = *params[i];
@@ -51,6 +53,7 @@ py::list DescribeParams(const OpkilnParamDef* const* params, uint32_t count, uin
         }
         py::dict entry("name"_a = Text(param.name), "kind"_a = kKinds[param.kind], "dtypes"_a = dtypes,
                        "formats"_a = formats, "tiling_reads_values"_a = param.tiling_reads_values != 0);
+        entry["aclnn_form"] = kForms[param.aclnn_form];
         if (param.has_initial_value) entry["initial_value"] = param.initial_value;
         described.append(entry);
     }
@@ -73,6 +76,7 @@ py::dict Describe(const std::string& hostLibrary, py::handle soc) {
     py::dict described("type"_a = Text(definition.type), "kernel_file"_a = Text(definition.kernel_file),
                        "kernel_function"_a = Text(definition.kernel_function), "attrs"_a = attrs, "socs"_a = socs,
                        "combinations"_a = definition.combination_count);
+    described["aclnn_version"] = definition.aclnn_version;
     described["inputs"] = DescribeParams(definition.inputs, definition.input_count, definition.combination_count);
     described["outputs"] = DescribeParams(definition.outputs, definition.output_count, definition.combination_count);
     return described;
@@ -197,7 +201,7 @@ void TranslateFailure(std::exception_ptr thrown) {
             if (PyErr_CheckSignals() == 0) PyErr_SetNone(PyExc_KeyboardInterrupt);
             return;
         }
-        constexpr const char* kKinds[] = {"usage", "package", "argument", "tiling", "kernel", "resources"};
+        constexpr const char* kKinds[] = {"usage", "package", "argument", "tiling", "kernel", "resources", "device"};
         const char* kind = kKinds[static_cast<int>(failure.kind)];
         py::set_error(failureType, py::make_tuple(kind, Text(failure.what()), FailureDetails(failure)));
     } catch (const runtime::TaskFailure& failure) {
@@ -228,6 +232,21 @@ PYBIND11_MODULE(_native, module) {
     const py::class_<runtime::Host, std::shared_ptr<runtime::Host>> host(module, "Host");
     py::class_<runtime::LocalHost, runtime::Host, std::shared_ptr<runtime::LocalHost>>(module, "LocalHost")
         .def(py::init<const runtime::KernelLibrary&, bool>());
+    py::class_<runtime::Acl>(module, "Acl")
+        .def(py::init([](const py::list& paths) {
+            std::vector<std::string> libraries;
+            for (const py::handle path : paths) libraries.push_back(path.cast<std::string>());
+            return new runtime::Acl(libraries);
+        }))
+        .def_property_readonly("simulated", &runtime::Acl::IsSimulated)
+        .def("device_seconds", &runtime::Acl::DeviceSeconds)
+        .def("device_count", &runtime::Acl::DeviceCount)
+        .def("model", [](const runtime::Acl& acl, py::handle soc) { return Text(acl.Model(ReadSoc(soc))); });
+    py::class_<runtime::NpuHost, runtime::Host, std::shared_ptr<runtime::NpuHost>>(module, "NpuHost")
+        .def(py::init([](const runtime::Acl& acl, int32_t device, std::string library, std::string function,
+                         std::string kernels, const BoundOperator& bound) {
+            return new runtime::NpuHost(acl, device, {library, function, kernels}, bound.op, bound.options);
+        }));
     py::class_<BoundOperator>(module, "Operator")
         .def(py::init([](const std::string& path, py::handle soc, const runtime::Options& options) {
             return new BoundOperator{runtime::Operator(path, ReadSoc(soc)), options};

@@ -67,6 +67,13 @@ std::string Describe(const Finding& finding) {
     return text;
 }
 
+Finding CopyOf(const OpkilnFinding& f) {
+    const auto text = [](const char* value) { return std::string(value != nullptr ? value : ""); };
+    return {text(f.file), f.line,          text(f.kind),         text(f.message), text(f.cure),
+            text(f.pipe), text(f.buffer),  f.first_byte,         f.end_byte,      f.core,
+            f.count,      text(f.related), text(f.related_file), f.related_line};
+}
+
 OpkilnFinding ViewOf(const Finding& f) {
     return {sizeof(OpkilnFinding),
             f.line,

@@ -4,11 +4,14 @@
 
 namespace opkiln::runtime {
 
-Placement LocalHost::Place(const Operator& op, const Plan& plan) const {
-    if (!simulated_) return {};
+Placement PlaceOnVectorCores(const Operator& op, const Plan& plan) {
     const OpkilnSoc& soc = *op.GetSoc();
-    // The simulator runs every block on a vector core, and in waves if there are more blocks than cores.
+    // Blocks run in waves if there are more blocks than cores.
     return {{0, std::min(plan.tiling.blocks, soc.aiv_cores)}, {soc.aic_cores, soc.aiv_cores}};
+}
+
+Placement LocalHost::Place(const Operator& op, const Plan& plan) const {
+    return simulated_ ? PlaceOnVectorCores(op, plan) : Placement{};
 }
 
 std::string LocalHost::Launch(const PreparedCall& call) const {

@@ -8,22 +8,11 @@
 
 #include "opkiln/runtime/data_types.h"
 #include "opkiln/runtime/failure.h"
+#include "opkiln/runtime/tensor.h"
+#include "opkiln/small_float.h"
 
 namespace opkiln::runtime {
 namespace {
-
-// The bits of `value` in a 16-bit IEEE-style format.
-uint16_t EncodeShortFloat(double value, int fractionBits) {
-    const int infinity = 0x7FFF >> fractionBits << fractionBits;
-    if (std::isnan(value)) return infinity | 1 << (fractionBits - 1);
-    const int sign = std::signbit(value) ? 0x8000 : 0;
-    if (std::isinf(value)) return sign | infinity;
-    const int lowestExponent = 2 - (1 << (14 - fractionBits));
-    const int exponent = value == 0 ? lowestExponent : std::max(std::ilogb(value), lowestExponent);
-    // The leading one of a normal number, and any carry from rounding, add themselves to the exponent field.
-    const int significand = static_cast<int>(std::nearbyint(std::ldexp(std::fabs(value), fractionBits - exponent)));
-    return sign | std::min(((exponent - lowestExponent) << fractionBits) + significand, infinity);
-}
 
 template <typename T>
 T ConvertInitialValue(double value) {
@@ -40,34 +29,59 @@ void FillAs(void* data, size_t bytes, double value) {
     std::fill_n(static_cast<T*>(data), bytes / sizeof(T), ConvertInitialValue<T>(value));
 }
 
-template <int kFractionBits>
-void FillAsShortFloat(void* data, size_t bytes, double value) {
-    FillAs<uint16_t>(data, bytes, EncodeShortFloat(value, kFractionBits));
+template <typename T>
+double ReadAs(const char* data) {
+    T value;
+    std::memcpy(static_cast<void*>(&value), data, sizeof value);
+    return static_cast<double>(value);
 }
 
-constexpr std::pair<std::string_view, void (*)(void*, size_t, double)> kFillers[] = {{"float32", FillAs<float>},
-                                                                                     {"float16", FillAsShortFloat<10>},
-                                                                                     {"bfloat16", FillAsShortFloat<7>},
-                                                                                     {"float64", FillAs<double>},
-                                                                                     {"bool", FillAs<bool>},
-                                                                                     {"int8", FillAs<int8_t>},
-                                                                                     {"uint8", FillAs<uint8_t>},
-                                                                                     {"int16", FillAs<int16_t>},
-                                                                                     {"uint16", FillAs<uint16_t>},
-                                                                                     {"int32", FillAs<int32_t>},
-                                                                                     {"uint32", FillAs<uint32_t>},
-                                                                                     {"int64", FillAs<int64_t>},
-                                                                                     {"uint64", FillAs<uint64_t>}};
+struct NumberType {
+    std::string_view name;
+    void (*fill)(void* data, size_t bytes, double value);
+    double (*read)(const char* data);
+};
+
+template <typename T>
+constexpr NumberType Plain(std::string_view name) {
+    return {name, FillAs<T>, ReadAs<T>};
+}
+
+// clang-format off
+constexpr NumberType kNumberTypes[] = {
+    Plain<sim::Half>("float16"), Plain<sim::BFloat16>("bfloat16"),
+    Plain<float>("float32"), Plain<double>("float64"), Plain<bool>("bool"), Plain<int8_t>("int8"),
+    Plain<uint8_t>("uint8"), Plain<int16_t>("int16"), Plain<uint16_t>("uint16"), Plain<int32_t>("int32"),
+    Plain<uint32_t>("uint32"), Plain<int64_t>("int64"), Plain<uint64_t>("uint64")};
+// clang-format on
+
+const NumberType& RequireNumberType(int32_t dtype, const char* purpose) {
+    const std::string name = DataTypeName(dtype);
+    for (const NumberType& type : kNumberTypes) {
+        if (type.name == name) return type;
+    }
+    throw Failure(Failure::Kind::kUsage, purpose + (" is not supported for " + name));
+}
 
 }  // namespace
 
 void FillWithValue(void* data, size_t bytes, int32_t dtype, double value) {
     if (value == 0 && !std::signbit(value)) return FillAs<uint8_t>(data, bytes, 0);
-    const std::string name = DataTypeName(dtype);
-    for (const auto& [type, fill] : kFillers) {
-        if (type == name) return fill(data, bytes, value);
+    RequireNumberType(dtype, "an initial value other than 0").fill(data, bytes, value);
+}
+
+std::vector<char> ConvertValues(const void* data, const OpkilnTensor& tensor, int32_t dtype) {
+    const char* from = static_cast<const char*>(data);
+    if (dtype == tensor.dtype) return {from, from + ByteSize(tensor)};
+    const NumberType& source = RequireNumberType(tensor.dtype, "conversion");
+    const NumberType& target = RequireNumberType(dtype, "conversion");
+    const size_t fromBytes = FindDataType(tensor.dtype)->bits / 8;
+    const size_t toBytes = FindDataType(dtype)->bits / 8;
+    std::vector<char> converted(ByteSize(tensor) / fromBytes * toBytes);
+    for (size_t at = 0; at < converted.size(); at += toBytes, from += fromBytes) {
+        target.fill(&converted[at], toBytes, source.read(from));
     }
-    throw Failure(Failure::Kind::kUsage, "an initial value other than 0 is not supported for " + name);
+    return converted;
 }
 
 }  // namespace opkiln::runtime

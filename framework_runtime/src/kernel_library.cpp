@@ -29,11 +29,7 @@ void LendThreads(void* context, uint32_t wanted, void (*work)(void*), void* argu
 }
 
 void KeepFinding(void* context, const OpkilnFinding* found) {
-    const auto text = [](const char* value) { return std::string(value != nullptr ? value : ""); };
-    static_cast<RunningLaunch*>(context)->findings.push_back(
-        {text(found->file), found->line, text(found->kind), text(found->message), text(found->cure), text(found->pipe),
-         text(found->buffer), found->first_byte, found->end_byte, found->core, found->count, text(found->related),
-         text(found->related_file), found->related_line});
+    static_cast<RunningLaunch*>(context)->findings.push_back(CopyOf(*found));
 }
 
 }  // namespace

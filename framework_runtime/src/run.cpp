@@ -184,6 +184,13 @@ private:
 
 }  // namespace
 
+void WithContiguousMemory(const Operator& op, const Plan& plan, const Tensors& tensors, const Options& options,
+                          const std::function<void(const std::vector<OpkilnBuffer>&)>& launch) {
+    const LaunchMemory memory(op.Definition(), plan, tensors, options);
+    launch(memory.buffers);
+    memory.CopyBackStagedOutputs();
+}
+
 std::string Run(const Operator& op, const KernelLibrary& kernels, const Plan& plan, const Tensors& tensors,
                 const Options& options) {
     const OpkilnTiling& tiling = plan.tiling;

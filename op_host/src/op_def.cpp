@@ -55,6 +55,9 @@ OPKILN_BUILDER(OpParamDef, ValueDepend(Option need, DependScope), spec_->valueDe
 OPKILN_BUILDER(OpParamDef, InitValue(uint64_t value), InitValue(ScalarVar(ScalarType::UINT64, value)))
 OPKILN_BUILDER(OpParamDef, InitValue(const ScalarVar& value), spec_->initialValues = std::vector<double>{value.value})
 OPKILN_BUILDER(OpParamDef, OutputShapeDependOnCompute(), spec_->shapeDependsOnCompute = true)
+OPKILN_BUILDER(OpParamDef, Scalar(), spec_->aclnnForm = OPKILN_ACLNN_SCALAR)
+OPKILN_BUILDER(OpParamDef, ScalarList(), spec_->aclnnForm = OPKILN_ACLNN_SCALAR_LIST)
+OPKILN_BUILDER(OpParamDef, Version(uint32_t version), spec_->version = version)
 OPKILN_BUILDER(OpParamDef, To(ge::DataType type), spec_->scalarDtype = {Choices::Kind::kList, {type}, {}})
 OPKILN_BUILDER(OpParamDef, To(const char* input), spec_->scalarDtype = {Choices::Kind::kFollow, {}, input})
 
@@ -77,6 +80,7 @@ OpAttrDef::OpAttrDef(const char* name) {
     spec_->name = name;
     spec_->publicName = name;
 }
+OPKILN_BUILDER(OpAttrDef, Version(uint32_t version), spec_->version = version)
 OPKILN_BUILDER(OpAttrDef, AttrType(Option need), spec_->required = need == REQUIRED)
 OPKILN_BUILDER(OpAttrDef, Bool(bool value), SetDefault(*spec_, OPKILN_ATTR_BOOL, &value, 1))
 OPKILN_BUILDER(OpAttrDef, Int(int64_t value), SetDefault(*spec_, OPKILN_ATTR_INT, &value, 1))

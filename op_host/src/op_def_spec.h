@@ -34,12 +34,15 @@ struct OpParamDef::Spec {
     std::optional<Option> valueDepend;
     std::optional<std::vector<double>> initialValues;
     bool shapeDependsOnCompute = false;
+    OpkilnAclnnForm aclnnForm = OPKILN_ACLNN_TENSOR;
+    uint32_t version = 0;
 };
 
 struct OpAttrDef::Spec {
     std::string name;
     ge::AscendString publicName;
     bool required = true;
+    uint32_t version = 0;
     std::optional<OpkilnAttrKind> kind;
     uint32_t count = 0;
     std::vector<unsigned char> bytes;  // the default, as OpkilnAttr holds it

@@ -158,6 +158,8 @@ void Operator::DescribeParams(const ops::OpAICoreConfig::Spec& config) {
         Param& input = inputs_.emplace_back(DescribeParam(params_[index]));
         input.needsValues = depend == ops::REQUIRED || Contains(impl_.inputsRead, index);
         input.abi.tiling_reads_values = input.needsValues || depend == ops::OPTIONAL;
+        const bool isArray = depend == ops::REQUIRED || depend == ops::OPTIONAL;
+        input.abi.aclnn_form = isArray ? OPKILN_ACLNN_ARRAY : params_[index].aclnnForm;
     }
     for (size_t index = inputCount; index < params_.size(); ++index) {
         const ParamSpec& spec = params_[index];
@@ -171,6 +173,7 @@ void Operator::DescribeParams(const ops::OpAICoreConfig::Spec& config) {
         }
     }
 
+    for (const ParamSpec& spec : params_) abi_.aclnn_version = std::max(abi_.aclnn_version, spec.version);
     for (const auto* list : {&inputs_, &outputs_}) {
         for (const Param& param : *list) paramPointers_.push_back(&param.abi);
     }
@@ -192,6 +195,7 @@ void Operator::DescribeAttrs() {
             }
             value.values = lists.data();
         }
+        abi_.aclnn_version = std::max(abi_.aclnn_version, spec.version);
         attrs_.push_back({sizeof(OpkilnAttrDef), spec.required, spec.name.c_str(), value});
     }
     for (const OpkilnAttrDef& attr : attrs_) attrPointers_.push_back(&attr);

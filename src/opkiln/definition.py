@@ -23,6 +23,7 @@ class Parameter(msgspec.Struct, frozen=True):
     tiling_reads_values: bool = False
     initial_value: float | str | None = None
     """As `Attribute.default`."""
+    aclnn_form: Literal["tensor", "array", "scalar", "scalar_list"] = "tensor"
 
 
 class Attribute(msgspec.Struct, frozen=True):
@@ -48,6 +49,15 @@ class Definition(msgspec.Struct, frozen=True):
     """How many dtype and format combinations there are: 0 if the operator does not support the SoC."""
     layouts: dict[str, Layout] = {}
     """The tiling data types, by C++ name."""
+    aclnn_version: int = 0
+    """The highest `Version` of a parameter or attribute."""
+
+    @property
+    def aclnn_function(self) -> str | None:
+        """The second phase of the aclnn call that has every parameter. None if aclnn cannot pass them all."""
+        if any(attr.kind == "list_list_int" for attr in self.attrs):
+            return None
+        return f"aclnn{self.type}" + (f"V{self.aclnn_version}" if self.aclnn_version else "")
 
     def label(self, combination: int) -> str:
         """The dtypes of a combination, which name its entry in the kernel library."""
@@ -79,6 +89,8 @@ class BuiltOperator(msgspec.Struct, frozen=True):
     """The host kernel, by SIMD level."""
     host_sources: tuple[Sources, ...] = ()
     kernel_sources: Sources | None = None
+    aclnn_library: Path | None = None
+    """For the simulator."""
 
 
 def snake_case(op_type: str) -> str:

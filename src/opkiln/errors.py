@@ -65,5 +65,9 @@ class ClusterError(Error):
     """Ray could not be reached, or gave up on a task."""
 
 
+class DeviceError(Error):
+    """There is no such device, or a call into its runtime failed."""
+
+
 class ResourceError(Error, MemoryError):
     """This machine lacks the memory that a call needs."""

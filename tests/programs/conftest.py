@@ -67,3 +67,9 @@ def place():
         return found
 
     return find
+
+
+@pytest.fixture(scope="session")
+def echo(build_ops):
+    """An operator with one of each kind of argument."""
+    return build_ops(["echo"], root=SOURCES.parent / "ops")

@@ -44,7 +44,7 @@ def test_gdb_stops_in_the_kernel(opkiln_command, tmp_path):
 
 
 def test_operator_tests_under_asan_and_gdb(opkiln_command, sources, place):
-    result = opkiln_command("--asan --gdb", "--ops-root", sources.parent / "ops", typed="print index\n")
+    result = opkiln_command("--asan --gdb --ops=last", "--ops-root", sources.parent / "ops", typed="print index\n")
     read = place("the operator's read")
     assert result.returncode == 1
     assert f"{read}: error: out-of-bounds: a raw pointer reads bytes 12 to 16 of x, which has 12" in result.stdout

@@ -113,7 +113,7 @@ def test_wrong_names(ops, refusal):
     ("option", "message"),
     [
         ({"platform": "gpu"}, "unknown platform 'gpu'; did you mean 'npu' or 'cpu'?"),
-        ({"platform": "npu"}, 'platform="npu" is not supported yet: opkiln cannot drive a device. Use "sim" or "cpu"'),
+        ({"device": 1}, 'device is only for platform="npu"'),
         ({"threads": 0}, "threads is 0, but it must be an integer from 1 to 1024"),
         ({"aiv_cores": -1}, "aiv_cores is -1, but it must be an integer from 0 to 4294967295"),
         ({"check": "no"}, "check is 'no', but it must be True or False"),

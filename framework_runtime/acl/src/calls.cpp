@@ -19,6 +19,8 @@ struct Library {
     std::shared_ptr<const Settings> settings;
     OpkilnFindingListener listener = nullptr;
     void* listenerContext = nullptr;
+    OpkilnTextSink output = {nullptr,
+                             [](void*, const char* text, size_t bytes) { std::fwrite(text, 1, bytes, stdout); }};
     std::set<std::string> printed;  // so that a launch in a loop says each thing once
     bool printsFailedCalls = false;
 };
@@ -103,6 +105,10 @@ std::string Report(Site site, const char* kind, std::string message, const char*
     return text;
 }
 
+void PrintKernelOutput(const std::string& text) {
+    TheLibrary().output.write(TheLibrary().output.context, text.data(), text.size());
+}
+
 void PrintFailedCalls() { TheLibrary().printsFailedCalls = true; }
 bool HasPrintedFindings() { return !TheLibrary().printed.empty(); }
 
@@ -125,8 +131,12 @@ void opkiln_acl_configure(const OpkilnAclSettings* given) {
         options.check = given->check != 0;
         options.threads = given->threads != 0 ? given->threads : CPU_COUNT(&cpus);
         options.timeLimitSeconds = given->time_limit_seconds;
+        std::map<std::string, Installed> operators;
+        for (const OpkilnAclOperator* op = given->operators; op != given->operators + given->operator_count; ++op) {
+            operators[op->type] = {op->host_library, op->kernel_library};
+        }
         TheLibrary().settings.reset(
-            new Settings{{*given->soc, given->soc->family, given->soc->part}, options, given->zero_shared_memory != 0});
+            new Settings{{*given->soc, given->soc->family, given->soc->part}, options, given->zero_shared_memory != 0, operators});
     });
 }
 
@@ -135,6 +145,10 @@ void opkiln_acl_listen(OpkilnFindingListener listener, void* context) {
         TheLibrary().listener = listener;
         TheLibrary().listenerContext = context;
     });
+}
+
+void opkiln_acl_capture(OpkilnTextSink output) {
+    Call(__func__, [&] { TheLibrary().output = output; });
 }
 
 const char* aclGetRecentErrMsg() { return std::exchange(lastError.unread, false) ? lastError.text : nullptr; }

@@ -42,14 +42,25 @@ aclError Call(const char* name, Body body) {
 std::string Report(const runtime::Finding& finding);
 std::string Report(Site site, const char* kind, std::string message, const char* cure);
 
+void PrintKernelOutput(const std::string& text);
+
 // From now on, a failed call is printed.
 void PrintFailedCalls();
 bool HasPrintedFindings();
+
+struct OpenOperator;
+
+struct Installed {
+    std::string host;
+    std::string kernel;
+    mutable std::shared_ptr<const OpenOperator> open = nullptr;  // from its first call on
+};
 
 struct Settings {
     runtime::Soc soc;
     runtime::Options options;
     bool zeroSharedMemory;
+    std::map<std::string, Installed> operators;  // by type
 };
 
 std::shared_ptr<const Settings> CurrentSettings();

@@ -1,7 +1,6 @@
 // Launches of a program's own kernels.
 #include "launches.h"
 
-#include <cstdio>
 #include <cstring>
 
 #include "opkiln/runtime/kernel_library.h"
@@ -158,11 +157,10 @@ void Submit(const OpkilnProgramLaunch& request, const std::shared_ptr<void>& cal
 }  // namespace
 
 void ReportLaunch(const std::function<std::string()>& launch) {
-    const auto print = [](const std::string& output) { std::fwrite(output.data(), 1, output.size(), stdout); };
     try {
-        print(launch());
+        PrintKernelOutput(launch());
     } catch (const runtime::LaunchFailure& failure) {
-        print(failure.output);
+        PrintKernelOutput(failure.output);
         Refusal refusal{ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, "a kernel failed", true};
         for (const runtime::Finding& finding : failure.findings) {
             refusal.message += "\n" + Report(finding);

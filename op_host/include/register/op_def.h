@@ -55,18 +55,18 @@ public:
     OpParamDef& InitValue(const ScalarVar& value);
     OpParamDef& InitValue(const std::vector<ScalarVar>& valuePerCombination);
     OpParamDef& OutputShapeDependOnCompute();
-    // A scalar input is passed as a tensor. To() gives its dtype where DataType() does not.
+    // Outside aclnn, a scalar input is passed as a tensor. To() gives its dtype where DataType() does not.
     OpParamDef& To(ge::DataType type);
     OpParamDef& To(const char* input);
+    OpParamDef& Scalar();
+    OpParamDef& ScalarList();
+    OpParamDef& Version(uint32_t version);
 
-    OpParamDef& Scalar() { return *this; }
-    OpParamDef& ScalarList() { return *this; }
     OpParamDef& AutoContiguous() { return *this; }
     OpParamDef& IgnoreContiguous() { return *this; }
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
     OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
-    OpParamDef& Version(uint32_t) { return *this; }
     OpParamDef& Comment(const char*) { return *this; }
 
     OPKILN_DECLARE_BOXED(OpParamDef);
@@ -88,7 +88,7 @@ public:
     ge::AscendString& GetName() const;
     bool IsRequired() const;
 
-    OpAttrDef& Version(uint32_t) { return *this; }
+    OpAttrDef& Version(uint32_t version);
     OpAttrDef& Comment(const char*) { return *this; }
 
     OPKILN_DECLARE_BOXED(OpAttrDef);

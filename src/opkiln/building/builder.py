@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from opkiln.building.aclnn import AclnnPlanner
 from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.folder import BuildFolder, Progress, StepResult
@@ -120,6 +121,7 @@ class Builder:
         kernel_plans = {}
         if planner:
             cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
+            aclnn_planner = AclnnPlanner(self.toolchain, self.folder.path)
             for operator, done in built.items():
                 try:
                     sources = kernel_sources(done.definition, wirings.of(operator), tree.root)
@@ -129,10 +131,17 @@ class Builder:
                 except BuildError as error:
                     problems[operator] = str(error)
                     continue
-                kernel_plans[operator] = plan.along_with(levels.values())
+                aclnn = (
+                    [aclnn_planner.plan(done.definition, self._out(operator))] if done.definition.aclnn_function else []
+                )
+                kernel_plans[operator] = plan.along_with([*levels.values(), *aclnn])
                 cpu_libraries = {level: each.library for level, each in levels.items()}
                 built[operator] = msgspec.structs.replace(
-                    done, kernel_library=plan.library, cpu_libraries=cpu_libraries, kernel_sources=sources
+                    done,
+                    kernel_library=plan.library,
+                    cpu_libraries=cpu_libraries,
+                    kernel_sources=sources,
+                    aclnn_library=aclnn[0].library if aclnn else None,
                 )
             problems |= self._run("kernel", preludes, kernel_plans)
 

@@ -70,7 +70,7 @@ class CpuKernelPlanner:
         table_step = self.toolchain.compile(purpose, lowest, table, table.with_suffix(".o"), [], [], "")
         flags = search_flags(search, root)
         editor_flags = [*flags, "-include", str(header)]
-        link_flags = self.instruments.library_flags(self.toolchain)
+        link_flags = self.instruments.link_flags(self.toolchain)
         plans = {}
         for level, side in self.sides.items():
             purpose = f"compiling {FOLDER}/{source.name} for {level}"

@@ -1,5 +1,6 @@
 """What --asan and --gdb change in a build."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building.toolchain import Toolchain
@@ -26,13 +27,13 @@ class Instruments(NamedTuple):
     def compile_flags(self) -> list[str]:
         return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb
 
-    def library_flags(self, toolchain: Toolchain) -> list[str]:
-        """For linking a library: Clang would otherwise leave its sanitizer's runtime to an executable."""
-        return [*self.link_flags, *["-shared-libasan"] * (self.asan and toolchain.is_clang)]
-
-    @property
-    def link_flags(self) -> list[str]:
-        return ["-fsanitize=address", *(f"-Wl,--wrap={name}" for name in _REPORTS)] if self.asan else []
+    def link_flags(self, toolchain: Toolchain) -> list[str]:
+        if not self.asan:
+            return []
+        flags = ["-fsanitize=address", *(f"-Wl,--wrap={name}" for name in _REPORTS)]
+        # Clang's runtime is by default part of the executable, and is not where the loader looks.
+        shared = ["-shared-libasan", f"-Wl,-rpath,{Path(toolchain.asan_runtime()[0]).parent}"]
+        return flags + shared * toolchain.is_clang
 
     def environment(self, toolchain: Toolchain) -> dict[str, str]:
         """What Python needs in order to load such kernels."""

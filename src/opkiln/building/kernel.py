@@ -53,7 +53,7 @@ class KernelPlanner:
         self.side = toolchain.side(
             "op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder
         )
-        self.link_flags = instruments.library_flags(toolchain)
+        self.link_flags = instruments.link_flags(toolchain)
 
     def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
         (source,), search = sources.files, sources.search

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from opkiln.building.aclnn import include_folder
 from opkiln.building.includes import INCLUDE, find_include, read_with_includes
 from opkiln.building.instruments import ASAN_OPTIONS, Instruments
 from opkiln.building.kernel import kernel_flags
@@ -16,6 +17,7 @@ from opkiln.building.plan import Plan
 from opkiln.building.steps import files_version, generator_version, require_plain_path
 from opkiln.building.toolchain import Side, Toolchain
 from opkiln.codegen import c_string, digest, generate, render, write_if_changed
+from opkiln.definition import BuiltOperator
 from opkiln.soc import Soc
 
 # The C++ library comes first, since the kernel API replaces printf and assert.
@@ -38,6 +40,8 @@ class Program(NamedTuple):
     auto_sync: bool = True
     time_limit: float = 60.0
     zero_shared_memory: bool = False
+    operators: Sequence[BuiltOperator] = ()
+    """Those that it can call through aclnn."""
 
 
 class ProgramPlanner:
@@ -60,6 +64,8 @@ class ProgramPlanner:
         texts = read_with_includes(program.sources, program.include_folders)
         copies = _write_plain_copies(texts, program, out / "sources")
         flags = ["-DASCENDC_CPU_DEBUG=1", *(f"-I{folder}" for folder in program.include_folders), *program.flags]
+        aclnn = [operator.aclnn_library for operator in program.operators if operator.aclnn_library]
+        flags += [f"-I{include_folder(library)}" for library in aclnn]
         steps = []
         for source in program.sources:
             reached = read_with_includes([source], program.include_folders)
@@ -81,7 +87,7 @@ class ProgramPlanner:
         steps.append(self.toolchain.compile(purpose, self.side, start, out / "start.o", [], [], "", prelude=False))
         objects = [step.outputs[0] for step in steps]
         target = out / "bin" / name
-        arguments = [*program.link_arguments, "-Wl,--wrap=main", *self.instruments.link_flags]
+        arguments = [*program.link_arguments, *aclnn, "-Wl,--wrap=main", *self.instruments.link_flags(self.toolchain)]
         steps.append(self.toolchain.link_program(f"linking {name}", self.side, objects, target, arguments))
         return Plan(target, steps, texts)
 
@@ -99,6 +105,7 @@ def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments
         "auto_sync": program.auto_sync,
         "zero_shared_memory": program.zero_shared_memory,
         "time_limit": program.time_limit,
+        "operators": [(op.definition.type, str(op.host_library), str(op.kernel_library)) for op in program.operators],
         "asan_options": ASAN_OPTIONS if instruments.asan else "",
     }
     generate(path, (generator_version("codegen"), values), lambda: render("program.cpp.j2", **values))

@@ -16,6 +16,11 @@ INTERRUPTED_STATUS = 130
 
 
 class _Program(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`--run_example OP eager cust` asks for the custom package, and there is no other."""
+        kept = [word for at, word in enumerate(args) if word != "cust" or at < 3 or args[at - 3] != "--run_example"]
+        return super().parse_args(ctx, kept)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUBCOMMANDS)
 

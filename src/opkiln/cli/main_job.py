@@ -23,6 +23,13 @@ _OPTIONS = (
     click.option("--opkernel", is_flag=True, help="Compile host code and kernels; with -u, run the kernel tests."),
     click.option("-u", "test", is_flag=True, help="Compile and run tests, and write no wheel."),
     click.option("--pkg", is_flag=True, help="Compile and write a wheel, and run no tests."),
+    click.option(
+        "--run_example",
+        "example",
+        type=(str, click.Choice(["eager"])),
+        metavar="OP eager",
+        help="Only build and run the operator's examples/test_aclnn_*.cpp.",
+    ),
     click.option("--gtest_filter", metavar="PATTERNS", help="Tests to run, as GoogleTest selects Suite.case."),
     click.option("--vendor_name", metavar="NAME", default="custom", show_default=True, help="Names the wheel."),
     click.option(
@@ -83,6 +90,7 @@ def run(
     *,
     soc: "Soc | None",
     names: list[str] | None,
+    example: tuple[str, str] | None,
     gtest_filter: str | None,
     vendor_name: str,
     target: str | None,
@@ -133,6 +141,17 @@ def run(
     if target == "npu" and not stages.wheel:
         raise UsageError("--target npu adds device binaries to the wheel, and these flags write none; add --pkg")
     tree = discover(ops_root, experimental=experimental)
+    if example:
+        from opkiln.running.examples import run_examples
+
+        others = (names, gtest_filter is not None, changed_list, noexec, coverage, valgrind, target == "npu")
+        if any(others) or any(stage_flags.values()):
+            raise UsageError("--run_example runs on the simulator, and takes no other choice of operators or stages")
+        with BuildFolder(build_dir) as folder:
+            builder = Builder(
+                folder, soc, jobs=jobs, verbose=verbose, kernel_options=kernel_options, instruments=instruments
+            )
+            return 0 if run_examples(builder, tree, example[0], check, click.echo) else 1
     operators = tree.select(names, soc.name, suites=stages.tests)
     if changed_list:
         from opkiln.building.changes import affected

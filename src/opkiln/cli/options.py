@@ -25,7 +25,7 @@ def _resolve_soc(context: click.Context, option: click.Parameter, name: str | No
     return None if name is None else resolve(name)
 
 
-def _split_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+def split_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
     names = [name for value in values for name in value.replace(",", " ").replace(";", " ").split()]
     if values and not names:
         raise click.BadParameter("it names no operator")
@@ -57,7 +57,7 @@ ops = click.option(
     "names",
     metavar="A,B",
     multiple=True,
-    callback=_split_names,
+    callback=split_names,
     help="Operators, by folder name.  [default: all that support the SoC]",
 )
 ops_root = click.option(

@@ -66,6 +66,15 @@ def _seconds(context: click.Context, option: click.Parameter, value: float) -> f
     default=True,
     help="Check as if the device compiler inserted no synchronisation.",
 )
+@click.option(
+    "--ops",
+    "names",
+    metavar="A,B",
+    multiple=True,
+    callback=options.split_names,
+    help="Operators that it calls through aclnn.",
+)
+@options.ops_root
 @options.check
 @options.strict
 @options.asan
@@ -89,6 +98,8 @@ def command(
     undefines: list[str],
     level: str | None,
     auto_sync: bool,
+    names: list[str] | None,
+    ops_root: Path,
     check: bool,
     asan: bool,
     gdb: bool,
@@ -99,6 +110,7 @@ def command(
 ) -> None:
     """Build a program with its kernels and `main`, and run it on the simulator."""
     from opkiln.building import Builder, BuildFolder, Instruments, Program
+    from opkiln.discovery import discover
     from opkiln.running import require_gdb, run_program, run_under_gdb
 
     if gdb:
@@ -121,6 +133,10 @@ def command(
             progress=progress.stage("Compiling") if sys.stderr.isatty() else None,
             instruments=Instruments(asan, gdb),
         )
+        if names:
+            tree = discover(ops_root)
+            built = builder.build_operators(tree, tree.select(names, soc.name), kernels=True, required=True)
+            program = program._replace(operators=built.require_success())
         executable, ran = builder.build_program(program)
     for result in ran:
         if text := result.transcript() if verbose else result.output:

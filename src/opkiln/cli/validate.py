@@ -1,5 +1,6 @@
 """`opkiln validate`."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -14,6 +15,17 @@ if TYPE_CHECKING:
     from opkiln.validation.records import CaseRecord
 
 _PROBLEMS_SHOWN = 5
+_DEVICES = re.compile(r"([0-9]{1,4})(?:-([0-9]{1,4}))?")
+
+
+def _devices(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
+    devices: list[int] = []
+    for part in text.split(",") if text is not None else ():
+        match = _DEVICES.fullmatch(part.strip())
+        if not match or not (indices := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise click.BadParameter(f"{part!r} is neither a device, such as 0, nor a rising range, such as 4-7")
+        devices += indices
+    return list(dict.fromkeys(devices)) or None
 
 
 @click.command()
@@ -27,8 +39,9 @@ _PROBLEMS_SHOWN = 5
     help="The wheel to validate.  [default: one built from the sources]",
 )
 @click.option(
-    "--platform", type=click.Choice(["sim", "cpu"]), default="sim", show_default=True, help="Where kernels run."
+    "--platform", type=click.Choice(["sim", "cpu", "npu"]), default="sim", show_default=True, help="Where kernels run."
 )
+@click.option("--device", "devices", metavar="N,A-B", callback=_devices, help="Run every case on each.  [default: 0]")
 @click.option(
     "--input",
     "inputs",

@@ -71,6 +71,8 @@ class PackedOperator(msgspec.Struct, frozen=True):
     kernel_library: RelativePath | None = None
     cpu_libraries: dict[Name, RelativePath] = {}
     """The host kernel, by SIMD level."""
+    aclnn_library: RelativePath | None = None
+    """For the simulator."""
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -100,7 +102,13 @@ class Manifest(Versions, frozen=True):
     def __post_init__(self) -> None:
         for operator in self.operators:
             for library in filter(
-                None, (operator.host_library, operator.kernel_library, *operator.cpu_libraries.values())
+                None,
+                (
+                    operator.host_library,
+                    operator.kernel_library,
+                    operator.aclnn_library,
+                    *operator.cpu_libraries.values(),
+                ),
             ):
                 if library not in self.files:
                     raise ValueError(f"it gives no digest for {library}")

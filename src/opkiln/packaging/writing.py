@@ -83,7 +83,10 @@ def write_wheel(
         libraries |= {host: _stripped(op.host_library), kernel: _stripped(op.kernel_library)}
         levels = {level: f"lib/{op.definition.name}_cpu_{level}.so" for level in op.cpu_libraries}
         libraries |= {path: _stripped(op.cpu_libraries[level]) for level, path in levels.items()}
-        operators.append(PackedOperator(op.definition, host, kernel, levels))
+        aclnn = None
+        if op.aclnn_library:
+            libraries[aclnn := f"lib/{op.definition.name}_aclnn.so"] = _stripped(op.aclnn_library)
+        operators.append(PackedOperator(op.definition, host, kernel, levels, aclnn))
     audit(built, operators, libraries, soc, source_root)
     device_build = None
     if device:

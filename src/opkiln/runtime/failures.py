@@ -14,6 +14,7 @@ ERRORS = {
     "argument": errors.ArgumentError,
     "tiling": errors.TilingError,
     "resources": errors.ResourceError,
+    "device": errors.DeviceError,
 }
 MAX_LISTED_NAMES = 20
 

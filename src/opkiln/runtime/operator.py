@@ -30,6 +30,9 @@ class Libraries(msgspec.Struct, frozen=True):
     sources: Path | None
     cpu: dict[str, Path] = {}
     """The host kernel, by SIMD level."""
+    aclnn: Path | None = None
+    """For the simulator's ACL."""
+    device_aclnn: Path | None = None
 
     def cpu_level(self, settings: Settings) -> str | None:
         """The level of the host kernel that runs under these settings, if one does."""
@@ -123,6 +126,13 @@ class Operator:
                 f"{self.name}: its kernel was built for {built_for}, so on {self.soc.name} it has only tiling(); "
                 f"build it with --soc {self.soc.name}"
             )
+        if self.platform == "npu":
+            from opkiln.runtime.npu import open_host
+
+            try:
+                return open_host(self._libraries, self._host, self._settings.device)
+            except _native.Failure as failure:
+                raise translate(failure, self.name) from None
         library = self._libraries.cpu[self.simd] if self.simd else self._libraries.kernel
         return _native.LocalHost(_native.KernelLibrary(os.fsencode(library), self.soc), not self.simd)
 

@@ -67,7 +67,8 @@ def open_operators(built: Sequence[BuiltOperator], soc: SocLike, **options: "Unp
     """Operators that were built for `soc`, without a wheel. The options are those of `load`."""
     soc = as_soc(soc)
     libraries = [
-        Libraries(op.definition, soc, op.host_library, op.kernel_library, op.folder, op.cpu_libraries) for op in built
+        Libraries(op.definition, soc, op.host_library, op.kernel_library, op.folder, op.cpu_libraries, op.aclnn_library)
+        for op in built
     ]
     return Package(libraries, Settings(soc).changed(**options))
 
@@ -77,7 +78,8 @@ def load(wheel_or_name: str | os.PathLike[str], **options: "Unpack[Changes]") ->
 
     Options:
         platform: "sim" (the default) runs device kernels on the simulator. "cpu" runs an operator's host kernel if it
-            has one, and otherwise the simulator.
+            has one, and otherwise the simulator. "npu" runs on a device, through ACL.
+        device: which device, counted from 0.
         aiv_cores, ub_bytes: what tiling and kernels see in place of the SoC's own figures.
         soc: another part of the family that the wheel was built for.
         threads: how many host threads a launch may use; by default, as many as there are CPUs for this process.
@@ -103,6 +105,8 @@ def load(wheel_or_name: str | os.PathLike[str], **options: "Unpack[Changes]") ->
             files.get(op.kernel_library or ""),
             None,
             {level: files[path] for level, path in op.cpu_libraries.items()},
+            files.get(op.aclnn_library or ""),
+            files[manifest.device.aclnn_library] if manifest.device else None,
         )
         for op in manifest.operators
     ]

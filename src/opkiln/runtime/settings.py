@@ -24,6 +24,7 @@ class Changes(TypedDict, total=False):
     """What `using` takes. None leaves an option as it is; a time limit of `math.inf` is no limit."""
 
     platform: str | None
+    device: int | None
     soc: SocLike | None
     aiv_cores: int | None
     ub_bytes: int | None
@@ -40,6 +41,7 @@ class Settings(msgspec.Struct, frozen=True):
     check: bool = True
     time_limit: float = DEFAULT_TIME_LIMIT
     simd: str | None = None
+    device: int = 0
 
     def changed(self, **changes: object) -> "Settings":
         """A checked copy. A new `soc` comes with its own figures, which `aiv_cores` and `ub_bytes` then override."""
@@ -48,6 +50,14 @@ class Settings(msgspec.Struct, frozen=True):
                 raise UsageError(unknown("option", name, list(Changes.__annotations__)))
         given = {name: value for name, value in changes.items() if value is not None}
         soc = as_soc(given.pop("soc", self.soc))
+        on_device = given.get("platform", self.platform) == "npu"
+        if misplaced := sorted(given.keys() & ({"aiv_cores", "ub_bytes"} if on_device else {"device"})):
+            raise UsageError(f'{misplaced[0]} is {"not" if on_device else "only"} for platform="npu"')
+        if on_device:
+            from opkiln.runtime.npu import device_soc
+
+            given["device"] = device = whole_number("device", given.get("device", self.device), 0, 2**31 - 1)
+            soc = device_soc(soc, device)
         for figure, highest in (("aiv_cores", 2**32 - 1), ("ub_bytes", 2**63 - 1)):
             if figure in given:
                 soc = msgspec.structs.replace(soc, **{figure: whole_number(figure, given.pop(figure), 0, highest)})
@@ -63,8 +73,6 @@ class Settings(msgspec.Struct, frozen=True):
     def _validate(self) -> None:
         if self.platform not in PLATFORMS:
             raise UsageError(unknown("platform", self.platform, PLATFORMS))
-        if self.platform == "npu":
-            raise UsageError('platform="npu" is not supported yet: opkiln cannot drive a device. Use "sim" or "cpu"')
         if self.simd not in (None, *SIMD_LEVELS):
             raise UsageError(f"simd is {self.simd!r}, but this process can use only {', '.join(SIMD_LEVELS)}")
         if not isinstance(self.check, bool):

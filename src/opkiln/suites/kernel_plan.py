@@ -72,7 +72,7 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
     yield SuitePlan(
         Suite(operator, "kernel", out / f"{operator.name}_kernel_test", wiring.binary_folder),
         side,
-        ["-Wl,--wrap=main", *kit.settings.instruments.link_flags],
+        ["-Wl,--wrap=main", *kit.settings.instruments.link_flags(kit.toolchain)],
         required,
         optional,
         preparations,

@@ -1,8 +1,14 @@
 """What a report says about the devices that it ran on."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec.structs import replace
+
 from opkiln.device import find_cann
 from opkiln.device.machine import installed_version
-from opkiln.validation.records import DeviceRecord
+from opkiln.runtime import npu
+from opkiln.soc import Soc
+from opkiln.validation.records import CaseRecord, DeviceRecord
 
 
 def device_record(index: int, model: str, simulated: bool) -> DeviceRecord:
@@ -18,3 +24,23 @@ def device_record(index: int, model: str, simulated: bool) -> DeviceRecord:
         driver=installed_version("driver"),
         firmware=installed_version("firmware"),
     )
+
+
+def find_devices(soc: Soc, indices: Iterable[int]) -> list[DeviceRecord]:
+    return [device_record(index, npu.device_soc(soc, index).part, npu.acl().simulated) for index in indices]
+
+
+def describe_devices(devices: Sequence[DeviceRecord]) -> str:
+    which = f"device{'s' * (len(devices) > 1)} {', '.join(str(device.index) for device in devices)}"
+    if devices[0].simulated:
+        return f"the simulator's ACL, as {which}, not on a device"
+    return f"{which} ({devices[0].model})"
+
+
+def timed(cases: Iterable[CaseRecord], device: int) -> Iterator[CaseRecord]:
+    """Adds the device and its time to cases that run as they are asked for."""
+    before = npu.acl().device_seconds()
+    for case in cases:
+        after = npu.acl().device_seconds()
+        yield replace(case, device=device, device_seconds=after - before)
+        before = after

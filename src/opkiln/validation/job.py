@@ -17,17 +17,18 @@ from opkiln.building import Builder, BuildFolder
 from opkiln.discovery import Tree, discover
 from opkiln.errors import UsageError
 from opkiln.packaging import write_wheel
-from opkiln.runtime import Package, load
+from opkiln.runtime import Package, load, npu
 from opkiln.soc import Soc
 from opkiln.testing.causes import as_text
 from opkiln.testing.reports import replace_file
 from opkiln.validation import html, markdown
 from opkiln.validation.declarations import Declaration, find_declarations
+from opkiln.validation.devices import describe_devices, find_devices, timed
 from opkiln.validation.execution import Execution
 from opkiln.validation.inputs import StoredTensor, find_tensors
-from opkiln.validation.records import CaseRecord, Report, count
+from opkiln.validation.records import CaseRecord, DeviceRecord, Report, count
 
-Platform = Literal["sim", "cpu"]
+Platform = Literal["sim", "cpu", "npu"]
 
 _VENDOR_NAME = "custom"
 
@@ -41,6 +42,7 @@ class Validation(msgspec.Struct, kw_only=True):
     report_dir: Path
     wheel: Path | None
     platform: Platform
+    devices: Sequence[int] | None
     inputs: Sequence[str]
     check: bool
     jobs: int | None
@@ -65,6 +67,7 @@ class Validation(msgspec.Struct, kw_only=True):
     def run(self) -> Report:
         started, clock = datetime.now(timezone.utc), time.perf_counter()
         self._clear_reports()
+        devices = self._find_devices()
         tree = discover(self.ops_root)
         chosen = tree.select(self.names, self.soc.name)
         declarations = find_declarations(tree, chosen, of_others=self.names is not None)
@@ -76,8 +79,14 @@ class Validation(msgspec.Struct, kw_only=True):
             raise UsageError(f"{wheel} does not hold {', '.join(missing)}; it holds {', '.join(package)}")
         absent = "cases_for" if self.inputs else "cases"
         reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
+        cases: list[CaseRecord] = []
         with self._executions(wheel) as execution:
-            cases = list(self._run_cases(execution, declarations, package, tensors, reasons))
+            for place in devices:
+                self._step(f"Device {place.index}: {place.model}")
+                on_device = package.using(device=place.index)
+                cases += timed(self._run_cases(execution, declarations, on_device, tensors, reasons), place.index)
+            if not devices:
+                cases += self._run_cases(execution, declarations, package, tensors, reasons)
         covered = {operator for case in cases for operator in case.operators}
         counts = count(cases, malformed=False)
         source = package.manifest and package.manifest.source
@@ -91,9 +100,10 @@ class Validation(msgspec.Struct, kw_only=True):
             commit=source.commit + " (modified)" * source.modified if source else None,
             soc=package.soc.part,
             platform=self.platform,
-            ran_on=_ran_on(package),
+            ran_on=describe_devices(devices) if devices else _ran_on(package),
+            devices=tuple(devices),
             host=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
-            check=self.check and not any(package[name].simd for name in package),
+            check=self.check and not any(package[name].simd for name in package) and all(d.simulated for d in devices),
             package=as_text(str(wheel)),
             package_sha256=digest,
             package_cann=package.manifest.device.cann if package.manifest and package.manifest.device else None,
@@ -111,6 +121,16 @@ class Validation(msgspec.Struct, kw_only=True):
     def _step(self, text: str) -> None:
         self._log.append(as_text(text))
         self.on_step(text)
+
+    def _find_devices(self) -> list[DeviceRecord]:
+        """Before anything is built, so that a missing device is found at once."""
+        if self.platform != "npu":
+            if self.devices is not None:
+                raise UsageError(f"--device is for --platform npu, and the platform is {self.platform}")
+            return []
+        if self.ray is not None:
+            raise UsageError("--ray cannot be used with --platform npu; name this machine's devices with --device")
+        return find_devices(self.soc, self.devices or [0])
 
     def _clear_reports(self) -> None:
         """A run that stops early must not leave the last one's verdict standing."""
@@ -136,7 +156,7 @@ class Validation(msgspec.Struct, kw_only=True):
         with BuildFolder(self.build_dir) as folder:
             builder = Builder(folder, self.soc, jobs=self.jobs)
             built = builder.build_operators(tree, operators, kernels=True, required=bool(names)).require_success()
-            cann, _ = device.choose_cann("sim" if self.platform in ("sim", "cpu") else None)
+            cann, _ = device.choose_cann("npu" if self.platform == "npu" and not npu.acl().simulated else "sim")
             binaries = cann and device.build(cann, folder, tree, built, self.soc, _VENDOR_NAME, self.jobs)
             # Only the main job, which runs the tests, writes to dist/. Equal libraries give equal wheels.
             wheel = write_wheel(built, self.soc, _VENDOR_NAME, self.build_dir / "validation", tree.root, binaries)
@@ -170,7 +190,7 @@ class Validation(msgspec.Struct, kw_only=True):
                 reasons |= dict.fromkeys(declaration.operators, reason)
                 continue
             self._step(f"Cases of {declaration.file}")
-            for case in execution(declaration, package, self.soc).records(tensors):
+            for case in execution(declaration, package, package.soc).records(tensors):
                 self.on_case(case)
                 yield case
 

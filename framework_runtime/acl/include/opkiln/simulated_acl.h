@@ -4,21 +4,33 @@
 
 #include "opkiln/abi/kernel.h"
 
+// An operator that aclnn can call, and the paths of its libraries.
+typedef struct OpkilnAclOperator {
+    const char* type;
+    const char* host_library;
+    const char* kernel_library;
+} OpkilnAclOperator;
+
 typedef struct OpkilnAclSettings {
     const OpkilnSoc* soc;
     uint32_t check;    // run the optional checks, and poison new memory
     uint32_t threads;  // of a launch; 0 for every CPU of the process
     double time_limit_seconds;
     uint32_t zero_shared_memory;  // as in CANN, whose tests count on it; a workspace stays undefined
+    const OpkilnAclOperator* operators;
+    uint32_t operator_count;
 } OpkilnAclSettings;
 
-// Sets the chip and the options. A context keeps those that it was created with.
+// Sets the chip, the options and the operators. A context keeps those that it was created with.
 OPKILN_EXPORT void opkiln_acl_configure(const OpkilnAclSettings* settings);
 
 // Sends every finding and its text to `listener`. Without one, findings are printed and make the exit status 1. A test
 // program sets one to fail the test that is running. Both pointers are valid during the call only.
 typedef void (*OpkilnFindingListener)(void* context, const OpkilnFinding* finding, const char* text);
 OPKILN_EXPORT void opkiln_acl_listen(OpkilnFindingListener listener, void* context);
+
+// Sends what kernels print to `output`, instead of standard output.
+OPKILN_EXPORT void opkiln_acl_capture(OpkilnTextSink output);
 
 // Runs a program's `main`. Failed calls are then printed, a crash is explained, and streams are finished at exit.
 OPKILN_EXPORT int opkiln_acl_run_main(int (*function)(int, char**, char**), int count, char** arguments);

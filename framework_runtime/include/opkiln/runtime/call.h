@@ -2,6 +2,7 @@
 #ifndef OPKILN_RUNTIME_CALL_H
 #define OPKILN_RUNTIME_CALL_H
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,11 @@ inline bool StartsAsZeros(const Plan::Output& output, const Options& options) {
 // Launches the kernel and returns what it printed. An in-place output's memory is taken from its input.
 std::string Run(const Operator& op, const KernelLibrary& kernels, const Plan& plan, const Tensors& tensors,
                 const Options& options);
+
+// Run for a kernel that is elsewhere. `launch` gets a buffer for each input, and then for each output that is not in
+// place, laid out and initialised as the simulator's would be.
+void WithContiguousMemory(const Operator& op, const Plan& plan, const Tensors& tensors, const Options& options,
+                          const std::function<void(const std::vector<OpkilnBuffer>&)>& launch);
 
 }  // namespace opkiln::runtime
 

@@ -12,7 +12,7 @@ namespace opkiln::runtime {
 
 class Failure : public std::runtime_error {
 public:
-    enum class Kind { kUsage, kPackage, kArgument, kTiling, kKernel, kResources, kInterrupted };
+    enum class Kind { kUsage, kPackage, kArgument, kTiling, kKernel, kResources, kDevice, kInterrupted };
 
     Failure(Kind kind, const std::string& message) : std::runtime_error(message), kind(kind) {}
 

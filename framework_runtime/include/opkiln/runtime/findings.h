@@ -13,6 +13,7 @@ namespace opkiln::runtime {
 std::string Diagnostic(const std::string& file, uint32_t line, const std::string& text);
 std::string Describe(const Finding& finding);
 
+Finding CopyOf(const OpkilnFinding& finding);
 // The result points into `finding`.
 OpkilnFinding ViewOf(const Finding& finding);
 

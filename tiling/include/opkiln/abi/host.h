@@ -9,6 +9,14 @@
 
 typedef enum OpkilnParamKind { OPKILN_REQUIRED = 0, OPKILN_OPTIONAL = 1, OPKILN_DYNAMIC = 2 } OpkilnParamKind;
 
+// How aclnn takes an input.
+typedef enum OpkilnAclnnForm {
+    OPKILN_ACLNN_TENSOR = 0,
+    OPKILN_ACLNN_ARRAY = 1,  // ValueDepend
+    OPKILN_ACLNN_SCALAR = 2,
+    OPKILN_ACLNN_SCALAR_LIST = 3
+} OpkilnAclnnForm;
+
 // An input or output of an OpDef. An output named like an input is that input.
 typedef struct OpkilnParamDef {
     uint32_t size;
@@ -19,6 +27,7 @@ typedef struct OpkilnParamDef {
     uint32_t tiling_reads_values;
     uint32_t has_initial_value;  // an output that is filled with `initial_value` before the launch
     double initial_value;
+    uint32_t aclnn_form;  // OpkilnAclnnForm
 } OpkilnParamDef;
 
 typedef enum OpkilnAttrKind {
@@ -60,6 +69,7 @@ typedef struct OpkilnOpDef {
     uint32_t output_count;
     uint32_t attr_count;
     uint32_t soc_count;
+    uint32_t aclnn_version;  // the highest Version() of a parameter or attribute
 } OpkilnOpDef;
 
 // A contiguous tensor. `data` is null where only the shape is known.

@@ -1,0 +1,6 @@
+#pragma once
+
+struct EchoData {
+    float seen[10];
+    int extras;
+};
