@@ -21,7 +21,7 @@ def test_definition(ops):
     assert (probe.type, probe.name, probe.combinations) == ("Probe", "probe", 3)
     assert probe.socs == ("ascend950", "ascend910b")
     assert [p.kind for p in probe.inputs] == ["required", "optional", "dynamic", "optional"]
-    assert probe.inputs[3] == Parameter("limits", "optional", ("int64",) * 3, (2,) * 3, tiling_reads_values=True)
+    assert probe.inputs[3] == Parameter("limits", "optional", ("int64",) * 3, (2,) * 3, True, aclnn_form="array")
     assert probe.attrs[:3] == (
         Attribute("count", "int", True),
         Attribute("widen", "bool", False, False),
