@@ -135,8 +135,8 @@ void opkiln_acl_configure(const OpkilnAclSettings* given) {
         for (const OpkilnAclOperator* op = given->operators; op != given->operators + given->operator_count; ++op) {
             operators[op->type] = {op->host_library, op->kernel_library};
         }
-        TheLibrary().settings.reset(
-            new Settings{{*given->soc, given->soc->family, given->soc->part}, options, given->zero_shared_memory != 0, operators});
+        TheLibrary().settings.reset(new Settings{
+            {*given->soc, given->soc->family, given->soc->part}, options, given->zero_shared_memory != 0, operators});
     });
 }
 
