@@ -393,7 +393,7 @@ twins.add(
     "counter mode is left on",
     "leftover-mode",
     "the mask is still in counter mode when the kernel ends",
-    "SetMaskCount();  // here\nif (repaired) SetMaskNorm();",
+    "SetMaskCount();  // here\nSetVectorMask<int32_t>(0, 5);\nif (repaired) SetMaskNorm();",
 )
 twins.add(
     "a mask is left set",

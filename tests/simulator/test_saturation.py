@@ -21,6 +21,18 @@ OVERFLOWS = snippets.on_chip(
     src="half",
     wide="float",
 )
+RESET = snippets.on_chip(
+    """
+    SetCtrlSpr<48, 48>(0);
+    SetCtrlSpr<53, 53>(1);
+    SetDeqScale(half(3));
+    TPipe pipe;
+    Cast(dst, src, RoundMode::CAST_NONE, 1);
+    printf("%d %d", GetCtrlSpr<48, 48>(), GetCtrlSpr<53, 53>());
+    """,
+    dst="half",
+    src="int32_t",
+)
 BAD_BITS = snippets.kernel(
     """
     if (p[0] == 0) SetCtrlSpr<48, 48>(2);
@@ -38,6 +50,11 @@ def test_halves_saturate_on_request(run, saturates):
     np.testing.assert_array_equal(dst[:8], [most, most, -60000, 200, -most, most, nan, 2])
     np.testing.assert_array_equal(dst[16:20], [most, -most, nan, 2])
     assert (dst[32], dst[47]) == (np.float16(most) + (src[2] + src[3]), saturates)
+
+
+def test_a_pipe_resets_only_what_the_soc_documents(run, soc):
+    dst = np.zeros(1, np.float16)
+    assert (run(RESET, dst=dst, src=np.int32([5])), dst[0]) == (("0 0", 5) if soc == "ascend950" else ("0 1", 15))
 
 
 @pytest.mark.parametrize("soc", ["ascend950"])

@@ -88,7 +88,8 @@ void SetMask(MaskArgument mask, uint32_t laneBits, Site site) {
     Registers& registers = instruction.core.registers;
     const Mask room = Leading(MaskWidth(laneBits));
     const bool narrows = (registers.mask[0] & room[0]) != room[0] || (registers.mask[1] & room[1]) != room[1];
-    if (narrows) registers.maskSite = site;
+    // The documented end of counter mode is SetMaskNorm alone.
+    if (narrows && !registers.maskCounts) registers.maskSite = site;
 }
 
 }  // namespace opkiln::sim

@@ -39,7 +39,19 @@ const void* TilingData(const void* data, size_t bytes, const char* type, Site si
     return data;
 }
 
-void ResetRegisters() { Core::Current().registers = {}; }
+void ResetRegisters() {
+    Core& core = Core::Current();
+    Registers& registers = core.registers;
+    registers.mask = {~uint64_t{0}, ~uint64_t{0}};
+    registers.maskSite = Site();
+    registers.maskCounts = false;
+    registers.atomic = Atomic::None;
+    if (core.arch == 2201) return;
+    registers.scale = {ScaleRegister::Holds::Scale, 1, 0, {}};
+    registers.saturatesIntegers = registers.keepsNarrowNans = registers.wrapsCasts = false;
+    registers.storeAtomicType = 0;
+    registers.loadLoops = registers.storeLoops = {};
+}
 
 const void* Intern(const void* data, size_t bytes) {
     return Core::Current().interned.emplace(static_cast<const char*>(data), bytes).first->data();

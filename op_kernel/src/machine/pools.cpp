@@ -118,7 +118,7 @@ PoolId OpenPipe(void* owner, Site site) {
         pipe.end[memory] = static_cast<uint32_t>(core.memory.Capacity(static_cast<OpkilnMemory>(memory)));
     }
     table.pipeOwner = owner;
-    core.registers = {};
+    ResetRegisters();
     return pipe.id;
 }
 

@@ -24,7 +24,7 @@ bool TilingKeyIs(uint64_t key, Site site);
 // Checks that the tiling data holds `bytes` at `data`, and returns `data`.
 const void* TilingData(const void* data, size_t bytes, const char* type, Site site);
 
-// Puts the mask, atomic and padding registers back to their defaults.
+// Puts back the defaults of those registers that a kernel is documented to start with.
 void ResetRegisters();
 
 // A copy of the bytes that lasts until the block ends. Equal bytes share one.
