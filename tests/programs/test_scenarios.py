@@ -138,3 +138,14 @@ def test_refused_calls(run):
         f"aclrtMalloc returns 107002: {no_context}",
     ]
     assert result.stdout == f"aclrtMalloc: {no_context}\n1\n107002\n0\n"
+
+
+def test_captured_work_runs_again_on_new_data(run):
+    result = run("captured")
+    assert result.stdout == '5\n6\n[{"name": "aclrtMemcpyAsync"}, {"name": "aclrtMemcpyAsync"}]\n'
+    assert [line.split(": ")[-1] for line in result.stderr.splitlines()] == [
+        "the stream is being captured, so it cannot be synchronised",
+        "this stream does not wait for 1 of the 2 captured tasks",
+        "dst of a captured task has been freed",
+        "no capture was begun on this stream",
+    ]

@@ -15,12 +15,24 @@ struct Marker {
 struct Event {
     uint32_t flags;
     std::shared_ptr<Marker> marker = nullptr;
+    CapturePlace place = {};
 };
 
 Event& RequireEvent(aclrtEvent handle) { return *Handles<Event>::All().Require(handle, "the event"); }
 
 void Reach(const Marker& marker) {
     while (!marker.reached) RunNext(*marker.stream.lock());
+}
+
+void JoinCapture(Stream& stream, const CapturePlace& place) {
+    if (stream.place.capture != place.capture) {
+        RequireUncaptured(stream, "wait for an event of another capture");
+        stream.place = {place.capture, {}};
+    }
+    for (const auto& [other, count] : place.follows) {
+        size_t& known = stream.place.follows[other];
+        known = std::max(known, count);
+    }
 }
 
 aclError CreateEvent(const char* name, aclrtEvent* event, uint32_t flags) {
@@ -64,6 +76,9 @@ aclError aclrtRecordEvent(aclrtEvent handle, aclrtStream streamHandle) {
     return Call(__func__, [&] {
         Event& event = RequireEvent(handle);
         Stream& stream = RequireStream(streamHandle);
+        event.marker = nullptr;
+        event.place = stream.place;
+        if (stream.place.IsOpen()) return;
         event.marker.reset(new Marker{Handles<Stream>::All()[&stream]});
         Enqueue(stream, {"aclrtRecordEvent", {}, {}, [marker = event.marker](const Task&) {
                              marker->reached = true;
@@ -82,6 +97,7 @@ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream) {
 aclError aclrtStreamWaitEvent(aclrtStream handle, aclrtEvent event) {
     return Call(__func__, [&] {
         Stream& stream = RequireStream(handle);
+        if (const CapturePlace& place = RequireEvent(event).place; place.IsOpen()) return JoinCapture(stream, place);
         const std::shared_ptr<Marker> marker = RequireEvent(event).marker;
         if (marker != nullptr)
             Enqueue(stream, {"aclrtStreamWaitEvent", {}, {}, [marker](const Task&) { Reach(*marker); }});

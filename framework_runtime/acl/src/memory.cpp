@@ -233,12 +233,14 @@ aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t cou
         if (kind != ACL_MEMCPY_DEFAULT && kind != actual) {
             Refuse(ACL_ERROR_RT_PARAM_INVALID, "kind is %d, but the pointers need ACL_MEMCPY_%s", kind, kKinds[actual]);
         }
+        // Only page-locked host memory is copied in the background.
+        const bool waits = target.allocation == nullptr || source.allocation == nullptr;
+        if (waits) RequireUncaptured(stream, "copy host memory that is not from aclrtMallocHost");
         Enqueue(stream, {"aclrtMemcpyAsync",
                          {},
                          {{target.allocation, "dst"}, {source.allocation, "src"}},
                          [target, source, count](const Task&) { Copy(target, source, count, true); }});
-        // Only page-locked host memory is copied in the background.
-        if (target.allocation == nullptr || source.allocation == nullptr) Finish(stream);
+        if (waits) Finish(stream);
     });
 }
 

@@ -36,7 +36,16 @@ Stream& RequireStream(aclrtStream handle) {
     return stream;
 }
 
+void RequireUncaptured(const Stream& stream, const char* what) {
+    if (stream.place.IsOpen())
+        Refuse(ACL_ERROR_RT_STREAM_CAPTURED, "the stream is being captured, so it cannot %s", what);
+}
+
 void Enqueue(Stream& stream, Task task) {
+    if (stream.place.IsOpen()) {
+        ++stream.place.follows[&stream];
+        return stream.place.capture->tasks.push_back(std::move(task));
+    }
     stream.tasks.push_back(std::move(task));
     stream.lastSubmission = ++submissionCount;
 }
@@ -100,6 +109,7 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t /*priority*/,
 aclError aclrtDestroyStream(aclrtStream stream) {
     return Call(__func__, [&] {
         if (stream == nullptr) Refuse(ACL_ERROR_INVALID_PARAM, "the default stream cannot be destroyed");
+        RequireUncaptured(RequireStream(stream), "be destroyed");
         Finish(RequireStream(stream));
         Handles<Stream>::All().erase(stream);
     });
@@ -108,6 +118,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
 aclError aclrtSynchronizeStream(aclrtStream handle) {
     return Call(__func__, [&] {
         Stream& stream = RequireStream(handle);
+        RequireUncaptured(stream, "be synchronised");
         Finish(stream);
         ThrowFailure(stream);
     });

@@ -37,16 +37,34 @@ struct Task {
     std::vector<EarlyRead> earlyReads = {};
 };
 
+// Work that is recorded to be run later, in the order of its submission.
+struct Capture {
+    const Stream* origin;  // null once it has ended
+    std::vector<Task> tasks = {};
+};
+
+// Where a stream, or an event that was recorded on it, is in a capture.
+struct CapturePlace {
+    bool IsOpen() const { return capture != nullptr && capture->origin != nullptr; }
+
+    std::shared_ptr<Capture> capture;
+    std::map<const Stream*, size_t> follows;  // so many tasks of each stream
+};
+
 struct Stream {
     Context* context;
     std::deque<Task> tasks = {};
     uint64_t lastSubmission = 0;
     Refusal failure = {ACL_SUCCESS, ""};  // the first since the last synchronisation
+    CapturePlace place = {};
 };
 
 Context& CurrentContext();
 // A stream of the current context; null is its default stream.
 Stream& RequireStream(aclrtStream handle);
+
+// `what` goes on from "the stream is being captured, so it cannot ".
+void RequireUncaptured(const Stream& stream, const char* what);
 
 void Enqueue(Stream& stream, Task task);
 void RunNext(Stream& stream);

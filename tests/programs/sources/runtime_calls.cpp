@@ -33,6 +33,35 @@ void Handover(bool waits) {
 SCENARIO(with_event) { Handover(true); }
 SCENARIO(without_event) { Handover(false); }
 
+SCENARIO(captured) {
+    int32_t *data = Allocate(), *in = Pinned(), *out = Pinned();
+    aclrtStream second;
+    aclrtEvent event;
+    aclmdlRI model;
+    aclrtCreateStream(&second);
+    aclrtCreateEventExWithFlag(&event, ACL_EVENT_SYNC);
+    for (const bool joins : {false, true}) {
+        aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+        aclrtMemcpyAsync(data, kBytes, in, kBytes, ACL_MEMCPY_HOST_TO_DEVICE, stream);
+        aclrtRecordEvent(event, stream);
+        aclrtStreamWaitEvent(second, event);
+        aclrtMemcpyAsync(out, kBytes, data, kBytes, ACL_MEMCPY_DEVICE_TO_HOST, second);
+        aclrtRecordEvent(event, second);
+        joins ? aclrtStreamWaitEvent(stream, event) : aclrtSynchronizeStream(second);
+        aclmdlRICaptureEnd(stream, &model);
+    }
+    for (in[0] = 5; in[0] < 7; ++in[0]) {
+        aclmdlRIExecuteAsync(model, stream);
+        aclrtSynchronizeStream(stream);
+        std::cout << out[0] << std::endl;
+    }
+    aclmdlRIDebugJsonPrint(model, "/dev/stdout", 0);
+    aclrtFree(data);
+    aclmdlRIExecuteAsync(model, stream);
+    aclmdlRIDestroy(model);
+    aclmdlRICaptureEnd(stream, &model);
+}
+
 SCENARIO(pageable_copy_waits) {
     int32_t values[kCount] = {};
     aclrtMemcpyAsync(values, kBytes, Upload(), kBytes, ACL_MEMCPY_DEVICE_TO_HOST, stream);
