@@ -51,7 +51,7 @@ def switched(call, place):
 
 
 @pytest.fixture(scope="module")
-def mutants(repository, build_dir, build_ops):
+def mutants(repository, build_dir, build_native_ops):
     """The operators, and the places of the calls in each folder."""
     root = build_dir / "mutants"
     write_if_changed(root / "switches.h", SWITCHES)
@@ -70,7 +70,7 @@ def mutants(repository, build_dir, build_ops):
 
         changed, count = CALL.subn(switch, text)
         write_if_changed(root / name, f'#include "switches.h"\n#line 1\n{changed}' if count else text)
-    built = build_ops(list(FOLDERS), root=root)
+    built = build_native_ops(list(FOLDERS), root=root)  # an emulated kernel would not see the switch change
     return open_operators(built, resolve("ascend950"), threads=1, aiv_cores=3), places
 
 
