@@ -1,4 +1,5 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/checker/*.cpp src/instructions/*.cpp src/machine/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/checker/*.cpp src/instructions/*.cpp src/machine/*.cpp
+  src/routines/*.cpp)
 file(GLOB loops CONFIGURE_DEPENDS src/loops/*.cpp)
 
 add_library(opkiln_kernel STATIC ${sources})
@@ -20,6 +21,8 @@ set_source_files_properties(
   src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp
   src/instructions/layout_copy.cpp src/instructions/narrow_conversion.cpp src/machine/mutexes.cpp
   PROPERTIES UNITY_GROUP rare_calls)
+file(GLOB routines src/routines/*.cpp)
+set_source_files_properties(${routines} PROPERTIES UNITY_GROUP routines)
 # It finds the current core without a call into the dynamic linker.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)
@@ -47,6 +50,7 @@ endforeach()
 
 opkiln_install_sdk(opkiln_kernel)
 include(header_names.cmake)
+include(high_level_names.cmake)
 opkiln_header_aliases(kernel_operator.h
   basic_api/kernel_basic_intf.h basic_api/kernel_operator_block_sync_intf.h
   utils/debug/asc_assert.h utils/debug/asc_dump.h utils/debug/asc_printf.h)

@@ -16,6 +16,7 @@ add_library(opkiln_tiling STATIC
   src/platform_infos.cpp
   src/securec.cpp
   src/shape.cpp
+  src/size_queries.cpp
   src/template_key.cpp
   src/tiling_data.cpp
   src/types.cpp)
@@ -33,3 +34,4 @@ foreach(name continuous_vector runtime_attrs shape storage_format storage_shape 
     tiling_parse_context)
   opkiln_header_aliases(exe_graph/runtime/${name}.h runtime/${name}.h)
 endforeach()
+include(high_level_names.cmake)

@@ -12,6 +12,7 @@
 #include "opkiln/ascendc/elementwise_forms.h"
 #include "opkiln/ascendc/fill.h"
 #include "opkiln/ascendc/group_sync.h"
+#include "opkiln/ascendc/high_level.h"
 #include "opkiln/ascendc/hints.h"
 #include "opkiln/ascendc/layout_copy.h"
 #include "opkiln/ascendc/limits.h"

@@ -23,7 +23,7 @@ INDEXED = ("int16_t", "half", "int32_t", "float")
 
 snippets = Snippets(
     "gather",
-    PRELUDE + "template <typename T> using Pattern = "
+    PRELUDE + "template <typename T> using GatherPattern = "
     "std::conditional_t<sizeof(T) == 1, uint8_t, std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>>;",
 )
 # p: the built-in pattern or -1, the count or -1, GatherMaskParams, and where in src to write, or -1.
@@ -40,7 +40,7 @@ GATHER_MASK = Typed(
     kept.SetValue(1, GetGatherMaskRemainCount());""",
     dst="T",
     src="T",
-    bits="Pattern<T>",
+    bits="GatherPattern<T>",
     kept="int64_t",
 )
 WRONG_PATTERN = Typed(

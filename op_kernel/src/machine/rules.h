@@ -27,6 +27,8 @@ inline constexpr Rule kOddOffset{"misaligned",
 inline constexpr Rule kOddCount{"misaligned", "round the count up to a whole pair"};
 inline constexpr Rule kOddPlane{"misaligned", "pad each plane to a multiple of 32 bytes"};
 inline constexpr Rule kPartRepeat{"misaligned", "round the count up to whole repeats, and ignore the surplus bits"};
+inline constexpr Rule kRaggedShape{"misaligned", "pad that axis, and give the call the padded length"};
+inline constexpr Rule kBroadcastShape{"out-of-range", "grow only an axis of length 1, and name that axis in the call"};
 inline constexpr Rule kRepeatedOffset{"overlap",
                                       "give each lane its own offset, or leave the others out with the mask"};
 inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
@@ -77,6 +79,7 @@ inline constexpr Rule kQueueOrder{
 inline constexpr Rule kQueuePath{"queue-misuse", "give EnQue and DeQue the same two positions"};
 inline constexpr Rule kQueueSetUp{"queue-misuse",
                                   "create one TPipe, and call InitBuffer before the first use and after each Reset"};
+inline constexpr Rule kTemporarySize{"capacity", "leave it the least that the call's size query gives on the host"};
 inline constexpr Rule kCapacity{"capacity", "use smaller tiles or fewer buffers"};
 
 inline constexpr Rule kDeadStore{"unused", "drop the earlier call, or check that the later one has the right tensor"};

@@ -1,4 +1,5 @@
 #pragma once
 
+#include "opkiln/high_level/tiling_functions.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"

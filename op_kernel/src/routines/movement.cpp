@@ -1,0 +1,267 @@
+#include "opkiln/routines/movement.h"
+
+#include "routines/routine.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace types;
+
+constexpr int kMaxRank = 9;
+constexpr uint64_t kFractalSide = 16;
+constexpr Support kPaddable = {kWords & ~BF16, kWords & ~BF16};
+
+// An axis of a result, and how far the source moves along it.
+struct Axis {
+    uint64_t length;
+    uint64_t step;
+};
+
+// Returns the end of what it wrote.
+Word* Collect(Word* to, const Word* from, const Axis* axis, const Axis* end) {
+    for (uint64_t i = 0; i < axis->length; ++i, from += axis->step) {
+        if (axis + 1 == end) {
+            *to++ = *from;
+        } else {
+            to = Collect(to, from, axis + 1, end);
+        }
+    }
+    return to;
+}
+
+template <typename Length>
+uint64_t Volume(const Routine& routine, const Length* shape, int64_t rank) {
+    uint64_t volume = 1;
+    for (int64_t axis = 0; axis < rank; ++axis)
+        volume = routine.RequireCount(
+            "element count",
+            static_cast<int64_t>(volume * routine.RequireCount("axis length", static_cast<int64_t>(shape[axis]))));
+    return volume;
+}
+
+Word Chosen(Word condition, Word ifSet, Word otherwise) {
+    const Word chosen = condition.bits != 0 ? ifSet : otherwise;
+    return {chosen.bits, condition.undefined != 0 ? ~uint64_t{0} : chosen.undefined};
+}
+
+// Philox 4x32, of Salmon and others, "Parallel random numbers: as easy as 1, 2, 3".
+std::array<uint32_t, 4> Philox(std::array<uint32_t, 4> words, uint32_t lowKey, uint32_t highKey, int rounds) {
+    for (; rounds > 0; --rounds, lowKey += 0x9E3779B9, highKey += 0xBB67AE85) {
+        const uint64_t first = uint64_t{0xD2511F53} * words[0], second = uint64_t{0xCD9E8D57} * words[2];
+        words = {static_cast<uint32_t>(second >> 32) ^ words[1] ^ lowKey, static_cast<uint32_t>(second),
+                 static_cast<uint32_t>(first >> 32) ^ words[3] ^ highKey, static_cast<uint32_t>(first)};
+    }
+    return words;
+}
+
+}  // namespace
+
+void Broadcast(const RoutineCall& call, TensorRef dst, TensorRef src, const uint32_t* dstShape,
+               const uint32_t* srcShape, int64_t rank, int growing) {
+    Routine routine(call);
+    RequireType(routine, src->dtype, {kInt8s | kFloats, kNumbers | kMovable | F64 | C64});
+    routine.RequireRange("rank", rank, 1, kMaxRank);
+    Axis axes[kMaxRank];
+    uint64_t step = 1;
+    for (int64_t axis = rank - 1; axis >= 0; step *= srcShape[axis--]) {
+        const bool grows = dstShape[axis] != srcShape[axis];
+        if (grows && (srcShape[axis] != 1 || (growing >= 0 && axis != growing))) {
+            routine.core.Fail(rules::kBroadcastShape, call.site, "%s cannot take axis %ld from %u to %u elements",
+                              call.name, axis, srcShape[axis], dstShape[axis]);
+        }
+        axes[axis] = {dstShape[axis], grows ? 0 : step};
+    }
+    const bool repeatsRow = rank == 2 && dstShape[0] != srcShape[0] && srcShape[1] != 1;
+    if (repeatsRow && routine.core.arch == 2201)
+        routine.RequireMultiple("row length", srcShape[1], PerBlock(src->dtype));
+    const auto x = routine.Load<Word>("src", src, Grid::Flat(Volume(routine, srcShape, rank)));
+    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(Volume(routine, dstShape, rank)));
+    Collect(y.lanes, x.lanes, axes, axes + rank);
+    routine.Finish(temporary::Broadcast(routine.core.arch, rank == 2 && dstShape[1] != srcShape[1], x.Count()));
+}
+
+void PadRows(const RoutineCall& call, TensorRef dst, TensorRef src, const PaddedRows& shape, uint32_t left,
+             uint32_t right, Scalar value) {
+    Routine routine(call);
+    RequireType(routine, src->dtype, kPaddable);
+    const uint64_t stride = temporary::RoundUp(shape.columns, PerBlock(src->dtype));
+    // Rows that fill whole blocks stay where they are, and the value replaces what follows their used part.
+    const bool inPlace = stride == shape.columns;
+    const uint64_t used = inPlace ? shape.used : shape.columns;
+    if (inPlace) routine.RequireRange("leftPad", left, 0, 0);
+    routine.RequireRange("padded row length", static_cast<int64_t>(left + used + right), 0,
+                         static_cast<int64_t>(stride));
+    const auto x = routine.Load<Word>("src", src, Grid::Whole(shape));
+    const auto y = routine.Result<Word>("dst", dst, {shape.rows, inPlace ? stride : left + used + right, stride},
+                                        Overlap::Lanewise);
+    for (uint64_t row = 0; row < shape.rows; ++row) {
+        std::fill_n(&y(row, 0), left, Word{value.bits});
+        std::copy_n(&x(row, 0), shape.columns, &y(row, left));
+        std::fill_n(&y(row, left + used), right, Word{value.bits});
+    }
+    routine.Finish(temporary::ByRepeats(x.Count()));
+}
+
+void TrimRows(const RoutineCall& call, TensorRef dst, TensorRef src, uint64_t rows, uint64_t columns, uint32_t right) {
+    Routine routine(call);
+    RequireType(routine, src->dtype, kPaddable);
+    routine.RequireRows({rows, columns, columns}, src->dtype);
+    routine.RequireRange("rightPad", right, 1, static_cast<int64_t>(PerBlock(src->dtype)) - 1);
+    const auto x = routine.Load<Word>("src", src, {rows, columns - right, columns});
+    std::copy_n(x.lanes, x.Count(), routine.Result<Word>("dst", dst, Grid::Flat(x.Count())).lanes);
+    routine.Finish(temporary::ByRepeats(rows * columns));
+}
+
+void Permute(const RoutineCall& call, TensorRef dst, TensorRef src, TransposeType type, const uint32_t (&shape)[4]) {
+    using Type = TransposeType;
+    constexpr int kRank = 5;
+    Routine routine(call);
+    const bool fractal = type >= Type::TRANSPOSE_NZ2ND_0213 && type <= Type::TRANSPOSE_NZ2NZ_012_WITHOUT_N;
+    const bool anyShape = type >= Type::TRANSPOSE_ND2ND_021 && type <= Type::TRANSPOSE_ND2ND_210;
+    if (!fractal && type != Type::TRANSPOSE_ND2ND_ONLY && !(anyShape && routine.core.arch == 3510)) {
+        routine.core.Fail(rules::kUnsupported, call.site,
+                          "%s with a tiling is not simulated on %s for transposeType %d", call.name,
+                          routine.core.machine->soc.family, static_cast<int>(type));
+    }
+    RequireType(routine, src->dtype, anyShape ? Support{kNone, kWords | kInt8s} : kPaddable);
+    for (int axis = type == Type::TRANSPOSE_NZ2NZ_0213 ? 1 : 2; !anyShape && axis < 4; ++axis)
+        routine.RequireMultiple("axis length", shape[axis], kFractalSide);
+
+    // A fractal source is [B, N, D / 16, S, 16], whether or not N and D are one axis to the caller.
+    using Five = std::array<uint64_t, kRank>;
+    const Five lengths = fractal ? Five{shape[0], shape[1], shape[3] / kFractalSide, shape[2], kFractalSide}
+                                 : Five{1, shape[0], shape[1], shape[2], shape[3]};
+    const Five order =
+        type == Type::TRANSPOSE_NZ2ND_0213 || type == Type::TRANSPOSE_NZ2ND_012_WITHOUT_N ? Five{0, 3, 1, 2, 4}
+        : type == Type::TRANSPOSE_NZ2NZ_0213                                              ? Five{0, 3, 2, 1, 4}
+        : type == Type::TRANSPOSE_NZ2ND_012_WITH_N || type == Type::TRANSPOSE_ND2ND_102   ? Five{0, 1, 3, 2, 4}
+        : type == Type::TRANSPOSE_ND2ND_210                                               ? Five{0, 1, 4, 3, 2}
+        : fractal                                                                         ? Five{0, 1, 2, 3, 4}
+                                                                                          : Five{0, 1, 2, 4, 3};
+    Axis axes[kRank];
+    for (size_t axis = 0; axis < kRank; ++axis) {
+        const uint64_t from = order[axis];
+        axes[axis] = {lengths[from],
+                      Volume(routine, lengths.data() + from + 1, kRank - 1 - static_cast<int64_t>(from))};
+    }
+    const auto x = routine.Load<Word>("src", src, Grid::Flat(Volume(routine, lengths.data(), kRank)));
+    Collect(routine.Result<Word>("dst", dst, Grid::Flat(x.Count())).lanes, x.lanes, axes, axes + kRank);
+    routine.Finish(temporary::Exactly(0));
+}
+
+void ChangeFormat(const RoutineCall& call, TensorRef dst, TensorRef src, AscendC::TransDataConfig formats,
+                  const int64_t (&shape)[5]) {
+    using AscendC::DataFormat;
+    Routine routine(call);
+    RequireType(routine, src->dtype, {kWords & ~kInt32s & ~F32, kWords & ~kInt32s & ~F32});
+    const bool packs = formats.srcFormat == DataFormat::NCDHW;
+    const DataFormat other = packs ? formats.dstFormat : formats.srcFormat;
+    if ((!packs && formats.dstFormat != DataFormat::NCDHW) ||
+        (other != DataFormat::NDC1HWC0 && other != DataFormat::FRACTAL_Z_3D))
+        routine.core.Fail(rules::kUnsupported, call.site,
+                          "TransData only converts NCDHW to and from NDC1HWC0 and FRACTAL_Z_3D");
+    const uint64_t planes = Volume(routine, shape, 3), plane = Volume(routine, shape + 3, 2);
+    const auto channels = static_cast<uint64_t>(shape[1]), depth = static_cast<uint64_t>(shape[2]);
+    const uint64_t strips = temporary::RoundUp(channels, kFractalSide) / kFractalSide,
+                   perSample = depth * strips * plane;
+    const uint64_t samples =
+        temporary::RoundUp(static_cast<uint64_t>(shape[0]), other == DataFormat::FRACTAL_Z_3D ? kFractalSide : 1);
+    const Grid plain = {planes, plane, temporary::RoundUp(plane, kFractalSide)},
+               packed = Grid::Flat(samples * perSample * kFractalSide);
+    const auto x = routine.Load<Word>("src", src, packs ? plain : packed);
+    const auto y = routine.Result<Word>("dst", dst, packs ? packed : plain);
+    for (uint64_t i = 0; i < planes * plane; ++i) {
+        const uint64_t d = i / plane % depth, c = i / plane / depth % channels, n = i / plane / depth / channels;
+        const uint64_t within = (d * strips + c / kFractalSide) * plane + i % plane;
+        const uint64_t place =
+            (other == DataFormat::NDC1HWC0 ? n * perSample + within : within * samples + n) * kFractalSide +
+            c % kFractalSide;
+        y[packs ? place : i] = x[packs ? i : place];
+    }
+    routine.Finish(temporary::ByRepeats(planes * plane));
+}
+
+void DropOut(const RoutineCall& call, TensorRef dst, TensorRef src, TensorRef mask, const MaskedRows& shape, float keep,
+             uint32_t mode) {
+    Routine routine(call);
+    const DType dtype = src->dtype;
+    RequireType(routine, dtype, {kFloats, kFloats | BF16});
+    routine.RequireRange("dropOutMode", mode, 0, 4);
+    const bool bits = mode == 0 ? shape.maskColumns < shape.columns : mode >= 3, gapless = mode == 2 || mode == 3;
+    const uint64_t perByte = bits ? 8 : 1, count = uint64_t{shape.rows} * shape.columns;
+    const uint64_t run = gapless ? count : shape.columns, runBytes = (run + perByte - 1) / perByte;
+    if (!gapless) routine.RequireRange("maskLastAxis", shape.maskColumns, static_cast<int64_t>(runBytes), UINT32_MAX);
+    const auto x = routine.Load<Real>("src", src, Grid::Flat(count));
+    const auto kept = routine.Load<Word>(
+        "mask", mask, gapless ? Grid::Flat(runBytes) : Grid{shape.rows, runBytes, shape.maskColumns});
+    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(count), Overlap::Lanewise);
+    const Real factor = Rounded(dtype, 1 / keep);
+    for (uint64_t i = 0; i < count; ++i) {
+        const Word byte = kept(i / run, i % run / perByte);
+        const uint64_t own = bits ? 1u << i % run % 8 : 0xFF;
+        y[i] = Chosen({byte.bits & own, byte.undefined & own}, WordOf(dtype, x[i] * factor), {});
+    }
+    routine.Finish(temporary::ByRepeats(count));
+}
+
+void SelectByMask(const RoutineCall& call, TensorRef dst, const Argument& ifZero, const Argument& otherwise,
+                  TensorRef mask, const MaskedRows& shape) {
+    constexpr uint32_t kMasks = Bool | kInt8s | kInt16s | kInt32s;
+    Routine routine(call);
+    RequireType(routine, dst->dtype, {kFloats, kFloats});
+    RequireType(routine, mask->dtype, {kMasks, kMasks});
+    routine.RequireMultiple("srcLastAxis", shape.columns, PerBlock(dst->dtype));
+    routine.RequireMultiple("maskLastAxis", shape.maskColumns, std::max<uint64_t>(PerBlock(mask->dtype), 16));
+    routine.RequireRange("maskLastAxis", shape.maskColumns, shape.columns, UINT32_MAX);
+    const Grid grid = {shape.rows, shape.columns, shape.columns},
+               maskGrid = {shape.rows, shape.columns, shape.maskColumns};
+    const auto a = routine.Load<Word>("src0", ifZero, grid), b = routine.Load<Word>("src1", otherwise, grid);
+    const auto choices = routine.Load<Word>("mask", mask, maskGrid);
+    if (shape.maskColumns != shape.columns) routine.Consume("mask", mask, maskGrid);
+    const auto y = routine.Result<Word>("dst", dst, grid, Overlap::Lanewise);
+    for (uint64_t i = 0; i < y.Count(); ++i)
+        y[i] = Chosen(choices[i], b[otherwise.single ? 0 : i], a[ifZero.single ? 0 : i]);
+    routine.Finish(temporary::ByRepeats(y.Count()));
+}
+
+void FillProgression(const RoutineCall& call, TensorRef dst, Scalar first, Scalar step, int64_t count) {
+    Routine routine(call);
+    const DType dtype = dst->dtype;
+    RequireType(routine, dtype, {I16 | I32 | kFloats, I16 | I32 | I64 | kFloats});
+    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(routine.RequireCount("count", count)));
+    const Real start = ValueOf(dtype, {first.bits}), rise = ValueOf(dtype, {step.bits});
+    for (uint64_t i = 0; i < y.Count(); ++i)
+        y[i] = IsFloat(dtype) ? WordOf(dtype, start + rise * static_cast<double>(i)) : Word{first.bits + step.bits * i};
+    routine.Finish(temporary::Exactly(0));
+}
+
+void FillRandom(Site site, TensorRef dst, int rounds, const uint32_t* key, const uint32_t* counter,
+                const PaddedRows& shape, bool strided) {
+    constexpr uint64_t kPerStep = 4;
+    Routine routine({"PhiloxRandom", {}, site});
+    RequireType(routine, dst->dtype, {kNone, kInt32s | F32});
+    if (rounds != 7 && rounds != 10)
+        routine.core.Fail(rules::kUnsupported, site, "PhiloxRandom takes 7 or 10 rounds, not %d", rounds);
+    if (strided) {
+        routine.RequireMultiple("column", shape.used, kPerStep);
+        routine.RequireMultiple("stride", shape.columns, kPerStep);
+        routine.RequireRange("column", static_cast<int64_t>(shape.used), 1, static_cast<int64_t>(shape.columns));
+    } else {
+        routine.RequireRange("count", static_cast<int64_t>(shape.used), 0, UINT16_MAX);
+    }
+    const auto y = routine.Result<Word>("dst", dst, {shape.rows, shape.used, shape.used});
+    std::array<uint32_t, kPerStep> words{};
+    for (uint64_t i = 0; i < y.Count(); ++i) {
+        if (i % kPerStep == 0) {
+            uint64_t carry = (i / shape.used * shape.columns + i % shape.used) / kPerStep;
+            for (size_t at = 0; at < kPerStep; ++at, carry >>= 32)
+                words[at] = static_cast<uint32_t>(carry += counter[at]);
+            words = Philox(words, key[0], key[1], rounds);
+        }
+        const uint32_t word = words[i % kPerStep];
+        y[i] = dst->dtype == DType::F32 ? WordOf(DType::F32, (word & 0x7FFFFF) * 0x1p-23) : Word{word};
+    }
+    routine.Finish(temporary::Exactly(0));
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,156 @@
+#include "opkiln/routines/ordering.h"
+
+#include "instructions/lanes.h"
+#include "routines/routine.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace types;
+
+constexpr uint64_t kRecordsPerRepeat = 32;
+constexpr uint64_t kEveryBit = ~uint64_t{0};
+
+// The order of some values. One that is undefined leaves all of it in doubt.
+class Ranking {
+public:
+    Ranking(Routine& routine, DType dtype, uint64_t count) : dtype_(dtype), places_(routine.Spare<Place>(1, count)) {}
+
+    void Sort(const Word* values, bool descending, bool nanFirst = false) {
+        doubt_ = 0;
+        for (uint64_t i = 0; i < places_.Count(); ++i) {
+            const uint64_t rank = RankOf(dtype_, values[i].bits);
+            const bool leads = nanFirst && std::isnan(ValueOf(dtype_, values[i]).value);
+            places_[i] = {leads ? 0 : descending ? ~rank : rank, i};
+            if (values[i].undefined != 0) doubt_ = kEveryBit;
+        }
+        std::sort(places_.lanes, places_.lanes + places_.Count());
+    }
+
+    // The lane of `companions` that goes to a place; without them, where that place's value came from.
+    Word At(uint64_t place, const Word* companions) const {
+        const uint64_t from = places_[place].second;
+        return companions == nullptr ? Word{from, doubt_}
+                                     : Word{companions[from].bits, companions[from].undefined | doubt_};
+    }
+
+private:
+    using Place = std::pair<uint64_t, uint64_t>;
+
+    const DType dtype_;
+    const Matrix<Place> places_;
+    uint64_t doubt_ = 0;
+};
+
+// A tensor of records, as pairs of words.
+struct Records {
+    explicit Records(TensorRef tensor) : words(*tensor.ref) { words.dtype = DType::U32; }
+    const LocalRef& OpkilnRef() const { return words; }
+
+    LocalRef words;
+};
+
+uint64_t RecordCount(const Routine& routine, DType dtype, int64_t repeats) {
+    RequireType(routine, dtype, {kFloats, kFloats});
+    routine.RequireRange("repeat count", repeats, 0, kMaxRepeats);
+    return static_cast<uint64_t>(repeats) * kRecordsPerRepeat;
+}
+
+}  // namespace
+
+void SortRecords(const RoutineCall& call, TensorRef dst, TensorRef scores, TensorRef indices, int64_t repeats) {
+    Routine routine(call);
+    const uint64_t count = RecordCount(routine, scores->dtype, repeats);
+    const auto score = routine.Load<Word>("concat", scores, Grid::Flat(count)),
+               index = routine.Load<Word>("index", indices, Grid::Flat(count));
+    const Records records(dst);
+    const auto sorted = routine.Result<Word>("dst", records, {count, 2, 2});
+    Ranking ranking(routine, scores->dtype, count);
+    ranking.Sort(score.lanes, true);
+    for (uint64_t i = 0; i < count; ++i) {
+        sorted(i, 0) = ranking.At(i, score.lanes);
+        sorted(i, 1) = ranking.At(i, index.lanes);
+    }
+    routine.Finish(temporary::Records(count));
+}
+
+void SplitRecords(Site site, TensorRef scores, TensorRef indices, TensorRef from, int64_t repeats) {
+    Routine routine({"Extract", {}, site});
+    const uint64_t count = RecordCount(routine, scores->dtype, repeats);
+    const Records records(from);
+    const auto sorted = routine.Load<Word>("sorted", TensorRef(records), {count, 2, 2});
+    const auto score = routine.Result<Word>("dstValue", scores, Grid::Flat(count)),
+               index = routine.Result<Word>("dstIndex", indices, Grid::Flat(count));
+    for (uint64_t i = 0; i < count; ++i) {
+        score[i] = sorted(i, 0);
+        index[i] = sorted(i, 1);
+    }
+    routine.Finish(temporary::Exactly(0));
+}
+
+void SortValues(const RoutineCall& call, const Ordering& operands, int64_t count, const AscendC::SortConfig& config) {
+    Routine routine(call);
+    const DType dtype = operands.src->dtype;
+    const bool merges = config.type == AscendC::SortType::MERGE_SORT;
+    RequireType(routine, dtype, {kNone, merges ? kFloats : kNumbers});
+    if (operands.dstIndex) RequireType(routine, operands.dstIndex->dtype, {kNone, merges ? U32 : kInt32s | kInt64s});
+    const Grid grid = Grid::Flat(routine.RequireCount("count", count));
+    if (merges) routine.RequireMultiple("count", grid.columns, kRecordsPerRepeat);
+    const auto x = routine.Load<Word>("src", operands.src, grid),
+               given = routine.Load<Word>("srcIndex", operands.srcIndex, grid);
+    routine.Consume("src", operands.src, grid);
+    routine.Consume("srcIndex", operands.srcIndex, grid);
+    const auto y = routine.Result<Word>("dst", operands.dst, grid),
+               index = routine.Result<Word>("dstIndex", operands.dstIndex, grid);
+    Ranking ranking(routine, dtype, grid.columns);
+    ranking.Sort(x.lanes, config.isDescend);
+    for (uint64_t i = 0; i < grid.columns; ++i) {
+        y[i] = ranking.At(i, x.lanes);
+        if (index) index[i] = ranking.At(i, given.lanes);
+    }
+    routine.Finish(temporary::Sort(config.type, grid.columns, BytesOf(dtype),
+                                   index ? BytesOf(operands.dstIndex->dtype) : 0, static_cast<bool>(given),
+                                   call.reusesSource));
+}
+
+void SelectLeaders(const RoutineCall& call, const Ordering& operands, const Leaders& leaders) {
+    constexpr int64_t kMaxMerged = 4096;
+    Routine routine(call);
+    const DType dtype = operands.src->dtype;
+    const bool small = leaders.mode == AscendC::TopKMode::TOPK_NSMALL,
+               merges = leaders.algorithm == AscendC::TopKAlgo::MERGE_SORT;
+    RequireType(routine, dtype, {merges ? kFloats : kNone, merges ? kFloats : kNumbers});
+    const uint64_t rows = routine.RequireCount("outter", leaders.rows, 1),
+                   columns = routine.RequireCount("inner", leaders.columns, 1);
+    routine.RequireMultiple("inner", columns, kRecordsPerRepeat);
+    if (small || merges)
+        routine.RequireRange("inner", leaders.columns, kRecordsPerRepeat, small ? kRecordsPerRepeat : kMaxMerged);
+    if (small && leaders.finished)
+        routine.core.Fail(rules::kUnsupported, call.site, "TopK takes isHasfinish only with TOPK_NORMAL");
+    routine.RequireRange("n", leaders.used, 1, leaders.columns);
+    routine.RequireRange("k", leaders.k, 1, leaders.used);
+    const auto used = static_cast<uint64_t>(leaders.used), k = static_cast<uint64_t>(leaders.k);
+
+    const auto x = routine.Load<Word>("src", operands.src, {rows, used, columns});
+    const auto given = routine.Load<Word>("srcIndex", operands.srcIndex, {small ? rows : 1, used, columns});
+    const auto finished = routine.Load<Word>("finish", leaders.finished, Grid::Flat(rows));
+    if (routine.core.arch == 3510 && dtype == DType::F32) routine.Consume("src", operands.src, {rows, used, columns});
+    const auto result = [&](const char* role, TensorRef dst) {
+        return routine.Result<Word>(role, dst, {rows, k, small ? k : temporary::RoundUp(k, PerBlock(dst->dtype))});
+    };
+    const auto y = result("dstValue", operands.dst), index = result("dstIndex", operands.dstIndex);
+    Ranking ranking(routine, dtype, used);
+    for (uint64_t row = 0; row < rows; ++row) {
+        ranking.Sort(&x(row, 0), leaders.largest, true);
+        for (uint64_t i = 0; i < k; ++i) {
+            y(row, i) = ranking.At(i, &x(row, 0));
+            index(row, i) = finished && finished[row].bits != 0
+                                ? Word{used}
+                                : ranking.At(i, given ? &given(small ? row : 0, 0) : nullptr);
+            if (finished && finished[row].undefined != 0) index(row, i).undefined = kEveryBit;
+        }
+    }
+    routine.Finish(temporary::TopK(leaders.mode, rows, columns));
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,56 @@
+// The options of high-level calls that both a kernel and its size queries take.
+#pragma once
+
+#include "opkiln/data_format.h"
+
+namespace AscendC {
+
+enum class SinAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
+struct SinConfig {
+    SinAlgo algo = SinAlgo::POLYNOMIAL_APPROXIMATION;
+};
+
+enum class CosAlgo { POLYNOMIAL_APPROXIMATION, RADIAN_REDUCTION };
+struct CosConfig {
+    CosAlgo algo = CosAlgo::POLYNOMIAL_APPROXIMATION;
+};
+
+// R is the axis that is reduced, and A the one that stays.
+enum class ReducePattern : uint32_t { AR, RA };
+
+enum class SortType { RADIX_SORT, MERGE_SORT };
+struct SortConfig {
+    SortType type = SortType::RADIX_SORT;
+    bool isDescend = false;
+    // Only the size query reads these two.
+    bool hasSrcIndex = false;
+    bool hasDstIndex = false;
+};
+
+enum class TopKMode { TOPK_NORMAL, TOPK_NSMALL };
+enum class TopKAlgo { RADIX_SELECT, MERGE_SORT };
+enum class TopKOrder { UNSET, LARGEST, SMALLEST };
+struct TopKConfig {
+    TopKAlgo algo = TopKAlgo::MERGE_SORT;
+    TopKOrder order = TopKOrder::UNSET;
+    bool sorted = true;
+};
+
+struct TransDataConfig {
+    DataFormat srcFormat;
+    DataFormat dstFormat;
+};
+
+}  // namespace AscendC
+
+namespace opkiln {
+
+#define OPKILN_AXIS_REDUCTIONS(X) X(Sum) X(Mean) X(Prod) X(Max) X(Min) X(Any) X(All)
+
+enum class AxisReduction {
+#define OPKILN_ROW(name) name,
+    OPKILN_AXIS_REDUCTIONS(OPKILN_ROW)
+#undef OPKILN_ROW
+};
+
+}  // namespace opkiln
