@@ -23,6 +23,10 @@ set_source_files_properties(
   PROPERTIES UNITY_GROUP rare_calls)
 file(GLOB routines src/routines/*.cpp)
 set_source_files_properties(${routines} PROPERTIES UNITY_GROUP routines)
+# These share all their headers, so they are compiled as one.
+set_source_files_properties(
+  src/instructions/fixpipe.cpp src/instructions/fractal_copy.cpp src/instructions/fractals.cpp src/instructions/load_data.cpp
+  src/instructions/load_image.cpp src/instructions/matrix.cpp src/instructions/mmad.cpp PROPERTIES UNITY_GROUP cube)
 # It finds the current core without a call into the dynamic linker.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)

@@ -172,7 +172,7 @@ py::dict FailureDetails(const Failure& failure) {
     for (const runtime::Finding& f : launch->findings) {  // in the order of opkiln.Finding's fields
         findings.append(py::make_tuple(Text(f.file), f.line, Text(f.kind), Text(f.message), Text(f.cure), Text(f.pipe),
                                        Text(f.buffer), f.firstByte, f.endByte, f.core, f.count, Text(f.related),
-                                       Text(f.relatedFile), f.relatedLine));
+                                       Text(f.relatedFile), f.relatedLine, f.onCubeCore));
     }
     return py::dict("findings"_a = findings, "output"_a = Text(launch->output));
 }
@@ -183,7 +183,7 @@ py::str DescribeFinding(const py::tuple& f) {
     const auto number = [&](size_t field) { return f[field].cast<int64_t>(); };
     return Text(runtime::Describe({text(0), uint32_t(number(1)), text(2), text(3), text(4), text(5), text(6), number(7),
                                    number(8), int32_t(number(9)), uint32_t(number(10)), text(11), text(12),
-                                   uint32_t(number(13))}));
+                                   uint32_t(number(13)), number(14) != 0}));
 }
 
 py::str Diagnostic(const std::string& file, uint32_t line, const std::string& text) {

@@ -53,7 +53,7 @@ std::string Describe(const Finding& finding) {
     std::string text = Diagnostic(finding.file, finding.line, "error: " + finding.kind + ": " + finding.message);
     const char* separator = "\n  ";
     const auto add = [&](const std::string& fact) { text += std::exchange(separator, ", ") + fact; };
-    if (finding.core >= 0) add("core " + std::to_string(finding.core));
+    if (finding.core >= 0) add((finding.onCubeCore ? "cube core " : "core ") + std::to_string(finding.core));
     if (!finding.pipe.empty()) add("pipe " + finding.pipe);
     if (!finding.buffer.empty()) {
         add("bytes [" + std::to_string(finding.firstByte) + ", " + std::to_string(finding.endByte) + ") of " +
@@ -69,9 +69,21 @@ std::string Describe(const Finding& finding) {
 
 Finding CopyOf(const OpkilnFinding& f) {
     const auto text = [](const char* value) { return std::string(value != nullptr ? value : ""); };
-    return {text(f.file), f.line,          text(f.kind),         text(f.message), text(f.cure),
-            text(f.pipe), text(f.buffer),  f.first_byte,         f.end_byte,      f.core,
-            f.count,      text(f.related), text(f.related_file), f.related_line};
+    return {text(f.file),
+            f.line,
+            text(f.kind),
+            text(f.message),
+            text(f.cure),
+            text(f.pipe),
+            text(f.buffer),
+            f.first_byte,
+            f.end_byte,
+            f.core,
+            f.count,
+            text(f.related),
+            text(f.related_file),
+            f.related_line,
+            f.size > offsetof(OpkilnFinding, on_cube_core) && f.on_cube_core != 0};
 }
 
 OpkilnFinding ViewOf(const Finding& f) {
@@ -89,7 +101,8 @@ OpkilnFinding ViewOf(const Finding& f) {
             f.count,
             f.related.c_str(),
             f.relatedFile.c_str(),
-            f.relatedLine};
+            f.relatedLine,
+            f.onCubeCore};
 }
 
 bool IsDebugging() {

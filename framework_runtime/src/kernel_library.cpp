@@ -50,6 +50,11 @@ std::vector<std::string> KernelLibrary::EntryNames() const {
     return {kernels_->entry_names, kernels_->entry_names + kernels_->entry_count};
 }
 
+OpkilnBlockCores KernelLibrary::BlockCores(uint32_t entry, uint64_t tilingKey) const {
+    const bool tells = kernels_->size > offsetof(OpkilnKernels, block_cores) && kernels_->block_cores != nullptr;
+    return tells && entry < kernels_->entry_count ? kernels_->block_cores(entry, tilingKey) : OpkilnBlockCores{0, 1};
+}
+
 std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) const {
     if (launch.entry >= kernels_->entry_count) {
         throw Failure(Failure::Kind::kPackage, "the kernel library has " + std::to_string(kernels_->entry_count) +

@@ -7,6 +7,8 @@
 #include "opkiln/ascendc/compound.h"
 #include "opkiln/ascendc/control.h"
 #include "opkiln/ascendc/copy.h"
+#include "opkiln/ascendc/cube.h"
+#include "opkiln/ascendc/cube_loads.h"
 #include "opkiln/ascendc/custom_pool.h"
 #include "opkiln/ascendc/debug.h"
 #include "opkiln/ascendc/elementwise_forms.h"

@@ -61,6 +61,7 @@ def test_launches_are_rewritten_and_nothing_else(parts):
         ("k<<<\n#if A > 1\n1\n#endif\n>>>();", " OPKILN_LAUNCH(k)(\n#if A > 1\n1\n#endif\n)();"),
         ("__cube__ void k(T a = {}) {}", "__cube__ void k(T a = {}) { OPKILN_KERNEL_CORES(1, 0)}"),
         ("__mix__(1,\n2) void k() {}", "__mix__(1,\n2) void k() { OPKILN_KERNEL_CORES( 1 , 2 )}"),
+        ("__vector__ void k() {}", "__vector__ void k() { OPKILN_KERNEL_CORES(0, 1)}"),
         ("__cube__ void k(); void f() {}", "__cube__ void k(); void f() {}"),
     ],
 )
@@ -79,6 +80,7 @@ PIECES = [
     'R"(',
     "__mix__",
     "__cube__",
+    "__vector__",
     "define",
     "\0",
 ]

@@ -51,8 +51,8 @@ OpkilnStatus Record(const OpkilnLaunch* launch) {
 }
 
 const char* const kNames[] = {"first", "second", "third", "fourth"};
-const OpkilnKernels kKernels = {sizeof(OpkilnKernels),  RECORDER_ABI_VERSION, 3510, 4, kNames, Record,
-                                [](int, const void*) {}};
+const OpkilnKernels kKernels = {
+    sizeof(OpkilnKernels), RECORDER_ABI_VERSION, 3510, 4, kNames, Record, [](int, const void*) {}, nullptr};
 
 }  // namespace
 

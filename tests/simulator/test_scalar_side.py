@@ -220,8 +220,8 @@ STOPS = {
     r'ascendc_assert(false, "got %d\n", 4);': "trap: assertion `false` failed: got 4",
     'ASCENDC_ASSERT(false, { KERNEL_LOG(KERNEL_ERROR, "size %d", 3); });': "trap: size 3",
     "DumpTensor(x, 0, 7681);": "out-of-range: DumpTensor's dumpSize is 7681; it must be 0 to 7680",
-    "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);": (
-        "unsupported: this kernel type needs cube cores, which are not simulated"
+    "KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AICORE);": (
+        "unsupported: this kernel type is for SoCs whose cores are not split"
     ),
 }
 printing = kernels.kernel(

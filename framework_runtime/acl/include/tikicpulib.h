@@ -8,14 +8,14 @@ enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE };
 namespace opkiln::sim {
 
 inline uint64_t debugTilingKey = 0;
-inline KernelMode debugKernelMode = KernelMode::AIV_MODE;
+inline const KernelType* debugKernelType = nullptr;
 
-// Only vector cores are simulated, so a launch in any other mode fails.
+// The mode counts for a kernel that states no type itself.
 template <typename Kernel, typename Pointer>
 auto DebugLauncher(const Configurer<Kernel, Pointer>& configurer, uint32_t blocks) {
-    const auto kernel = [call = configurer.kernel, mode = debugKernelMode, site = configurer.site](
+    const auto kernel = [call = configurer.kernel, type = debugKernelType, site = configurer.site](
                             const auto&... arguments) -> decltype(configurer.kernel(arguments...)) {
-        RequireVectorKernel(mode == KernelMode::AIV_MODE ? KERNEL_TYPE_AIV_ONLY : KERNEL_TYPE_AIC_ONLY, site);
+        if (type != nullptr) StateKernelType(*type, TypeSource::Launcher, site);
         call(arguments...);
     };
     auto launcher = Configurer<decltype(kernel), Pointer>{kernel, configurer.site}(blocks);
@@ -32,7 +32,11 @@ using ::KernelMode;
 
 inline void* GmAlloc(size_t bytes, OPKILN_SITE) { return opkiln_acl_allocate_shared(bytes, site.file, site.line); }
 inline void GmFree(void* data, OPKILN_SITE) { opkiln_acl_free_shared(data, site.file, site.line); }
-inline void SetKernelMode(KernelMode mode) { opkiln::sim::debugKernelMode = mode; }
+
+inline void SetKernelMode(KernelMode mode) {
+    static constexpr opkiln::sim::KernelType kTypes[] = {{1, 2}, {1, 0}, {0, 1}};
+    opkiln::sim::debugKernelType = &kTypes[static_cast<int>(mode)];
+}
 
 }  // namespace AscendC
 

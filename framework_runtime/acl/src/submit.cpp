@@ -4,6 +4,7 @@
 // The program's generated source defines these.
 extern "C" const OpkilnSoc opkiln_program_soc;
 extern "C" const bool opkiln_auto_sync;
+extern "C" const OpkilnBlockCores opkiln_block_cores;
 
 namespace opkiln::sim {
 namespace {
@@ -12,7 +13,8 @@ const BoundKernel& KernelOf(void* const* arguments) { return *static_cast<const 
 
 OpkilnStatus LaunchBound(const OpkilnLaunch* launch) {
     const auto run = [](void* const* arguments) { KernelOf(arguments).Run(); };
-    return Launch({run, 1, opkiln_auto_sync, KernelOf(launch->arguments).site}, *launch);
+    const KernelType type{opkiln_block_cores.cube, opkiln_block_cores.vector};
+    return Launch({run, 1, opkiln_auto_sync, KernelOf(launch->arguments).site, type, nullptr}, *launch);
 }
 
 }  // namespace
@@ -20,7 +22,7 @@ OpkilnStatus LaunchBound(const OpkilnLaunch* launch) {
 void Submit(BoundKernel* kernel, OpkilnProgramLaunch launch, std::initializer_list<OpkilnArgument> arguments) {
     static const char* const name = "launch";
     static const OpkilnKernels table = {
-        sizeof(OpkilnKernels), OPKILN_ABI_VERSION, opkiln_program_soc.arch, 1, &name, LaunchBound, Abandon};
+        sizeof(OpkilnKernels), OPKILN_ABI_VERSION, opkiln_program_soc.arch, 1, &name, LaunchBound, Abandon, nullptr};
     kernel->site = Site::Here(launch.file, launch.line);
     launch.kernels = &table;
     launch.call = kernel;

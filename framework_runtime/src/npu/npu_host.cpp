@@ -146,7 +146,8 @@ NpuHost::~NpuHost() {
     if (!device_->hung) acl.aclrtDestroyContext(device_->context);
 }
 
-Placement NpuHost::Place(const Operator& op, const Plan& plan) const { return PlaceOnVectorCores(op, plan); }
+// aclnn does not tell the kernel's type, so each block counts as a vector core.
+Placement NpuHost::Place(const Operator& op, const Plan& plan) const { return PlaceBlocks(op, plan, {0, 1}); }
 
 std::string NpuHost::Launch(const PreparedCall& call) const {
     const AclFunctions& acl = *device_->acl;

@@ -5,11 +5,20 @@
 #include <utility>
 
 #include "opkiln/abi/kernel.h"
-#include "opkiln/engine/site.h"
+#include "opkiln/engine/kernel_type.h"
 
 #ifndef OPKILN_AUTO_SYNC
 #define OPKILN_AUTO_SYNC 1
 #endif
+
+// The type that a launch starts with, until the kernel states one.
+#ifndef OPKILN_CUBE_CORES
+#define OPKILN_CUBE_CORES 0
+#define OPKILN_VECTOR_CORES 1
+#endif
+
+// The entry that cube cores run instead, if the kernel is compiled once for each kind of core.
+#define OPKILN_CUBE_BUILD(symbol) nullptr
 
 namespace opkiln::sim {
 
@@ -18,9 +27,13 @@ struct KernelEntry {
     uint32_t argumentCount;
     bool autoSync;  // whether the device compiler would insert its synchronisation
     Site site;      // blamed for what no call of the kernel's can be
+    KernelType type;
+    const KernelEntry* cubeBuild;
 };
 
 OpkilnStatus Launch(const KernelEntry& entry, const OpkilnLaunch& launch);
+// What the kernel has stated for this key in earlier launches, and otherwise the entry's.
+KernelType KnownType(const KernelEntry& entry, uint64_t tilingKey);
 void Abandon(int signal, const void* address);
 
 template <auto kKernel>
@@ -53,7 +66,11 @@ const OpkilnKernels* KernelTable(uint32_t arch, std::index_sequence<kIndices...>
         sizeof...(kIndices),
         names,
         [](const OpkilnLaunch* launch) { return Launch(*kEntries[launch->entry].entry, *launch); },
-        Abandon};
+        Abandon,
+        [](uint32_t entry, uint64_t tilingKey) {
+            const KernelType type = KnownType(*kEntries[entry].entry, tilingKey);
+            return OpkilnBlockCores{type.cube, type.vector};
+        }};
     return &table;
 }
 
@@ -64,7 +81,10 @@ const OpkilnKernels* KernelTable(uint32_t arch, std::index_sequence<kIndices...>
 #define OPKILN_KERNEL_ENTRY(symbol, ...)                                                                             \
     extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::KernelCaller<&__VA_ARGS__>::Run,            \
                                                           ::opkiln::sim::KernelCaller<&__VA_ARGS__>::kArgumentCount, \
-                                                          OPKILN_AUTO_SYNC != 0, ::opkiln::sim::Site::Here()};
+                                                          OPKILN_AUTO_SYNC != 0,                                     \
+                                                          ::opkiln::sim::Site::Here(),                               \
+                                                          {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES},                  \
+                                                          OPKILN_CUBE_BUILD(symbol)};
 
 #define OPKILN_KERNEL_LIBRARY(...)                                                                           \
     static constexpr ::opkiln::sim::NamedEntry kOpkilnEntries[] = {__VA_ARGS__};                             \

@@ -15,6 +15,12 @@ using Groups = std::initializer_list<Arguments>;
 constexpr size_t kMostArguments = 64;  // each takes a bit of the key
 constexpr size_t kMostRows = 1024;
 constexpr const char* kKernelType = "kernel type";
+constexpr uint64_t kNoKernelType = ~uint64_t{0};
+
+// The two lists have one order, and the template's skips two numbers.
+constexpr KernelMetaType KernelTypeOf(uint64_t type) {
+    return static_cast<KernelMetaType>(type < ASCENDC_TPL_MIX_AIV_1_0 ? type : type - 2);
+}
 
 // The macros may stand in any namespace. A friend's definition carries what they declare out of it.
 #pragma GCC diagnostic push
@@ -35,7 +41,7 @@ struct Fill {
 // One value for each template argument.
 struct Row {
     uint64_t values[kMostArguments] = {};
-    uint64_t kernelType = ASCENDC_TPL_AIV_ONLY;
+    uint64_t kernelType = kNoKernelType;
 };
 
 constexpr const TemplateArgument* Find(Arguments among, std::string_view name) {
@@ -130,8 +136,8 @@ struct Table {
         for (size_t index = 0; index != kCount; ++index) {
             const Row& row = kAll.rows[index];
             if (!TilingKeyIs(Key(row.values[kPlaces]...), Selected::Where())) continue;
-            const bool vector = row.kernelType == ASCENDC_TPL_AIV_ONLY || row.kernelType == ASCENDC_TPL_MIX_AIV_1_0;
-            RequireVectorKernel(vector ? KERNEL_TYPE_AIV_ONLY : KERNEL_TYPE_AIC_ONLY, Selected::Where());
+            if (row.kernelType != kNoKernelType)
+                StateKernelType(KernelTypeOf(row.kernelType), TypeSource::Key, Selected::Where());
             return kRun[index](arguments);
         }
         TilingKeyIs(~TilingKey(), Selected::Where());  // a key that matches nothing is reported, even with no rows
@@ -182,6 +188,10 @@ struct TypeOf;
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL ASCENDC_TPL_DTYPE_SEL
 
 // `Kernel` is a generated struct, and `count` how many arguments the kernel takes.
-#define OPKILN_KEYED_ENTRY(symbol, Kernel, count)                                                         \
-    extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::keys::Table<Kernel>::Run, count, \
-                                                          OPKILN_AUTO_SYNC != 0, ::opkiln::sim::Site::Here()};
+#define OPKILN_KEYED_ENTRY(symbol, Kernel, count)                                                   \
+    extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::keys::Table<Kernel>::Run,  \
+                                                          count,                                    \
+                                                          OPKILN_AUTO_SYNC != 0,                    \
+                                                          ::opkiln::sim::Site::Here(),              \
+                                                          {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES}, \
+                                                          OPKILN_CUBE_BUILD(symbol)};

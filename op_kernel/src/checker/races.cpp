@@ -117,23 +117,25 @@ __attribute__((cold)) void ReportUnheld(const Instruction& instruction, const Op
 
 std::string Describe(const Access& access, const Core& from) {
     static constexpr const char* kVerbs[] = {"reads", "writes", "updates atomically"};
-    const std::string core = access.epoch.core != from.block ? Format(" of core %u", access.epoch.core) : "";
+    const std::string core =
+        access.epoch.core != from.block ? " of " + from.machine->NameOfCore(access.epoch.core) : "";
     return Format("%s on pipe %s%s %s", access.call, NameOf(access.epoch.pipe), core.c_str(),
                   kVerbs[static_cast<int>(access.kind)]);
 }
 
 void WatchLocal(const Instruction& instruction, const Operand& operand) {
     Core& core = instruction.core;
+    if (core.cube && instruction.pipe == Pipe::V) return;
     if (operand.local->serial != 0) {
         const Allocation* allocation = core.buffers.Find(*operand.local);
         const bool usable = allocation != nullptr && (allocation->state == Allocation::State::Plain ||
                                                       allocation->state == Allocation::State::Held);
         if (!usable) ReportUnheld(instruction, operand, allocation);
     }
-    const uint64_t origin = core.memory.Locate(operand.address);
+    const uint64_t origin = operand.memory->Locate(operand.address);
     const RaceCheck check(instruction, operand, origin);
-    AccessHistory& history = core.memory.history;
-    if (instruction.pipe == Pipe::S && core.autoSync && !core.strict) {
+    AccessHistory& history = operand.memory->history;
+    if (instruction.pipe == Pipe::S && core.autoSync && !core.strict && !core.machine->type.IsMixed()) {
         // Whatever follows a scalar access is ordered after it, so there is nothing to remember.
         return history.Visit(
             origin, origin + operand.extent,

@@ -66,8 +66,8 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
         });
         return bits;
     }
-    const Definedness& definedness = core.memory.definedness;
-    const size_t origin = core.memory.Locate(operand.address);
+    const Definedness& definedness = operand.memory->definedness;
+    const size_t origin = operand.memory->Locate(operand.address);
     if (!definedness.MayBeUndefined(origin, operand.extent)) return nullptr;
     operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         if (!definedness.MayBeUndefined(origin + offset, bytes)) return;
@@ -79,7 +79,7 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
 
 void StoreUndefined(const Instruction& instruction, const Operand& result) {
     if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
-    LocalMemory& memory = instruction.core.memory;
+    LocalMemory& memory = *result.memory;
     const size_t origin = memory.Locate(result.address);
     result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         if (result.undefined == nullptr) return memory.definedness.Fill(origin + offset, bytes, false);

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "instructions/atomic.h"
-#include "instructions/paths.h"
-#include "instructions/places.h"
+#include "instructions/fractals.h"
+#include "opkiln/engine/cube_loads.h"
 
 namespace opkiln::sim {
 namespace {
@@ -107,7 +107,8 @@ OPKILN_HOT_PATH void Copy(const LocalRef& dst, const GlobalRef& src, const CopyS
     Instruction instruction(CallName(shape), Pipe::MTE2, site);
     if (CopyLoops& loops = instruction.core.registers.loadLoops; loops.site.file != nullptr)
         return CopyInLoops(loops, dst, src, shape, padding, site);
-    RequirePath(instruction, OPKILN_MEMORY_GM, MemoryOf(dst.position));
+    if (!TakesPath(instruction, OPKILN_MEMORY_GM, dst)) return;
+    if (instruction.core.cube) RequirePlace(instruction, "dst", dst, {OPKILN_MEMORY_L1});
     const uint32_t elementBytes = ElementBytes(dst);
     const uint64_t rowBytes = RowBytes(instruction, shape, dst);
     if (rowBytes == 0 || shape.rows == 0) return;
@@ -137,7 +138,8 @@ OPKILN_HOT_PATH void Copy(const GlobalRef& dst, const LocalRef& src, const CopyS
     Instruction instruction(CallName(shape), Pipe::MTE3, site);
     if (CopyLoops& loops = instruction.core.registers.storeLoops; loops.site.file != nullptr)
         return CopyInLoops(loops, dst, src, shape, site);
-    RequirePath(instruction, MemoryOf(src.position), OPKILN_MEMORY_GM);
+    if (!TakesPath(instruction, MemoryOf(src.position), OPKILN_MEMORY_GM)) return;
+    if (instruction.core.cube) RequirePlace(instruction, "src", src, {OPKILN_MEMORY_L1});
     const uint64_t rowBytes = RowBytes(instruction, shape, src);
     if (rowBytes == 0 || shape.rows == 0) return;
     const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));
@@ -148,9 +150,11 @@ OPKILN_HOT_PATH void Copy(const GlobalRef& dst, const LocalRef& src, const CopyS
 }
 
 void Copy(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, Site site) {
+    if (MemoryOf(src.position) != OPKILN_MEMORY_UB || MemoryOf(dst.position) != OPKILN_MEMORY_UB)
+        return CopyAcross(dst, src, shape, 0, site);
     // Within the unified buffer it is the vector unit that copies.
     Instruction instruction(CallName(shape), Pipe::V, site);
-    RequirePath(instruction, MemoryOf(src.position), MemoryOf(dst.position));
+    if (!TakesPath(instruction, MemoryOf(src.position), MemoryOf(dst.position))) return;
     const uint64_t rowBytes = RowBytes(instruction, shape, src);
     if (rowBytes == 0 || shape.rows == 0) return;
     const Operand& source = instruction.Read("src", src, OnChip(instruction, shape, rowBytes, shape.srcGap, true));

@@ -6,39 +6,75 @@ namespace {
 
 constexpr uint64_t kMaxUnawaitedSets = 15;
 
-// Within a turn. `members` is how many blocks take part, counted from 0.
-void Arrive(Core& core, Rendezvous& rendezvous, uint32_t members, Pipe pipe, Site site) {
-    rendezvous.members.resize(members);
-    Rendezvous::Member& member = rendezvous.members[core.block];
-    const uint64_t index = member.sets++ - rendezvous.firstRound;
-    member.site = site;
+constexpr int64_t kFlagIds = 16;
+// The channels of Signals: the flags of modes 0 to 2, those of mode 4, and then the barriers.
+constexpr uint64_t kPairFlags = kFlagIds, kVectorBarrier = kPairFlags + 2 * kFlagIds,
+                   kMixedBarrier = kVectorBarrier + 1;
+
+// Cores with neighbouring ids.
+struct CoreRange {
+    uint32_t first;
+    uint32_t count;
+};
+
+// Within a turn. Returns how many sets of this core's the slowest receiver has yet to wait for.
+uint64_t Send(Core& core, uint64_t channel, CoreRange senders, CoreRange receivers, Pipe pipe, Site site) {
+    Signals& signals = core.machine->signals;
+    Rendezvous& rendezvous = signals.rendezvous[{channel, senders.first, senders.count, receivers.first}];
+    rendezvous.senders.resize(senders.count);
+    Rendezvous::Sender& sender = rendezvous.senders[core.block - senders.first];
+    const uint64_t index = sender.sets++ - rendezvous.fired;
+    sender.site = site;
     if (index == rendezvous.rounds.size()) rendezvous.rounds.emplace_back();
-    ++rendezvous.rounds[index].arrived;
-    if (core.checks) core.order.ReleaseTo(rendezvous.rounds[index].clock, pipe);
+    Rendezvous::Round& round = rendezvous.rounds[index];
+    if (core.checks) core.order.ReleaseTo(round.clock, pipe);
+    if (++round.arrived < senders.count) return index + 1;
+    const auto clock = std::make_shared<const LaunchClock>(std::move(round.clock));
+    rendezvous.rounds.pop_front();
+    ++rendezvous.fired;
+    uint64_t most = 0;
+    for (uint32_t id = receivers.first; id < receivers.first + receivers.count; ++id) {
+        Counter& counter = signals.counters[{channel, id}];
+        counter.pending.push_back({clock, site});
+        most = std::max<uint64_t>(most, counter.pending.size());
+    }
+    return most;
 }
 
-// Within a turn. Returns whether every member has arrived.
-bool Depart(Core& core, Rendezvous& rendezvous) {
-    if (core.block >= rendezvous.members.size()) return false;
-    Rendezvous::Member& member = rendezvous.members[core.block];
-    const uint64_t index = member.waits - rendezvous.firstRound;
-    if (index >= rendezvous.rounds.size() || rendezvous.rounds[index].arrived < rendezvous.members.size()) return false;
-    ++member.waits;
-    if (core.checks) core.order.AcquireFrom(rendezvous.rounds[index].clock);
-    if (++rendezvous.rounds[index].departed == rendezvous.members.size()) {
-        rendezvous.rounds.pop_front();
-        ++rendezvous.firstRound;
-    }
+// Within a turn. Returns whether there was a firing to take.
+bool Receive(Core& core, uint64_t channel) {
+    Counter& counter = core.machine->signals.counters[{channel, core.block}];
+    if (counter.pending.empty()) return false;
+    if (core.checks) core.order.AcquireFrom(*counter.pending.front().clock);
+    counter.pending.pop_front();
+    ++counter.waits;
     return true;
 }
 
-void Barrier(Core& core, const void* key, uint32_t members, Pipe trigger, Site site) {
+// Of the first `members` cores.
+void Barrier(Core& core, uint64_t channel, uint32_t members, Pipe trigger, Site site) {
     bool arrived = false;
     core.TakeTurn("every block to reach SyncAll", site, [&] {
-        Rendezvous& barrier = core.machine->signals.barriers[key];
-        if (!std::exchange(arrived, true)) Arrive(core, barrier, members, trigger, site);
-        return Depart(core, barrier);
+        if (!std::exchange(arrived, true)) Send(core, channel, {0, members}, {0, members}, trigger, site);
+        return Receive(core, channel);
     });
+}
+
+void RequireMode(const Instruction& call, int mode) {
+    Core& core = call.core;
+    const KernelType type = core.machine->type;
+    if (mode != 0 && mode != 1 && mode != 2 && (mode != 4 || core.arch == 2201))
+        core.Fail(rules::kUnsupported, call.site, "on %s %s has no mode %d", core.machine->soc.family, call.name, mode);
+    if (mode != 0 && (!type.IsMixed() || (mode == 4 && type.vector != 2))) {
+        core.Fail(rules::kOtherCore, call.site, "%s's mode %d needs blocks of a cube core and %s; these have %u and %u",
+                  call.name, mode, mode == 4 ? "two vector cores" : "vector cores", type.cube, type.vector);
+    }
+}
+
+// In mode 4 a cube core has a second set of ids, for its second vector core.
+uint64_t ChannelOf(const Instruction& call, int mode, int64_t id) {
+    call.RequireRange("flagId", id, 0, (mode == 4 && call.core.cube ? 2 : 1) * kFlagIds - 1);
+    return static_cast<uint64_t>(id) + (mode == 4 ? kPairFlags : 0);
 }
 
 // The software flags live in memory that the kernel gives, which must be there and be cleared. Their values are kept
@@ -65,7 +101,7 @@ void UseScratch(Instruction& instruction, const LocalRef& scratch, uint64_t byte
 }
 
 void CheckGroup(const Instruction& instruction, const Group& group, int64_t index, uint32_t members) {
-    const uint32_t blocks = instruction.core.machine->launch.blocks;
+    const uint32_t blocks = instruction.core.machine->VectorCores();
     instruction.RequireRange("arriveSize", group.arriving, 1, blocks);
     instruction.RequireRange("waitSize", group.waiting, 1, blocks);
     instruction.RequireRange("index", index, 0, members - 1);
@@ -82,8 +118,9 @@ GroupCounts& CountsOf(Core& core, const Group& group) {
 
 void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site) {
     Instruction instruction(set ? "IBSet" : "IBWait", Pipe::S, site);
+    if (!instruction.IsFor(CoreKind::Vector)) return;
     Core& core = instruction.core;
-    const uint32_t blocks = core.machine->launch.blocks;
+    const uint32_t blocks = core.machine->VectorCores();
     instruction.RequireRange("blockIdx", block, 0, blocks - 1);
     instruction.RequireRange("eventID", id, 0, INT32_MAX);
     const auto offset = static_cast<uint64_t>(id * blocks + block) * kBlockBytes;
@@ -102,37 +139,55 @@ void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int
 
 void SyncAll(bool vectorCoresOnly, Pipe trigger, Site site) {
     Core& core = Core::Enter(site);
-    if (!vectorCoresOnly)
+    const Machine& machine = *core.machine;
+    if (!machine.type.IsMixed() && (core.cube || !vectorCoresOnly)) {
         core.Fail(rules::kCoreDeadlock, site,
-                  "SyncAll<false> waits for cube cores, and this kernel runs on vector cores only");
-    Barrier(core, nullptr, core.machine->launch.blocks, trigger, site);
+                  core.cube ? "SyncAll waits for vector cores, and this kernel runs on cube cores only"
+                            : "SyncAll<false> waits for cube cores, and this kernel runs on vector cores only");
+    }
+    if (!vectorCoresOnly)
+        return Barrier(core, kMixedBarrier, machine.VectorCores() + machine.CubeCores(), trigger, site);
+    if (!core.cube) Barrier(core, kVectorBarrier, machine.VectorCores(), trigger, site);
 }
 
 void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores, Site site) {
     Instruction instruction("SyncAll", Pipe::S, site);
+    if (!instruction.IsFor(CoreKind::Vector)) return;
     Core& core = instruction.core;
-    instruction.RequireRange("usedCores", cores, 0, core.machine->launch.blocks);
-    const uint32_t members = cores != 0 ? static_cast<uint32_t>(cores) : core.machine->launch.blocks;
+    instruction.RequireRange("usedCores", cores, 0, core.machine->VectorCores());
+    const uint32_t members = cores != 0 ? static_cast<uint32_t>(cores) : core.machine->VectorCores();
     instruction.RequireRange("block index, under usedCores,", core.block, 0, members - 1);
     RequireFlagMemory(instruction, flags, 0, members * kBlockBytes, true);
     UseScratch(instruction, scratch, members * kBlockBytes);
-    Barrier(core, flags.data, members, Pipe::All, site);
+    Barrier(core, reinterpret_cast<uintptr_t>(flags.data), members, Pipe::All, site);
 }
 
 void CrossCoreSetFlag(int mode, Pipe pipe, int64_t id, Site site) {
     const Instruction instruction("CrossCoreSetFlag", pipe, site);
     Core& core = instruction.core;
-    instruction.RequireRange("flagId", id, 0, 15);
-    if (mode != 0)
-        core.Fail(rules::kUnsupported, site,
-                  "CrossCoreSetFlag's mode %d needs a kernel with cube cores, which are not simulated", mode);
-    if (pipe == Pipe::S || pipe == Pipe::All)
+    const Machine& machine = *core.machine;
+    RequireMode(instruction, mode);
+    uint64_t channel = ChannelOf(instruction, mode, id);
+    if ((pipe == Pipe::S && mode != 4) || pipe == Pipe::All)
         core.Fail(rules::kUnsupported, site, "CrossCoreSetFlag does not take PIPE_%s", NameOf(pipe));
+    const CoreRange ownVectors{core.group * machine.type.vector, machine.type.vector};
+    const CoreRange ownCube{machine.VectorCores() + core.group, 1};
+    CoreRange senders = core.cube ? ownCube : ownVectors, receivers = core.cube ? ownVectors : ownCube;
+    if (mode == 0) {
+        senders = receivers =
+            core.cube ? CoreRange{machine.VectorCores(), machine.CubeCores()} : CoreRange{0, machine.VectorCores()};
+    } else if (mode == 1) {
+        receivers = senders;
+    } else if (mode == 4 && core.cube) {
+        receivers = {ownVectors.first + static_cast<uint32_t>(id / kFlagIds), 1};
+        channel = kPairFlags + static_cast<uint64_t>(id % kFlagIds);
+    } else if (mode == 4) {
+        senders = {core.block, 1};
+        channel += core.subBlock * kFlagIds;
+    }
     uint64_t unawaited = 0;
     core.TakeTurn("its turn", site, [&] {
-        Rendezvous& flag = core.machine->signals.crossCoreFlags[id];
-        Arrive(core, flag, core.machine->launch.blocks, pipe, site);
-        unawaited = flag.members[core.block].sets - flag.members[core.block].waits;
+        unawaited = Send(core, channel, senders, receivers, pipe, site);
         return true;
     });
     if (unawaited > kMaxUnawaitedSets) {
@@ -142,12 +197,14 @@ void CrossCoreSetFlag(int mode, Pipe pipe, int64_t id, Site site) {
     }
 }
 
-void CrossCoreWaitFlag(int64_t id, Site site) {
+void CrossCoreWaitFlag(int mode, int64_t id, Site site) {
     const Instruction instruction("CrossCoreWaitFlag", Pipe::S, site);
     Core& core = instruction.core;
-    instruction.RequireRange("flagId", id, 0, 15);
-    core.TakeTurn("every block to set this cross-core flag", site,
-                  [&] { return Depart(core, core.machine->signals.crossCoreFlags[id]); });
+    // Arch 2201 ignores the mode of a wait.
+    if (core.arch == 2201) mode = 0;
+    RequireMode(instruction, mode);
+    const uint64_t channel = ChannelOf(instruction, mode, id);
+    core.TakeTurn("this cross-core flag", site, [&] { return Receive(core, channel); });
 }
 
 void SetBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site) {
@@ -160,6 +217,7 @@ void WaitBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t bloc
 
 void ArriveInGroup(const Group& group, int64_t index, Site site) {
     const Instruction instruction("Arrive", Pipe::MTE3, site);
+    if (!instruction.IsFor(CoreKind::Vector)) return;
     Core& core = instruction.core;
     CheckGroup(instruction, group, index, group.arriving);
     core.TakeTurn("its turn", site, [&] {
@@ -174,6 +232,7 @@ void ArriveInGroup(const Group& group, int64_t index, Site site) {
 
 void WaitForGroup(const Group& group, int64_t index, Site site) {
     const Instruction instruction("Wait", Pipe::S, site);
+    if (!instruction.IsFor(CoreKind::Vector)) return;
     Core& core = instruction.core;
     CheckGroup(instruction, group, index, group.waiting);
     core.TakeTurn("every block of the group to arrive", site, [&] {
@@ -189,8 +248,9 @@ void WaitForGroup(const Group& group, int64_t index, Site site) {
 void UseRelay(RelayStep step, const GlobalRef& flags, const LocalRef& scratch, Site site) {
     static constexpr const char* kNames[] = {"InitDetermineComputeWorkspace", "WaitPreBlock", "NotifyNextBlock"};
     Instruction instruction(kNames[static_cast<int>(step)], Pipe::S, site);
+    if (!instruction.IsFor(CoreKind::Vector)) return;
     Core& core = instruction.core;
-    const uint32_t blocks = core.machine->launch.blocks;
+    const uint32_t blocks = core.machine->VectorCores();
     RequireFlagMemory(instruction, flags, 0, blocks * kBlockBytes, false);
     UseScratch(instruction, scratch, (blocks + 1) * kBlockBytes);
     const char* missing = nullptr;
@@ -213,15 +273,23 @@ void UseRelay(RelayStep step, const GlobalRef& flags, const LocalRef& scratch, S
 }
 
 void Signals::ReportLeftovers(Findings& findings) const {
-    for (const auto& [id, flag] : crossCoreFlags) {
-        for (size_t block = 0; block < flag.members.size(); ++block) {
-            const Rendezvous::Member& member = flag.members[block];
-            if (member.sets == member.waits) continue;
-            if (Finding* finding =
-                    findings.Open(rules::kLeftoverSet, member.site, Site(), static_cast<int32_t>(block))) {
-                finding->message = Format("cross-core flag %ld is set %lu times and waited for %lu times", id,
-                                          member.sets, member.waits);
-            }
+    const auto report = [&](uint64_t channel, uint64_t core, Site site, const char* what, uint64_t sets,
+                            uint64_t uses) {
+        if (Finding* finding = findings.Open(rules::kLeftoverSet, site, Site(), static_cast<int32_t>(core))) {
+            finding->message = Format("cross-core flag %lu is set %lu times and %s %lu times",
+                                      channel < kPairFlags ? channel : channel - kPairFlags, sets, what, uses);
+        }
+    };
+    for (const auto& [key, counter] : counters) {
+        if (counter.pending.empty()) continue;
+        report(key[0], key[1], counter.pending.back().site, "waited for", counter.waits + counter.pending.size(),
+               counter.waits);
+    }
+    for (const auto& [key, flag] : rendezvous) {
+        for (size_t place = 0; place < flag.senders.size(); ++place) {
+            const Rendezvous::Sender& sender = flag.senders[place];
+            if (sender.sets > flag.fired)
+                report(key[0], key[1] + place, sender.site, "by all the other cores", sender.sets, flag.fired);
         }
     }
 }

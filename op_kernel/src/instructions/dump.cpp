@@ -50,6 +50,7 @@ void AppendAxis(std::string& text, const DumpRequest& request, const uint8_t* da
 
 template <typename Ref>
 const Operand& LookAt(Instruction& instruction, const Ref& tensor, uint64_t bytes) {
+    instruction.reachesAll = true;
     const bool checks = std::exchange(instruction.core.checks, false);
     const Operand& source = instruction.Read("tensor", tensor, Footprint::Contiguous(bytes), 1);
     instruction.core.checks = checks;
@@ -79,6 +80,8 @@ void DumpFrom(const Ref& tensor, const char* memory, uint64_t (*addressOf)(const
 }  // namespace
 
 void Dump(const LocalRef& tensor, const DumpRequest& request, Site site) {
+    const CoreKind owner = MemoryOf(tensor.position) == OPKILN_MEMORY_UB ? CoreKind::Vector : CoreKind::Cube;
+    if (tensor.position != Position::MAX && !Instruction("DumpTensor", Pipe::S, site).IsFor(owner)) return;
     DumpFrom(
         tensor, NameOf(MemoryOf(tensor.position)),
         [](const Operand& source) -> uint64_t { return AddressOf(*source.local); }, request, site);

@@ -74,11 +74,9 @@ __attribute__((always_inline)) inline Operand& Instruction::AddLocal(const char*
     if (tensor.position == Position::MAX)
         core.Fail(rules::kNoMemory, site, "%s's %s is a LocalTensor with no memory", name, role);
     operand.local = &tensor;
+    operand.memory = memory_;
     if (operand.extent == 0) return operand;
-    if ((pipe == Pipe::V || pipe == Pipe::S) && MemoryOf(tensor.position) != OPKILN_MEMORY_UB) {
-        FailOn(rules::kUnsupported, operand, "%s's %s is in %s; it must be in the unified buffer", name, role,
-               NameOf(tensor.position));
-    }
+    if ((core.reach[static_cast<int>(pipe)] >> MemoryOf(tensor.position) & 1) == 0 && !reachesAll) FailReach(operand);
     const auto address = reinterpret_cast<uintptr_t>(tensor.data);
     if ((address & (alignment - 1)) != 0) {
         FailOn(rules::kMisaligned, operand, "%s's %s starts %lu bytes past a %u-byte boundary", name, role,
@@ -100,6 +98,7 @@ Operand& Instruction::AddGlobal(const char* role, const GlobalRef& tensor, const
     Operand& operand = Add(role, tensor.data, footprint, kind);
     if (operand.extent == 0) return operand;
     const bool write = kind != Kind::Read;
+    core.wroteGlobal |= write;
     const GlobalBuffer* buffer = operand.global =
         core.machine->global.Find(tensor.anchor, tensor.data, operand.extent, write);
     if (tensor.anchor == nullptr)
@@ -128,7 +127,7 @@ Operand& Instruction::AddGlobal(const char* role, const GlobalRef& tensor, const
 const Operand& Instruction::Read(const char* role, const LocalRef& tensor, const Footprint& footprint,
                                  uint32_t alignment) {
     Operand& source = AddLocal(role, tensor, footprint, Kind::Read, alignment);
-    uint8_t* const held = source.data = core.memory.loans.Find(source.address, source.extent);
+    uint8_t* const held = source.data = memory_->loans.Find(source.address, source.extent);
     if (!footprint.contiguous) footprint.Pack(held, source.data = core.Scratch(footprint.bytes));
     if (core.checks) anyUndefined_ |= (source.undefined = LoadUndefined(core, source)) != nullptr;
     return source;
@@ -158,7 +157,7 @@ const Operand& Instruction::Read(const char* role, const GlobalRef& tensor, cons
 Operand& Instruction::Write(const char* role, const LocalRef& tensor, const Footprint& footprint, Overlap overlap,
                             uint32_t alignment) {
     Operand& result = AddLocal(role, tensor, footprint, Kind::Write, alignment);
-    core.memory.loans.End(result.address, result.extent, footprint.contiguous);
+    memory_->loans.End(result.address, result.extent, footprint.contiguous);
     bool staged = !footprint.contiguous;
     for (const Operand* source = operands_; source != &result; ++source) {
         const bool apart =
@@ -192,7 +191,7 @@ bool Instruction::Lend(const Operand& source, const Operand& result) {
     const bool lendable = from != nullptr && from->constant && source.data == source.address &&
                           from->Holds(source.address + source.extent + kSlackBytes) &&
                           reinterpret_cast<uintptr_t>(source.address) % sizeof(uint64_t) == 0;
-    return lendable && core.memory.loans.Lend(result.address, source.address, source.extent);
+    return lendable && memory_->loans.Lend(result.address, source.address, source.extent);
 }
 
 void Instruction::Forward(const Operand& source, Operand& result) {
@@ -278,7 +277,7 @@ OPKILN_SIDE_PATH Finding* Instruction::Note(const Rule& rule, const Operand& ope
         const OpkilnMemory memory = MemoryOf(operand.local->position);
         const Allocation* allocation = core.buffers.Find(*operand.local);
         finding->buffer = allocation != nullptr ? NameOf(*allocation) : NameOf(memory);
-        base = allocation != nullptr ? allocation->tensor.data : core.memory.Base(memory);
+        base = allocation != nullptr ? allocation->tensor.data : operand.memory->Base(memory);
     }
     finding->pipe = pipe;
     finding->firstByte = operand.address - base + begin;
@@ -293,6 +292,31 @@ void Instruction::FailOn(const Rule& rule, const Operand& operand, const char* f
         finding->message = FormatList(format, arguments);
     va_end(arguments);
     core.Halt();
+}
+
+LocalRef Instruction::CrossTo(Core& owner, const LocalRef& tensor) {
+    const OpkilnMemory memory = MemoryOf(tensor.position);
+    const uint32_t address = AddressOf(tensor);
+    memory_ = &owner.memory;
+    memory_->shared = reachesAll = true;
+    if (tensor.bytes > 0) memory_->Claim(memory, address + static_cast<uint64_t>(tensor.bytes));
+    return {memory_->Base(memory) + address, tensor.bytes, 0, 0, tensor.position, tensor.dtype};
+}
+
+OPKILN_SIDE_PATH void Instruction::FailOtherCore() const {
+    core.Fail(rules::kOtherCore, site, "this %s needs a %s core, and the kernel runs on %s cores only", name,
+              core.cube ? "vector" : "cube", core.cube ? "cube" : "vector");
+}
+
+OPKILN_SIDE_PATH void Instruction::FailReach(const Operand& operand) const {
+    const Position position = operand.local->position;
+    if (MemoryOf(position) != OPKILN_MEMORY_UB) {
+        FailOn(rules::kUnsupported, operand, "%s's %s is in %s; it must be in the unified buffer", name, operand.role,
+               NameOf(position));
+    }
+    if (!core.machine->type.IsMixed()) FailOtherCore();
+    FailOn(rules::kCoreReach, operand, "%s's %s is in the unified buffer, and a cube core has none", name,
+           operand.role);
 }
 
 OPKILN_SIDE_PATH void Instruction::FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const {

@@ -30,6 +30,8 @@ enum class Overlap : uint8_t {
     Checked,  // the instruction has seen to it
 };
 
+enum class CoreKind : uint8_t { Vector, Cube };
+
 enum class Hazard : uint8_t { None, SameRepeat, LaterRepeat };
 
 // What goes wrong, if anything, when row i of `dst` is written just after row i of `src` is read.
@@ -46,6 +48,7 @@ struct Operand {
     uint8_t* address;
     Footprint footprint;
     uint64_t extent;
+    LocalMemory* memory;
     const LocalRef* local;  // or else
     const GlobalBuffer* global;
     Access::Kind kind;
@@ -55,8 +58,17 @@ class Instruction {
 public:
     Instruction(const char* call, Pipe unit, Site at) : Instruction(Core::Enter(at), call, unit, at) {}
     Instruction(Core& on, const char* call, Pipe unit, Site at)
-        : core(on), name(call), pipe(unit), site(at), scratchMark_(on.scratchUsed) {}
+        : core(on), name(call), pipe(unit), site(at), memory_(&on.memory), scratchMark_(on.scratchUsed) {}
     ~Instruction() { core.scratchUsed = scratchMark_; }
+
+    // False on the other kind of core of a mixed kernel, which skips the call. Fails a kernel that has no such cores.
+    bool IsFor(CoreKind kind) const {
+        if (core.cube == (kind == CoreKind::Cube)) return true;
+        if (!core.machine->type.IsMixed()) FailOtherCore();
+        return false;
+    }
+    // The same addresses in another core of the block. The operands that are named from here on lie in that core.
+    LocalRef CrossTo(Core& owner, const LocalRef& tensor);
 
     const Operand& Read(const char* role, const LocalRef& tensor, const Footprint& footprint,
                         uint32_t alignment = kBlockBytes);
@@ -93,7 +105,8 @@ public:
     const char* const name;
     const Pipe pipe;
     const Site site;
-    bool cached = false;  // a scalar access that goes through the data cache
+    bool cached = false;      // a scalar access that goes through the data cache
+    bool reachesAll = false;  // its operands may be in any memory of the core
 
 private:
     Operand& Add(const char* role, uint8_t* address, const Footprint& footprint, Access::Kind kind);
@@ -101,6 +114,8 @@ private:
                       uint32_t alignment);
     Operand& AddGlobal(const char* role, const GlobalRef& tensor, const Footprint& footprint, Access::Kind kind,
                        uint32_t alignment);
+    [[noreturn]] void FailOtherCore() const;
+    [[noreturn]] void FailReach(const Operand& operand) const;
     [[noreturn]] void FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const;
     [[noreturn]] void FailOn(const Rule& rule, const Operand& operand, const char* format, ...) const OPKILN_PRINTF(4);
     bool Lend(const Operand& source, const Operand& result);
@@ -109,6 +124,7 @@ private:
     // TransDataTo5HD has sixteen of each.
     static constexpr int kMaxOperands = 32;
 
+    LocalMemory* memory_;
     const size_t scratchMark_;
     int count_ = 0;
     bool anyUndefined_ = false;

@@ -36,10 +36,11 @@ void Transfer(const Instruction& call, const GlobalRef& dst, const Footprint& to
     store.Retire();
 }
 
+// 0 if the core skips the copy.
 uint32_t ElementBytes(const Instruction& call, const LocalRef& tensor, const Support& accepted) {
     const bool loads = call.pipe == Pipe::MTE2;
     const OpkilnMemory memory = MemoryOf(tensor.position);
-    RequirePath(call, loads ? OPKILN_MEMORY_GM : memory, loads ? memory : OPKILN_MEMORY_GM);
+    if (!TakesPath(call, loads ? OPKILN_MEMORY_GM : memory, loads ? memory : OPKILN_MEMORY_GM)) return 0;
     RequireType(call, tensor.dtype, accepted);
     return BitsOf(tensor.dtype) / 8;
 }
@@ -89,6 +90,7 @@ void CopyBursts(Pipe pipe, const LocalRef& local, const Dst& dst, const Src& src
                 const SliceInfo* srcAxes, uint32_t rank, Site site) {
     const Instruction call("DataCopy", pipe, site);
     const uint32_t elementBytes = ElementBytes(call, local, support::kCopySlices);
+    if (elementBytes == 0) return;
     const Bursts to(call, "dstSliceInfo", dstAxes, rank, elementBytes),
         from(call, "srcSliceInfo", srcAxes, rank, elementBytes);
     if (to.count != from.count || dstAxes->burstLen != srcAxes->burstLen) {
@@ -161,32 +163,11 @@ void CopySlices(const GlobalRef& dst, const LocalRef& src, const SliceInfo* dstA
 #define OPKILN_REQUIRE_FIELD(field, least, most) \
     call.RequireRange(#field, static_cast<int64_t>(params.field), least, most)
 
-void CopyToFractals(const LocalRef& dst, const GlobalRef& src, const Nd2NzParams& params, Site site) {
-    const Instruction call("DataCopy", Pipe::MTE2, site);
-    const uint64_t each = ElementBytes(call, dst, support::kCopyToFractals);
-    OPKILN_REQUIRE_FIELD(ndNum, 0, 4095);
-    OPKILN_REQUIRE_FIELD(nValue, 0, 16384);
-    OPKILN_REQUIRE_FIELD(dValue, 0, UINT16_MAX);
-    OPKILN_REQUIRE_FIELD(srcNdMatrixStride, 0, UINT16_MAX);
-    OPKILN_REQUIRE_FIELD(srcDValue, 1, UINT16_MAX);
-    OPKILN_REQUIRE_FIELD(dstNzC0Stride, 1, 16384);
-    OPKILN_REQUIRE_FIELD(dstNzNStride, 1, 16384);
-    OPKILN_REQUIRE_FIELD(dstNzMatrixStride, params.ndNum > 1, UINT16_MAX);
-    const Footprint column = Footprint::Rows(params.nValue, kBlockBytes, params.dstNzNStride * kBlockBytes);
-    for (uint64_t matrix = 0; matrix < params.ndNum; ++matrix) {
-        for (uint64_t at = 0, rowBytes = params.dValue * each; at < rowBytes; at += kBlockBytes) {
-            Transfer(call, From(dst, matrix * params.dstNzMatrixStride * each + at * params.dstNzC0Stride), column,
-                     From(src, matrix * params.srcNdMatrixStride * each + at),
-                     Footprint::Rows(params.nValue, std::min<uint64_t>(kBlockBytes, rowBytes - at),
-                                     params.srcDValue * each));
-        }
-    }
-}
-
 void CopyFromFractals(const GlobalRef& dst, const LocalRef& src, const Nz2NdParamsFull& params, Site site) {
     constexpr uint64_t kSide = 16;
     const Instruction call("DataCopy", Pipe::MTE3, site);
     const uint64_t each = ElementBytes(call, src, support::kCopyFromFractals);
+    if (each == 0) return;
     OPKILN_REQUIRE_FIELD(ndNum, 0, 4095);
     OPKILN_REQUIRE_FIELD(nValue, 1, 8192);
     OPKILN_REQUIRE_FIELD(dValue, 1, 8192);
@@ -212,6 +193,7 @@ void CopyAxes(const LocalRef& dst, const GlobalRef& src, const DmaAxis (&axes)[k
     constexpr int64_t kMostOnChip = (1 << 20) - 1;
     const Instruction call("DataCopy", Pipe::MTE2, site);
     const uint32_t each = ElementBytes(call, dst, support::kCopyAxes);
+    if (each == 0) return;
     int64_t elements = 1;
     for (const DmaAxis& axis : axes) {
         call.RequireRange("loopSrcStride", static_cast<int64_t>(axis.srcStride), 0, (int64_t{1} << 40) - 1);

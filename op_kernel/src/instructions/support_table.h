@@ -49,7 +49,14 @@ struct Support {
     X(kCopyAxes, "DataCopy with NdDmaParams", kNone, kMovable | kInt64s | F64 | C64)                     \
     X(kCopyFromFractals, "DataCopy from NZ to ND", kWords, kMovable | kInt64s | F64 | C64)               \
     X(kCopySlices, "DataCopy with SliceInfo", kInt8s | kWords, kMovable | kInt64s | F64 | C64)           \
-    X(kCopyToFractals, "DataCopy from ND to NZ", kInt8s | kWords, kMovable)                              \
+    X(kCopyToFractals, "DataCopy from ND to NZ", I4 | kInt8s | kWords, kMovable | I4 | E2M1 | E1M2)      \
+    X(kBiasCopy, "DataCopy to the bias table", kFloats | I32, kFloats | BF16 | I32)                      \
+    X(kFillBlocks, "Fill of L1, L0A or L0B", kWords, kWords)                                             \
+    X(kLoadFractals, "LoadData (2D), LoadDataWithTranspose", I4 | kInt8s | kWords,                       \
+      I4 | E2M1 | E1M2 | kInt8s | kFloat8s | kWords)                                                     \
+    X(kMmad, "Mmad", I4 | I8 | kFloats | BF16, I8 | E4M3 | E5M2 | HiF8 | kFloats | BF16)                 \
+    X(kMmadMx, "MmadMx", kNone, E4M3 | E5M2 | E2M1 | E1M2)                                               \
+    X(kMmadWithSparse, "MmadWithSparse, LoadDataWithSparse", I8, kNone)                                  \
     X(kCreateVecIndex, "CreateVecIndex", I16 | I32 | kFloats, I16 | I32 | kFloats, I8 | I64)             \
     X(kDump, "DumpTensor, DumpAccChkPoint, Print", Bool | kInt8s | kWords | kInt64s,                     \
       Bool | kInt8s | kWords | kInt64s | kFloat8s)                                                       \

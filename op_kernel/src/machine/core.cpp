@@ -25,15 +25,30 @@ __attribute__((noinline)) Core& Core::Current() {
     std::abort();
 }
 
-void Core::Assign(Machine& launch, uint32_t firstBlock) {
+void Core::Assign(Machine& launch, uint32_t id) {
     machine = &launch;
-    block = firstBlock;
     arch = launch.soc.arch;
     checks = launch.checks;
     strict = launch.strict;
-    autoSync = launch.entry.autoSync;
+    cube = launch.IsCube(id);
+    autoSync = launch.entry.autoSync && !cube;
+    constexpr uint8_t kUnified = 1 << OPKILN_MEMORY_UB;
+    reach.fill(cube ? static_cast<uint8_t>(~kUnified) : kUnified);
+    // The cube core of a mixed kernel passes through vector calls. They work on a buffer that nothing else sees.
+    if (cube)
+        reach[static_cast<int>(Pipe::S)] = reach[static_cast<int>(Pipe::V)] = launch.type.IsMixed() ? kUnified : 0;
     state = State::Runnable;
+    failed = false;
+    Become(id);
     fiber_.Restart(RunBlocks);
+}
+
+// Apart from StartBlock, since the other cores of a block may write this one's memory before it has run.
+void Core::Become(uint32_t id) {
+    block = id;
+    group = cube ? id - machine->VectorCores() : id / machine->type.vector;
+    subBlock = cube ? 0 : id % machine->type.vector;
+    memory.Reset(machine->launch);
 }
 
 void Core::Resume() {
@@ -45,27 +60,32 @@ void Core::Resume() {
 void Core::RunBlocks() {
     Core& core = Current();
     Machine& machine = *core.machine;
-    for (; core.block < machine.launch.blocks; core.block += machine.soc.aiv_cores) {
+    const KernelEntry& build =
+        core.cube && machine.entry.cubeBuild != nullptr ? *machine.entry.cubeBuild : machine.entry;
+    for (;; core.Become(core.block + machine.SeatCount())) {
         core.StartBlock();
         if (machine.Stop() != OPKILN_STOP_NONE) core.HaltOnStop();
         bool threw = false;
         try {
-            machine.entry.run(machine.launch.arguments);
+            build.run(machine.launch.arguments);
         } catch (...) {
             threw = true;
         }
         if (threw) core.Fail(rules::kCrash, core.lastSite, "the kernel threw a C++ exception");
         core.FinishBlock();
+        if (machine.type.IsMixed() || core.group + machine.SeatCount() >= machine.launch.blocks) break;
     }
     core.state = State::Done;
     core.fiber_.Leave();
 }
 
 void Core::StartBlock() {
-    memory.Reset(machine->launch);
+    typeSource = TypeSource::Build;
+    wroteGlobal = false;
     buffers.Reset();
     events.Reset(checks ? &order : nullptr);
     registers = {};
+    if (cube) cubeRegisters = {};
     order.Reset(static_cast<uint16_t>(block));
     cachedLines.clear();
     mutexes.Reset();
@@ -151,7 +171,7 @@ void Core::Fail(const Rule& rule, Site site, const char* format, ...) {
 }
 
 void Core::Halt() {
-    machine->halted = true;
+    machine->halted = failed = true;
     state = State::Done;
     fiber_.Leave();
 }

@@ -1,4 +1,4 @@
-// One simulated vector core: a fiber and everything that it owns. Cores are pooled, and outlive launches.
+// One simulated cube or vector core: a fiber and everything that it owns. Cores are pooled, and outlive launches.
 #pragma once
 
 #include <map>
@@ -7,11 +7,13 @@
 
 #include "machine/block_locals.h"
 #include "machine/buffer_table.h"
+#include "machine/cube_registers.h"
 #include "machine/event_flags.h"
 #include "machine/fiber.h"
 #include "machine/mutexes.h"
 #include "machine/registers.h"
 #include "machine/rules.h"
+#include "opkiln/engine/kernel_type.h"
 
 namespace opkiln::sim {
 
@@ -63,8 +65,9 @@ public:
         return core;
     }
 
-    // Prepares to run `firstBlock`, and then each block that the same physical core would get.
-    void Assign(Machine& launch, uint32_t firstBlock);
+    // Prepares to run as core `id` of the launch. Unless the kernel is mixed, it goes on with each block that the same
+    // physical core would get.
+    void Assign(Machine& launch, uint32_t id);
     void Resume();
 
     // Turns are taken in block order while no core runs, so that their outcome does not depend on the host's threads.
@@ -94,7 +97,14 @@ public:
     uint8_t* Scratch(uint64_t bytes);
 
     Machine* machine = nullptr;
-    uint32_t block = 0;
+    uint32_t block = 0;  // its id in the launch: the vector cores in the order of GetBlockIdx, then the cube cores
+    uint32_t group = 0;  // the block of the launch that it is a core of
+    uint32_t subBlock = 0;
+    bool cube = false;
+    std::array<uint8_t, kPipeCount> reach{};  // for each pipe, a bit for each OpkilnMemory that it can name
+    TypeSource typeSource = TypeSource::Build;
+    bool wroteGlobal = false;
+    bool failed = false;
     uint32_t arch = 0;
     bool checks = false;
     bool strict = false;
@@ -107,6 +117,7 @@ public:
     EventFlags events;
     Mutexes mutexes;
     Registers registers;
+    CubeRegisters cubeRegisters;
     PipeOrder order;
     std::map<const uint8_t*, CachedLine> cachedLines;  // by address
     std::set<std::string> interned;
@@ -131,6 +142,7 @@ private:
     static constexpr uint32_t kPollsPerSlice = 64;
 
     static void RunBlocks();
+    void Become(uint32_t id);
     void StartBlock();
     void FinishBlock();
     void LookUp();

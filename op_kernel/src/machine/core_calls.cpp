@@ -5,7 +5,35 @@
 
 namespace opkiln::sim {
 
-int64_t BlockIndex() { return Core::Current().block; }
+int64_t BlockIndex() { return Core::Current().group; }
+int64_t SubBlockIndex() { return Core::Current().subBlock; }
+int64_t SubBlockCount() { return OnCubeCore() ? 1 : LaunchType().vector; }
+
+int64_t CoreIndex() {
+    const Core& core = Core::Current();
+    return core.cube ? core.group : core.block;
+}
+
+bool OnCubeCore() { return Core::Current().cube; }
+KernelType LaunchType() { return Core::Current().machine->type; }
+
+void StateKernelType(KernelType type, TypeSource source, Site site) {
+    Core& core = Core::Current();
+    Machine& machine = *core.machine;
+    if (source <= core.typeSource) return;
+    core.typeSource = source;
+    if (type == machine.type || source <= machine.typeSource) return;
+    if (type.cube > 1 || type.vector > type.cube + 1 || type.cube + type.vector == 0) {
+        core.Fail(rules::kOutOfRange, site,
+                  "a block cannot have %u cube and %u vector cores; it has 0:1, 1:0, 1:1 or 1:2", type.cube,
+                  type.vector);
+    }
+    if (core.wroteGlobal)
+        core.Fail(rules::kLateType, site, "the kernel states its type after it has written global memory");
+    machine.AskToRestart(type, source);
+    core.Halt();
+}
+
 int64_t BlockCount() { return Core::Current().machine->launch.blocks; }
 uint32_t UnifiedBufferBytes() { return static_cast<uint32_t>(Core::Current().memory.Capacity(OPKILN_MEMORY_UB)); }
 

@@ -55,7 +55,7 @@ void Findings::Withdraw(const Rule& rule, Site site) {
     findings_.erase(std::remove_if(findings_.begin(), findings_.end(), matches), findings_.end());
 }
 
-void Findings::Report(const OpkilnLaunch& launch) {
+void Findings::Report(const OpkilnLaunch& launch, uint32_t vectorCores) {
     // By core, and within one in the order found. What no core is blamed for is found last.
     std::stable_sort(findings_.begin(), findings_.end(), [](const Finding& a, const Finding& b) {
         return static_cast<uint32_t>(a.core) < static_cast<uint32_t>(b.core);
@@ -72,7 +72,8 @@ void Findings::Report(const OpkilnLaunch& launch) {
         report.buffer = finding.buffer.c_str();
         report.first_byte = finding.firstByte;
         report.end_byte = finding.endByte;
-        report.core = finding.core;
+        report.on_cube_core = finding.core >= static_cast<int64_t>(vectorCores);
+        report.core = finding.core - static_cast<int32_t>(report.on_cube_core != 0 ? vectorCores : 0);
         report.count = finding.count;
         report.related = finding.related.c_str();
         report.related_file = OrEmpty(finding.relatedSite.file);

@@ -28,7 +28,7 @@ struct Finding {
     int64_t firstByte = 0;
     int64_t endByte = 0;
     Pipe pipe = Pipe::All;  // none
-    int32_t core = -1;
+    int32_t core = -1;      // its id in the launch
     uint32_t count = 1;
 };
 
@@ -41,7 +41,7 @@ public:
     // Drops the findings of a rule that have `site` on either side.
     void Withdraw(const Rule& rule, Site site);
     bool Empty() const { return findings_.empty(); }
-    void Report(const OpkilnLaunch& launch);
+    void Report(const OpkilnLaunch& launch, uint32_t vectorCores);
 
 private:
     Finding* Match(const Rule& rule, Site site, Site relatedSite);

@@ -26,19 +26,31 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
         0, ub, soc.l1_bytes, soc.l0a_bytes, soc.l0b_bytes, soc.l0c_bytes, soc.bias_table_bytes, soc.fixpipe_bytes};
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);
     claimed_ = {};
+    hasAnnex_ = {};
     // Raw pointers get only what Expose allows, and a capacity's worth is guarded on either side.
     ForbidAccess(Base(OPKILN_MEMORY_UB) - capacity_[OPKILN_MEMORY_UB], 3 * capacity_[OPKILN_MEMORY_UB]);
     history.Clear();
     loans.Reset();
+    shared = false;
 }
 
 void LocalMemory::Claim(OpkilnMemory memory, uint64_t end) {
     end = (end + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
     if (end <= claimed_[memory]) return;
-    uint8_t* fresh = Base(memory) + claimed_[memory];
-    std::memset(fresh, OPKILN_POISON_BYTE, end - claimed_[memory]);
-    definedness.Fill(Locate(fresh), end - claimed_[memory], true);
+    Poison(Base(memory) + claimed_[memory], end - claimed_[memory]);
     claimed_[memory] = end;
+}
+
+uint8_t* LocalMemory::Annex(OpkilnMemory memory) {
+    uint8_t* const annex = Base(memory) + kWindowBytes / 2;
+    if (!hasAnnex_[memory]) Poison(annex, capacity_[memory] / 4);
+    hasAnnex_[memory] = true;
+    return annex;
+}
+
+void LocalMemory::Poison(uint8_t* data, uint64_t bytes) {
+    std::memset(data, OPKILN_POISON_BYTE, bytes);
+    definedness.Fill(Locate(data), bytes, true);
 }
 
 }  // namespace opkiln::sim

@@ -47,16 +47,23 @@ public:
     // Makes the memory up to `end` undefined, unless the block has claimed it before. Small kernels pay for little.
     void Claim(OpkilnMemory memory, uint64_t end);
 
+    // The buffer beside L0A or L0B that holds scales or indices. It lies in the same window, past any capacity.
+    uint8_t* Annex(OpkilnMemory memory);
+
     static constexpr size_t kWindowBytes = 2 << 20;
 
     Definedness definedness{kMemoryCount * kWindowBytes};
     AccessHistory history;
     Loans loans;
+    bool shared = false;  // whether another core has written to it
 
 private:
+    void Poison(uint8_t* data, uint64_t bytes);
+
     Mapping data_{kMemoryCount * kWindowBytes};
     std::array<uint64_t, kMemoryCount> capacity_{};
     std::array<uint64_t, kMemoryCount> claimed_{};
+    std::array<bool, kMemoryCount> hasAnnex_{};
 };
 
 }  // namespace opkiln::sim

@@ -12,7 +12,7 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr uint32_t kMaxBlocks = 65535;
+constexpr uint32_t kMaxCores = 65535;
 // Below both of these, waking another thread costs more than it gives.
 constexpr uint64_t kParallelBytes = 128 << 10;
 constexpr std::chrono::microseconds kParallelTime{100};
@@ -46,17 +46,36 @@ private:
     std::vector<std::unique_ptr<Core>> idle_;
 };
 
+// The types that kernels have stated against their entry's. It is never destroyed either.
+struct StatedTypes {
+    static StatedTypes& Get() {
+        static StatedTypes* const stated = new StatedTypes;
+        return *stated;
+    }
+
+    std::mutex mutex;
+    std::map<std::pair<void (*)(void* const*), uint64_t>, KernelType> byKernelAndKey;
+};
+
+uint32_t SeatsOf(const OpkilnSoc& soc, KernelType type) {
+    return std::min(type.cube != 0 ? soc.aic_cores : UINT32_MAX,
+                    type.vector != 0 ? soc.aiv_cores / type.vector : UINT32_MAX);
+}
+
 }  // namespace
 
-Machine::Machine(const KernelEntry& kernel, const OpkilnLaunch& request)
+Machine::Machine(const KernelEntry& kernel, const OpkilnLaunch& request, Statement stated)
     : entry(kernel),
       launch(request),
       soc(*request.soc),
+      type(stated.type),
+      typeSource(stated.source),
       checks((request.flags & OPKILN_LAUNCH_CHECK) != 0),
       strict(checks && (request.flags & OPKILN_LAUNCH_STRICT) != 0),
       global(request, checks),
-      slots_(std::min(request.blocks, soc.aiv_cores)),
+      seats_(std::min(request.blocks, SeatsOf(soc, type))),
       lastSite_(kernel.site) {
+    for (uint32_t index = 0; index < SeatCount(); ++index) seats_[index].group = index;
     uint64_t bytes = 0;
     for (const GlobalBuffer& buffer : global.Buffers()) bytes += buffer.data != Workspace() ? buffer.bytes : 0;
     parallel_ = bytes >= kParallelBytes;
@@ -66,15 +85,23 @@ uint8_t* Machine::Workspace() const {
     return launch.workspace_buffer >= 0 ? global.Buffers()[launch.workspace_buffer].data : nullptr;
 }
 
-OpkilnStatus Machine::Run() {
+std::string Machine::NameOfCore(uint32_t id) const {
+    return IsCube(id) ? Format("cube core %u", id - VectorCores()) : Format("core %u", id);
+}
+
+void Machine::AskToRestart(KernelType wanted, TypeSource source) {
+    const std::lock_guard lock(collectMutex_);
+    restart = {wanted, source};
+}
+
+std::optional<OpkilnStatus> Machine::Run() {
     if (!Refuses()) {
         do RunRound();
         while (!halted && TakeTurns());
         if (!halted) ReportDeadlock();
-        for (Slot& slot : slots_) {
-            if (slot.core != nullptr) Retire(slot);
-        }
+        for (Seat& seat : seats_) Retire(seat);
     }
+    if (restart) return {};
     WithdrawPolledRaces(global, findings_);
     if (checks && !halted) {
         signals.ReportLeftovers(findings_);
@@ -88,7 +115,7 @@ OpkilnStatus Machine::Run() {
         if (launch.output.write != nullptr) launch.output.write(launch.output.context, text.data(), text.size());
     }
     if (findings_.Empty()) return OPKILN_OK;
-    findings_.Report(launch);
+    findings_.Report(launch, VectorCores());
     BreakIfAsked();
     return OPKILN_FAILED;
 }
@@ -98,10 +125,12 @@ bool Machine::Refuses() {
         findings_.Open(rule, entry.site, Site(), -1)->message = std::move(message);
         return halted = true;
     };
-    if (launch.blocks == 0 || launch.blocks > kMaxBlocks || soc.aiv_cores == 0) {
+    const uint32_t mostBlocks = kMaxCores / (type.cube + type.vector);
+    if (launch.blocks > mostBlocks || seats_.empty()) {
         return refuse(rules::kOutOfRange,
-                      Format("the launch has %u blocks on %u vector cores; it needs 1 to %u blocks and a core",
-                             launch.blocks, soc.aiv_cores, kMaxBlocks));
+                      Format("the launch has %u blocks on %u %s cores; it needs 1 to %u blocks and %s", launch.blocks,
+                             type.vector != 0 ? soc.aiv_cores : soc.aic_cores, type.vector != 0 ? "vector" : "cube",
+                             mostBlocks, type.IsMixed() ? "the cores for one" : "a core"));
     }
     if (launch.argument_count != entry.argumentCount) {
         return refuse(rules::kUnsupported, Format("the kernel takes %u arguments and is given %u; an operator's kernel "
@@ -113,9 +142,10 @@ bool Machine::Refuses() {
 
 void Machine::RunRound() {
     runnable_.clear();
-    for (uint32_t index = 0; index < slots_.size(); ++index) {
-        const Slot& slot = slots_[index];
-        if (!slot.finished && (slot.core == nullptr || slot.core->state == Core::State::Runnable))
+    const auto canRun = [](const auto& core) { return core != nullptr && core->state == Core::State::Runnable; };
+    for (uint32_t index = 0; index < SeatCount(); ++index) {
+        const Seat& seat = seats_[index];
+        if (!seat.finished && (seat.cores[0] == nullptr || std::any_of(seat.cores.begin(), seat.cores.end(), canRun)))
             runnable_.push_back(index);
     }
     size_t next = 0;
@@ -141,19 +171,33 @@ void Machine::RunNextCores() {
 }
 
 void Machine::Step(uint32_t index) {
-    Slot& slot = slots_[index];
-    if (slot.core == nullptr) {
-        slot.core = CorePool::Get().Take();
-        slot.core->Assign(*this, index);
+    Seat& seat = seats_[index];
+    const uint32_t places = type.cube + type.vector;
+    while (!seat.finished) {
+        for (uint32_t place = 0; place < places && seat.cores[place] == nullptr; ++place) {
+            seat.cores[place] = CorePool::Get().Take();
+            seat.cores[place]->Assign(*this, IdOf(seat.group, place));
+        }
+        bool done = true;
+        for (uint32_t place = 0; place < places; ++place) {
+            Core& core = *seat.cores[place];
+            if (core.state == Core::State::Runnable) core.Resume();
+            done &= core.state == Core::State::Done;
+        }
+        if (!done) return;
+        const bool failed =
+            std::any_of(seat.cores.begin(), seat.cores.begin() + places, [](auto& core) { return core->failed; });
+        Retire(seat);
+        seat.finished = failed || !type.IsMixed() || (seat.group += SeatCount()) >= launch.blocks;
     }
-    slot.core->Resume();
-    if (slot.core->state == Core::State::Done) Retire(slot);
 }
 
-void Machine::Retire(Slot& slot) {
-    Collect(*slot.core);
-    CorePool::Get().Give(std::move(slot.core));
-    slot.finished = true;
+void Machine::Retire(Seat& seat) {
+    for (std::unique_ptr<Core>& core : seat.cores) {
+        if (core == nullptr) continue;
+        Collect(*core);
+        CorePool::Get().Give(std::move(core));
+    }
 }
 
 void Machine::Collect(Core& core) {
@@ -170,45 +214,58 @@ bool Machine::TakeTurns() {
     bool anyRunnable = false;
     // An attempt that fails may still have arrived at a barrier, so one pass without success is not the last.
     for (int idlePasses = 0; idlePasses < 2; ++idlePasses) {
-        for (Slot& slot : slots_) {
-            Core* core = slot.core.get();
-            if (core == nullptr) continue;
-            if (core->state == Core::State::WantsTurn && core->turn.attempt(core->turn.context)) {
-                core->state = Core::State::Runnable;
-                idlePasses = 0;
+        for (Seat& seat : seats_) {
+            for (const std::unique_ptr<Core>& core : seat.cores) {
+                if (core == nullptr) break;
+                if (core->state == Core::State::WantsTurn && core->turn.attempt(core->turn.context)) {
+                    core->state = Core::State::Runnable;
+                    idlePasses = 0;
+                }
+                anyRunnable |= core->state == Core::State::Runnable;
             }
-            anyRunnable |= core->state == Core::State::Runnable;
         }
     }
     return anyRunnable;
 }
 
 void Machine::ReportDeadlock() {
-    const auto listBlocks = [&](auto belongs) {
-        std::string list;
-        for (uint32_t first = 0, end; first < slots_.size(); first = end + 1) {
-            for (end = first; end < slots_.size() && belongs(slots_[end]);) ++end;
-            if (end > first)
-                list += (list.empty() ? "" : ", ") +
-                        (end == first + 1 ? Format("%u", first) : Format("%u-%u", first, end - 1));
+    std::map<uint32_t, const Core*> waiting;
+    std::set<uint32_t> ended;
+    for (uint32_t index = 0; index < SeatCount(); ++index) {
+        for (uint32_t place = 0; place < type.cube + type.vector; ++place) {
+            const Core* core = seats_[index].cores[place].get();
+            if (core != nullptr && core->state != Core::State::Done)
+                waiting[core->block] = core;
+            else
+                ended.insert(core != nullptr ? core->block : IdOf(index, place));
         }
-        return list;
+    }
+    // Such as "core 0-2, 4, cube core 1".
+    const auto list = [&](const std::set<uint32_t>& ids) {
+        std::string text;
+        for (auto at = ids.begin(); at != ids.end(); ++at) {
+            const uint32_t first = *at, base = IsCube(first) ? VectorCores() : 0;
+            const bool startsKind = at == ids.begin() || IsCube(*std::prev(at)) != IsCube(first);
+            while (ids.count(*at + 1) != 0 && *at + 1 != VectorCores()) ++at;
+            text += (text.empty() ? "" : ", ") + (startsKind ? NameOfCore(first) : Format("%u", first - base));
+            if (*at != first) text += Format("-%u", *at - base);
+        }
+        return text;
     };
-    for (const Slot& slot : slots_) {
-        if (slot.core == nullptr) continue;
+    for (const auto& [id, core] : waiting) {
         halted = true;
-        const Turn& turn = slot.core->turn;
-        Finding* finding =
-            findings_.Open(rules::kCoreDeadlock, turn.site, Site(), static_cast<int32_t>(slot.core->block));
+        const Turn& turn = core->turn;
+        Finding* finding = findings_.Open(rules::kCoreDeadlock, turn.site, Site(), static_cast<int32_t>(id));
         if (finding == nullptr) continue;
-        const std::string waiting =
-            listBlocks([&](const Slot& other) { return other.core != nullptr && other.core->turn.site == turn.site; });
-        const std::string ended = listBlocks([](const Slot& other) { return other.finished; });
-        finding->message = Format("waiting for ever for %s: core %s", turn.waitsFor, waiting.c_str());
-        if (!ended.empty()) finding->message += Format("; already ended: core %s", ended.c_str());
-        if (launch.blocks > soc.aiv_cores)
+        std::set<uint32_t> here;
+        for (const auto& [otherId, other] : waiting) {
+            if (other->turn.site == turn.site) here.insert(otherId);
+        }
+        finding->message = Format("waiting for ever for %s: %s", turn.waitsFor, list(here).c_str());
+        if (!ended.empty()) finding->message += "; already ended: " + list(ended);
+        if (launch.blocks > SeatCount())
             finding->message += Format("; %u blocks were launched on %u cores, so they never all run at once",
-                                       launch.blocks, soc.aiv_cores);
+                                       launch.blocks, SeatCount());
     }
 }
 
@@ -216,7 +273,22 @@ void Machine::BreakIfAsked() {
     if ((launch.flags & OPKILN_LAUNCH_BREAK) != 0 && !broke_.exchange(true)) std::raise(SIGTRAP);
 }
 
-OpkilnStatus Launch(const KernelEntry& entry, const OpkilnLaunch& launch) { return Machine(entry, launch).Run(); }
+OpkilnStatus Launch(const KernelEntry& entry, const OpkilnLaunch& launch) {
+    for (Machine::Statement stated{entry.type, TypeSource::Build};;) {
+        Machine machine(entry, launch, stated);
+        if (const std::optional<OpkilnStatus> status = machine.Run()) return *status;
+        stated = *machine.restart;
+        const std::lock_guard lock(StatedTypes::Get().mutex);
+        StatedTypes::Get().byKernelAndKey[{entry.run, launch.tiling_key}] = stated.type;
+    }
+}
+
+KernelType KnownType(const KernelEntry& entry, uint64_t tilingKey) {
+    StatedTypes& stated = StatedTypes::Get();
+    const std::lock_guard lock(stated.mutex);
+    const auto found = stated.byKernelAndKey.find({entry.run, tilingKey});
+    return found != stated.byKernelAndKey.end() ? found->second : entry.type;
+}
 
 void Abandon(int signal, const void* address) {
     Core* core = Core::CurrentOrNull();

@@ -20,7 +20,12 @@ constexpr Event EventOf(Position from, Position to) {
                                                                      : Event{Pipe::V, Pipe::V};
         case OPKILN_MEMORY_GM:
             return source == OPKILN_MEMORY_L0C ? Event{Pipe::M, Pipe::FIX} : Event{Pipe::V, Pipe::MTE3};
+        case OPKILN_MEMORY_FB:
+            return {Pipe::FIX, Pipe::FIX};
+        case OPKILN_MEMORY_L0C:
+            return {Pipe::M, Pipe::FIX};
         case OPKILN_MEMORY_L1:
+            if (source == OPKILN_MEMORY_L0C) return {Pipe::FIX, Pipe::MTE1};
             return {source == OPKILN_MEMORY_UB ? Pipe::MTE3 : Pipe::MTE2, Pipe::MTE1};
         default:
             return {Pipe::MTE1, Pipe::M};
@@ -151,8 +156,9 @@ const LocalRef& AllocBuffer(BufferSet& queue, Site site) {
         queue.next = queue.next + 1 == queue.count ? 0 : queue.next + 1;
         if (allocation.state != State::Free) continue;
         const LocalRef& tensor = HandOut(core, allocation, site);
-        // Only the in-place form, which has depth 0, promises anything about the contents.
-        if (core.checks && queue.depth != 0)
+        // Only the in-place form, which has depth 0, promises anything about the contents. Another core may have
+        // filled the buffer already, though.
+        if (core.checks && queue.depth != 0 && !core.memory.shared)
             core.memory.definedness.Fill(core.memory.Locate(tensor.data), static_cast<size_t>(tensor.bytes), true);
         return tensor;
     }

@@ -29,6 +29,8 @@ inline constexpr Rule kOddPlane{"misaligned", "pad each plane to a multiple of 3
 inline constexpr Rule kPartRepeat{"misaligned", "round the count up to whole repeats, and ignore the surplus bits"};
 inline constexpr Rule kRaggedShape{"misaligned", "pad that axis, and give the call the padded length"};
 inline constexpr Rule kBroadcastShape{"out-of-range", "grow only an axis of length 1, and name that axis in the call"};
+inline constexpr Rule kOffFractal{"misaligned", "pad the matrix to whole fractals, and round offsets to them"};
+inline constexpr Rule kPartSquare{"misaligned", "pad the matrix to whole squares of fractals"};
 inline constexpr Rule kRepeatedOffset{"overlap",
                                       "give each lane its own offset, or leave the others out with the mask"};
 inline constexpr Rule kOverlap{"overlap", "use exactly the same tensor on both sides, or separate ones"};
@@ -41,6 +43,7 @@ inline constexpr Rule kNoDequantScale{"uninitialized", "call SetDeqScale first, 
 inline constexpr Rule kNoQuantiser{"uninitialized", "call the form of SetDeqScale that goes with isVecDeq first"};
 inline constexpr Rule kEmptyRegister{"uninitialized", "pair the getter with the call that it reports on"};
 inline constexpr Rule kNoCompareMask{"uninitialized", "call SetCmpMask first, with a tensor that holds the address"};
+inline constexpr Rule kUnsetRegister{"uninitialized", "set the register first, or use Fixpipe, which sets them itself"};
 inline constexpr Rule kUnwrittenResult{"uninitialized",
                                        "cover the whole output, or mark it as a container in capacity.toml"};
 
@@ -59,6 +62,8 @@ inline constexpr Rule kLostWait{"deadlock",
 inline constexpr Rule kCoreDeadlock{
     "deadlock", "make every block reach each barrier or flag, and launch no more blocks than cores"};
 inline constexpr Rule kFlagOverflow{"deadlock", "wait for the flag before it has been set 16 times"};
+inline constexpr Rule kUnitFlag{
+    "deadlock", "give unitFlag 3 to the last Mmad and the last Fixpipe of each fractal, and 2 to the others"};
 inline constexpr Rule kDoubleSet{"unpaired-event",
                                  "wait between the two, or take a free id from AllocEventID or FetchEventID"};
 inline constexpr Rule kLeftoverSet{"unpaired-event",
@@ -87,6 +92,11 @@ inline constexpr Rule kUnusedMemory{"unused", "ask only for the memory that this
 
 inline constexpr Rule kUnsupported{"unsupported", ""};
 inline constexpr Rule kTilingKey{"tiling-key", "add a TILING_KEY_IS branch for the key, or set another key in tiling"};
+inline constexpr Rule kQuantMode{"unsupported", "set the quantPre that is made for these two types"};
+inline constexpr Rule kLateType{"unsupported", "make it the kernel's first statement"};
+inline constexpr Rule kOtherCore{"unsupported",
+                                 "give the kernel a type that has those cores, with KERNEL_TASK_TYPE_DEFAULT"};
+inline constexpr Rule kCoreReach{"unsupported", "put the call under `if ASCEND_IS_AIV` or `if ASCEND_IS_AIC`"};
 inline constexpr Rule kTrap{"trap", ""};
 inline constexpr Rule kCrash{
     "crash", "the line shown is the last API call before it; run with --asan or --gdb for the exact place"};

@@ -9,22 +9,31 @@
 
 namespace opkiln::sim {
 
-// Fires once each time every member has set it once more, and each member waits for each firing once.
+// The sets of one barrier or cross-core flag. It fires once each time every sender has set it once more.
 struct Rendezvous {
-    struct Member {
+    struct Sender {
         uint64_t sets = 0;
-        uint64_t waits = 0;
         Site site;  // of its last set
     };
     struct Round {
         uint32_t arrived = 0;
-        uint32_t departed = 0;
         LaunchClock clock;
     };
 
-    std::vector<Member> members;
+    std::vector<Sender> senders;
     std::deque<Round> rounds;
-    uint64_t firstRound = 0;
+    uint64_t fired = 0;
+};
+
+// The firings that one core has not yet waited for.
+struct Counter {
+    struct Firing {
+        std::shared_ptr<const LaunchClock> clock;
+        Site site;
+    };
+
+    std::deque<Firing> pending;
+    uint64_t waits = 0;
 };
 
 // A flag with one setter and one waiter at a time.
@@ -50,8 +59,9 @@ struct Relay {
 struct Signals {
     void ReportLeftovers(Findings& findings) const;
 
-    std::map<int64_t, Rendezvous> crossCoreFlags;
-    std::map<const void*, Rendezvous> barriers;  // by their memory; null for the hardware's
+    // A channel is a flag, a barrier of the hardware or the address of one in memory.
+    std::map<std::array<uint64_t, 4>, Rendezvous> rendezvous;  // by channel, first sender, senders and first receiver
+    std::map<std::array<uint64_t, 2>, Counter> counters;       // by channel and core
     std::map<const void*, BlockFlag> blockFlags;
     std::map<const void*, GroupCounts> groups;
     std::map<const void*, Relay> relays;

@@ -1,10 +1,12 @@
 """Plans a kernel library: one object per set of dtype macros that the kernel can tell apart."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from opkiln.building.cores import cube_macros, likely_cores, needs_cube_build
 from opkiln.building.includes import read_with_includes
 from opkiln.building.instruments import Instruments
 from opkiln.building.plan import Plan, search_flags, search_path, without_search
@@ -64,6 +66,7 @@ class KernelPlanner:
         entries = [_entry(definition, combination, used, keys) for combination in range(definition.combinations)]
         header = out / "opkiln_definitions.h"
         constants = named_constants(self.toolchain, used) | {"OPKILN_AUTO_SYNC": int(has_auto_sync(sources.options))}
+        constants["OPKILN_CUBE_CORES"], constants["OPKILN_VECTOR_CORES"] = likely_cores(texts.values())
 
         def header_text() -> str:
             tiling = kernel_tiling_header(definition.layouts, definition.type)
@@ -106,26 +109,39 @@ class KernelPlanner:
         variants = list(dict.fromkeys(entry.macros for entry in entries))
         version = files_version(texts)
         steps = []
-        for index, macros in enumerate(variants):
-            functions = {symbol: function for (owner, function), symbol in symbols.items() if owner == macros}
+        sides = ("vector", "cube") if needs_cube_build(texts.values()) else ("",)
+        builds = list(itertools.product(variants, sides))
+        for index, (macros, side) in enumerate(builds):
+            suffix = "OnCube" if side == "cube" else ""
+            functions = {symbol + suffix: function for (owner, function), symbol in symbols.items() if owner == macros}
             variant = out / f"variant{index}.cpp"
             # One variant needs no second object for the table, which saves starting the compiler again.
-            own_table = table if len(variants) == 1 else []
+            own_table = table if len(builds) == 1 else []
             self._generate(
-                variant, macros=macros, files=[*headers, source], entries=functions, table=own_table, keys=keys
+                variant,
+                macros=macros,
+                files=[*headers, source],
+                entries=functions,
+                table=own_table,
+                keys=keys,
+                side=side,
+                core_macros=cube_macros(self.soc) if side == "cube" else {},
             )
             label = " for " + next(entry.name for entry in entries if entry.macros == macros) if macros else ""
+            label += f" for {side} cores" if side else ""
             target = variant.with_suffix(".o")
             step = self.toolchain.compile(
                 f"compiling {source.name}{label}", self.side, variant, target, flags, headers, version
             )
-            if len(variants) > 1:
+            if len(builds) > 1:
                 # Variants define the same inline functions with different bodies, and the linker must not merge them.
                 keep = [f"--keep-global-symbol={symbol}" for symbol in functions]
                 step = step._replace(commands=[*step.commands, ["objcopy", "--remove-section=.group", *keep, target]])
             steps.append(step)
-        if len(variants) > 1:
-            self._generate(out / "table.cpp", macros=(), files=[], entries={}, table=table, keys=None)
+        if len(builds) > 1:
+            self._generate(
+                out / "table.cpp", macros=(), files=[], entries={}, table=table, keys=None, side="", core_macros={}
+            )
             purpose = f"compiling the kernel table of {name}"
             steps.append(self.toolchain.compile(purpose, self.side, out / "table.cpp", out / "table.o", [], [], ""))
 

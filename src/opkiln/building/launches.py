@@ -21,7 +21,7 @@ _NOT_NAMES = {b"return", b"else", b"do", b"if", b"while", b"for", b"switch", b"c
 _JOINERS = {b"::", b".", b"->", b"##"}
 _DEPTH = {b"(": 1, b"[": 1, b"{": 1, b")": -1, b"]": -1, b"}": -1}
 _END_OF_DIRECTIVE = b""
-MARKS = re.compile(rb"<<<|\b__(?:mix|cube)__\b")
+MARKS = re.compile(rb"<<<|\b__(?:mix|cube|vector)__\b")
 """A text without one of these needs no rewriting."""
 
 
@@ -140,13 +140,13 @@ def _opening(tokens: Sequence[_Token], after: int) -> int | None:
 
 def _core_types(tokens: Sequence[_Token], at: int) -> list[_Edit]:
     """An attribute cannot run, so the kernel's body gets a statement that says the same."""
-    if tokens[at].text not in (b"__cube__", b"__mix__") or _text(tokens, at - 1) == b"define":
+    if tokens[at].text not in (b"__vector__", b"__cube__", b"__mix__") or _text(tokens, at - 1) == b"define":
         return []
     following = list(_walk(tokens, at, 1))
     body = next((index for index, depth in following if depth == 1 and tokens[index].text == b"{"), None)
     if body is None:
         return []
-    ratio = b"(1, 0)"
+    ratio = b"(1, 0)" if tokens[at].text == b"__cube__" else b"(0, 1)"
     if tokens[at].text == b"__mix__":
         close = next((index for index, depth in following if depth == 0), at)
         ratio = b" ".join(tokens[index].text for index, _ in following if index <= close)

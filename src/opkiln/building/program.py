@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from opkiln.building.aclnn import include_folder
+from opkiln.building.cores import BlockCores, likely_cores
 from opkiln.building.includes import INCLUDE, find_include, read_with_includes
 from opkiln.building.instruments import ASAN_OPTIONS, Instruments
 from opkiln.building.kernel import kernel_flags
@@ -82,7 +83,7 @@ class ProgramPlanner:
                     prelude=has_kernels,
                 )
             )
-        start = write_start(out / "start.cpp", program, self.soc, self.instruments)
+        start = write_start(out / "start.cpp", program, self.soc, self.instruments, likely_cores(texts.values()))
         purpose = f"compiling the start of {name}"
         steps.append(self.toolchain.compile(purpose, self.side, start, out / "start.o", [], [], "", prelude=False))
         objects = [step.outputs[0] for step in steps]
@@ -98,12 +99,13 @@ def program_side(toolchain: Toolchain, flags: Sequence[str], headers: Sequence[s
     return side._replace(libraries=[*before, *side.libraries, toolchain.acl_library])
 
 
-def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments) -> Path:
+def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments, cores: BlockCores) -> Path:
     values = {
         "soc": msgspec.structs.asdict(soc),
         "check": program.check,
         "auto_sync": program.auto_sync,
         "zero_shared_memory": program.zero_shared_memory,
+        "block_cores": tuple(cores),
         "time_limit": program.time_limit,
         "operators": [(op.definition.type, str(op.host_library), str(op.kernel_library)) for op in program.operators],
         "asan_options": ASAN_OPTIONS if instruments.asan else "",

@@ -26,13 +26,14 @@ class Finding(msgspec.Struct, frozen=True):
     first_byte: int = 0
     end_byte: int = 0
     core: int = -1
-    """The block index, or -1 if no one core is to blame."""
+    """Its `GetBlockIdx`, or -1 if no one core is to blame."""
     count: int = 1
     """How many like it were folded into this one."""
     related: str = ""
     """The other party, such as the earlier access of a race."""
     related_file: str = ""
     related_line: int = 0
+    on_cube_core: bool = False
 
     def __str__(self) -> str:
         fields = msgspec.structs.astuple(self)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from opkiln.building.cores import likely_cores
 from opkiln.building.includes import read_with_includes
 from opkiln.building.kernel import named_constants
 from opkiln.building.plan import folder_name, without_search
@@ -65,8 +66,9 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
 
     auto_sync, zeroes = has_auto_sync(wiring.kernel_options), "OPKILN_STRICT" not in os.environ
     program = Program((), check=kit.settings.check, auto_sync=auto_sync, zero_shared_memory=zeroes)
-    start = kit.out / f"start-{digest(program)[:6]}.cpp"
-    write_start(start, program, kit.soc, kit.settings.instruments)
+    cores = likely_cores(texts.values())
+    start = kit.out / f"start-{digest(program, cores)[:6]}.cpp"
+    write_start(start, program, kit.soc, kit.settings.instruments, cores)
     purpose = "compiling the start of kernel suites"
     required.append(kit.toolchain.compile(purpose, side, start, start.with_suffix(".o"), [], [], "", prelude=False))
     yield SuitePlan(

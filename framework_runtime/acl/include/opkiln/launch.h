@@ -96,10 +96,6 @@ auto Configure(Kernel kernel, Probe, Site site) {
         [&](auto opkilnTag) -> decltype(::opkiln::sim::PointerTo(opkilnTag, __VA_ARGS__)) { return nullptr; }, \
         ::opkiln::sim::Site::Here())
 
-// The body of a kernel that is declared __cube__ or __mix__ starts with this.
-#define __cube__
-#define OPKILN_KERNEL_CORES(cube, vector)                              \
-    KERNEL_TASK_TYPE_DEFAULT((cube) == 0     ? KERNEL_TYPE_MIX_AIV_1_0 \
-                             : (vector) == 0 ? KERNEL_TYPE_MIX_AIC_1_0 \
-                             : (vector) == 1 ? KERNEL_TYPE_MIX_AIC_1_1 \
-                                             : KERNEL_TYPE_MIX_AIC_1_2);
+// The body of a kernel that is declared __vector__, __cube__ or __mix__ starts with this.
+#define OPKILN_KERNEL_CORES(cube, vector) \
+    ::opkiln::sim::StateKernelType(::opkiln::sim::KernelType{cube, vector}, ::opkiln::sim::TypeSource::Kernel);

@@ -35,6 +35,7 @@ struct Finding {
     std::string related;
     std::string relatedFile;
     uint32_t relatedLine;
+    bool onCubeCore = false;
 };
 
 class LaunchFailure : public Failure {

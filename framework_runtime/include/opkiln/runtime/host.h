@@ -28,8 +28,7 @@ public:
     virtual std::string Launch(const PreparedCall& call) const = 0;
 };
 
-// A vector core for each block.
-Placement PlaceOnVectorCores(const Operator& op, const Plan& plan);
+Placement PlaceBlocks(const Operator& op, const Plan& plan, OpkilnBlockCores each);
 
 // Kernels that run in this process: on the simulator's cores, or as host kernels, which occupy none.
 class LocalHost final : public Host {

@@ -19,6 +19,7 @@ public:
     KernelLibrary(const OpkilnKernels& kernels, const Soc& soc);
 
     std::vector<std::string> EntryNames() const;
+    OpkilnBlockCores BlockCores(uint32_t entry, uint64_t tilingKey) const;
 
     // The caller fills in what to run and on which memory; this adds the SoC, flags, threads and reporting. Returns
     // what the kernel printed, or throws LaunchFailure.

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "opkiln/engine/dtype.h"
+#include "opkiln/engine/kernel_type.h"
 
 #ifndef __NPU_ARCH__
 #error "__NPU_ARCH__ is not defined; build kernels with opkiln, which defines it for the SoC"
@@ -16,6 +17,7 @@
 #define __host__
 #define __host_aicore__
 #define __vector__
+#define __cube__
 #define __mix__(cube, vector)
 #define __schedmode__(mode)
 #define __forceinline__ inline
@@ -65,6 +67,8 @@ using opkiln::sim::Complex;
 constexpr int32_t AIC = 1;
 constexpr int32_t AIV = 2;
 constexpr int32_t g_coreType = AIV;
+// What g_coreType stands for where a kernel is compiled once more, for the cube cores.
+constexpr int32_t kOpkilnCubeCoreType = AIC;
 
 constexpr int32_t ONE_BLK_SIZE = 32;
 constexpr int32_t ONE_REPEAT_BYTE_SIZE = 256;
@@ -99,8 +103,9 @@ constexpr bool SupportType() {
 
 }  // namespace AscendC
 
-#define ASCEND_IS_AIC constexpr(::AscendC::g_coreType == ::AscendC::AIC)
-#define ASCEND_IS_AIV constexpr(::AscendC::g_coreType == ::AscendC::AIV)
+// These ask at run time, so that one build serves both kinds of core.
+#define ASCEND_IS_AIC (::opkiln::sim::OnCubeCore())
+#define ASCEND_IS_AIV (!::opkiln::sim::OnCubeCore())
 #define ASCEND_IS_NOT_AIC ASCEND_IS_AIV
 #define ASCEND_IS_NOT_AIV ASCEND_IS_AIC
 

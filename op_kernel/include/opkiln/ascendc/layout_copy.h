@@ -2,7 +2,7 @@
 #pragma once
 
 #include "opkiln/ascendc/copy.h"
-#include "opkiln/engine/layout_copy.h"
+#include "opkiln/engine/cube_loads.h"
 
 namespace opkiln::sim {
 
@@ -40,8 +40,7 @@ OPKILN_SLICE_COPY(GlobalTensor, LocalTensor)
 
 template <typename T, bool kSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& params, OPKILN_SITE) {
-    if (kSmallC0 && params.dValue <= 4) opkiln::sim::Unsupported("DataCopy's enableSmallC0 is not simulated", site);
-    opkiln::sim::CopyToFractals(dst.OpkilnRef(), src.OpkilnRef(), params, site);
+    opkiln::sim::CopyToFractals(dst.OpkilnRef(), src.OpkilnRef(), params, kSmallC0, site);
 }
 
 template <typename T>

@@ -6,11 +6,11 @@
 
 namespace AscendC {
 
-inline int64_t GetBlockIdx() { return opkiln::sim::BlockIndex(); }
+inline int64_t GetBlockIdx() { return opkiln::sim::CoreIndex(); }
 inline int64_t GetBlockNum() { return opkiln::sim::BlockCount(); }
-inline int64_t GetSubBlockIdx() { return 0; }
-inline int64_t GetSubBlockNum() { return 1; }
-inline int64_t GetTaskRatio() { return 1; }
+inline int64_t GetSubBlockIdx() { return opkiln::sim::SubBlockIndex(); }
+inline int64_t GetSubBlockNum() { return opkiln::sim::SubBlockCount(); }
+inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetTaskRatio(); }
 inline int64_t GetSystemCycle() { return opkiln::sim::InstructionCount(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }

@@ -20,10 +20,10 @@ enum KernelMetaType : uint8_t {
 
 namespace opkiln::sim {
 
-inline void RequireVectorKernel(KernelMetaType type, Site site = Site::Here()) {
-    if (type != KERNEL_TYPE_AIV_ONLY && type != KERNEL_TYPE_MIX_AIV_1_0) {
-        Unsupported("this kernel type needs cube cores, which are not simulated", site);
-    }
+inline void StateKernelType(KernelMetaType type, TypeSource source, Site site = Site::Here()) {
+    constexpr KernelType kTypes[] = {{0, 1}, {1, 0}, {0, 1}, {1, 0}, {1, 1}, {1, 2}};
+    if (type > KERNEL_TYPE_MIX_AIC_1_2) Unsupported("this kernel type is for SoCs whose cores are not split", site);
+    StateKernelType(kTypes[type], source, site);
 }
 
 // `T` may be an array, or lie at any address.
@@ -38,9 +38,9 @@ struct TilingCopy {
 
 }  // namespace opkiln::sim
 
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::opkiln::sim::RequireVectorKernel(type)
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::opkiln::sim::StateKernelType(type, ::opkiln::sim::TypeSource::Kernel)
 #define KERNEL_TASK_TYPE(key, type) \
-    if (::opkiln::sim::TilingKey() == (key)) ::opkiln::sim::RequireVectorKernel(type)
+    if (::opkiln::sim::TilingKey() == (key)) ::opkiln::sim::StateKernelType(type, ::opkiln::sim::TypeSource::Key)
 
 #define TILING_KEY_IS(key) ::opkiln::sim::TilingKeyIs(key, ::opkiln::sim::Site::Here())
 #define TILING_KEY_LIST(first, second) (TILING_KEY_IS(first) || TILING_KEY_IS(second))

@@ -4,12 +4,17 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "opkiln/engine/site.h"
+#include "opkiln/engine/kernel_type.h"
 
 namespace opkiln::sim {
 
 int64_t BlockIndex();
 int64_t BlockCount();
+// Among the block's cores of this kind.
+int64_t SubBlockIndex();
+int64_t SubBlockCount();
+// Among the launch's cores of this kind.
+int64_t CoreIndex();
 uint32_t UnifiedBufferBytes();
 // Instructions issued so far: the only clock that is the same on every run.
 int64_t InstructionCount();

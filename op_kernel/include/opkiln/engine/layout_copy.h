@@ -71,7 +71,6 @@ void CopySlices(const LocalRef& dst, const GlobalRef& src, const SliceInfo* dstA
 void CopySlices(const GlobalRef& dst, const LocalRef& src, const SliceInfo* dstAxes, const SliceInfo* srcAxes,
                 uint32_t rank, Site site);
 
-void CopyToFractals(const LocalRef& dst, const GlobalRef& src, const Nd2NzParams& params, Site site);
 void CopyFromFractals(const GlobalRef& dst, const LocalRef& src, const Nz2NdParamsFull& params, Site site);
 
 // All in elements.

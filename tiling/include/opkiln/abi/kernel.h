@@ -44,11 +44,12 @@ typedef struct OpkilnFinding {
     const char* buffer;   // may be empty, and then the byte range means nothing
     int64_t first_byte;   // from the start of the buffer
     int64_t end_byte;
-    int32_t core;              // the block index; -1 if no one core is to blame
+    int32_t core;              // its GetBlockIdx; -1 if no one core is to blame
     uint32_t count;            // how many like it were folded into this one
     const char* related;       // the other party, such as the earlier access of a race; may be empty
     const char* related_file;  // where that is
     uint32_t related_line;
+    uint64_t on_cube_core;
 } OpkilnFinding;
 
 // Host threads lent to a launch.
@@ -96,6 +97,12 @@ typedef struct OpkilnLaunch {
     void (*keep)(void* context, const OpkilnContent* content);
 } OpkilnLaunch;
 
+// The cores of one block.
+typedef struct OpkilnBlockCores {
+    uint32_t cube;
+    uint32_t vector;
+} OpkilnBlockCores;
+
 typedef struct OpkilnKernels {
     uint32_t size;
     uint32_t abi_version;
@@ -107,6 +114,8 @@ typedef struct OpkilnKernels {
     // For a signal handler. If this thread is running one of the library's cores, that core is dropped with a finding
     // and the call does not return. `signal` is 0 for a core that does not heed `stop`.
     void (*abandon)(int signal, const void* address);
+    // As far as is known before a launch. May be null, for one vector core.
+    OpkilnBlockCores (*block_cores)(uint32_t entry, uint64_t tiling_key);
 } OpkilnKernels;
 
 OPKILN_EXPORT const OpkilnKernels* opkiln_kernels(void);

@@ -1,0 +1,125 @@
+#include "instructions/matrix.h"
+
+#include <cmath>
+#include <cstring>
+
+#include "instructions/lane_arithmetic.h"
+#include "instructions/support.h"
+#include "opkiln/engine/cast.h"
+
+namespace opkiln::sim {
+namespace {
+
+using namespace types;
+
+struct ModeRow {
+    const char* name;
+    uint32_t from;
+    uint32_t to;
+    bool on2201;
+};
+
+#define OPKILN_ROW(name, from, to, on2201) {#name, from, to, on2201}, {"V" #name, from, to, on2201},
+constexpr ModeRow kModes[] = {{"NoQuant", I32 | F32, I32 | F32, true},
+                              {"F322F16", F32, F16, true},
+                              {"F322BF16", F32, BF16, true},
+                              OPKILN_SCALED_QUANT_MODES(OPKILN_ROW)};
+#undef OPKILN_ROW
+
+// The fields of a quantiser.
+float ScaleOf(uint64_t quantiser) { return Scalar{quantiser & 0xFFFFE000}.As<float>(); }
+int ShiftOf(uint64_t quantiser) { return (quantiser >> 36 & 1) != 0 ? static_cast<int>(quantiser >> 32 & 0xF) + 1 : 0; }
+int OffsetOf(uint64_t quantiser) { return static_cast<int>(static_cast<int64_t>(quantiser << 18) >> 55); }
+bool IsSigned(uint64_t quantiser) { return (quantiser >> 46 & 1) != 0; }
+
+float Scaled(const Quantisation& how, uint32_t arch, int32_t bits, uint64_t quantiser) {
+    float value = __builtin_bit_cast(float, bits);
+    if (how.from == DType::I32) {
+        const int shift = arch == 2201 ? ShiftOf(quantiser) : 0;
+        value = static_cast<float>(shift != 0 ? std::clamp(bits >> shift, INT16_MIN, INT16_MAX) : bits);
+    }
+    return how.relu && value < 0 ? 0 : value * ScaleOf(quantiser);
+}
+
+uint8_t ToByte(float value, uint64_t quantiser) {
+    const int rounded = value != value ? 0 : static_cast<int>(std::nearbyint(std::clamp(value, -256.0f, 255.0f)));
+    const int least = IsSigned(quantiser) ? INT8_MIN : 0;
+    return static_cast<uint8_t>(std::clamp(rounded + OffsetOf(quantiser), least, least + UINT8_MAX));
+}
+
+}  // namespace
+
+DType AccumulatorOf(DType input) { return IsAmong(input, kIntegers) ? DType::I32 : DType::F32; }
+
+void Widen(DType dtype, const uint8_t* src, uint64_t count, void* dst) {
+    if (BitsOf(dtype) == 32) return void(std::memcpy(dst, src, count * 4));
+    if (const ConversionLoop loop = OPKILN_BEST_LEVEL(FindConversionLoop)(dtype, AccumulatorOf(dtype)))
+        return loop(static_cast<uint8_t*>(dst), src, count * 4, {});
+    using Table = std::array<int32_t, 256>;
+    static const auto kNarrowValues = [] {
+        std::array<Table, 6> tables;
+        for (size_t format = 0; format < tables.size(); ++format) {
+            for (size_t bits = 0; bits < 256; ++bits)
+                tables[format][bits] = __builtin_bit_cast(
+                    int32_t, DecodeNarrow(static_cast<Minifloat>(format), static_cast<uint8_t>(bits)));
+        }
+        return tables;
+    }();
+    static constexpr Table kNibbles = {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
+    const Table& values =
+        dtype == DType::I4 ? kNibbles : kNarrowValues[static_cast<size_t>(dtype) - static_cast<size_t>(DType::E4M3)];
+    auto* const wide = static_cast<int32_t*>(dst);
+    if (BitsOf(dtype) == 8)
+        return void(std::transform(src, src + count, wide, [&](uint8_t bits) { return values[bits]; }));
+    for (uint64_t i = 0; i < count; ++i) wide[i] = values[src[i / 2] >> i % 2 * 4 & 0xF];
+}
+
+void RoundToHf32(float* values, uint64_t count, uint32_t arch, bool tiesTowardZero) {
+    const uint32_t unit = arch == 2201 ? 1 << 12 : 1 << 13;
+    for (float* value = values; value != values + count; ++value) {
+        const auto bits = __builtin_bit_cast(uint32_t, *value);
+        const uint32_t tie = !tiesTowardZero && (bits & unit) != 0;
+        if (*value == *value) *value = __builtin_bit_cast(float, (bits + unit / 2 - 1 + tie) & -unit);
+    }
+}
+
+void RequireQuantisation(const Instruction& call, const Quantisation& how) {
+    call.RequireRange("quantPre", how.mode, 0, std::size(kModes) - 1);
+    const ModeRow& row = kModes[how.mode];
+    Core& core = call.core;
+    if (core.arch == 2201 && !row.on2201)
+        core.Fail(rules::kUnsupported, call.site, "%s has no quantPre %s", core.machine->soc.family, row.name);
+    if (!IsAmong(how.from, row.from) || !IsAmong(how.to, row.to) || (how.mode == NoQuant && how.from != how.to)) {
+        core.Fail(rules::kQuantMode, call.site, "%s's quantPre %s does not turn %s into %s", call.name, row.name,
+                  NameOf(how.from), NameOf(how.to));
+    }
+}
+
+void Quantise(Core& core, const Quantisation& how, uint8_t* accumulators, uint64_t rows, uint64_t columns,
+              uint8_t* dst) {
+    auto* const words = reinterpret_cast<int32_t*>(accumulators);
+    const uint64_t count = rows * columns, step = how.IsPerColumn() ? 1 : 0;
+    const bool toBytes = IsAmong(how.to, kInt8s);
+    if (how.IsScaled()) {
+        for (uint64_t at = 0; at < count;) {
+            for (uint64_t column = 0; column < columns; ++column, ++at) {
+                const uint64_t quantiser = how.quantisers[column * step];
+                const float value = Scaled(how, core.arch, words[at], quantiser);
+                if (toBytes) dst[at] = ToByte(value, quantiser);
+                words[at] = __builtin_bit_cast(int32_t, value);
+            }
+        }
+    } else if (how.relu) {
+        // A product's NaN has no sign, so this serves floats too.
+        for (uint64_t at = 0; at < count; ++at) words[at] = std::max(words[at], 0);
+    }
+    if (toBytes) return;
+    if (BitsOf(how.to) == 32) return void(std::memcpy(dst, accumulators, count * 4));
+    const bool hybrid = how.mode == QF322HIF8_PRE_HYBRID || how.mode == VQF322HIF8_PRE_HYBRID;
+    const RoundMode mode = hybrid                  ? RoundMode::CAST_HYBRID
+                           : how.to == DType::HiF8 ? RoundMode::CAST_ROUND
+                                                   : RoundMode::CAST_RINT;
+    ConvertLanes(core, DType::F32, how.to, dst, accumulators, count, {RoundingOf(mode), 1, 0});
+}
+
+}  // namespace opkiln::sim

@@ -1,0 +1,54 @@
+"""Which cores a kernel's launches start on. A kernel that states another type as it runs is started again."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from opkiln.soc import Soc
+
+_CUBE_WORK = re.compile(rb"Mmad|Fixpipe|REGIST_MATMUL_OBJ|MatmulImpl *<|Position::(?:A1|B1|CO1)|Hardware::L[01]|_AIC_")
+_VECTOR_WORK = re.compile(rb"Position::VEC|Hardware::UB|ASCEND_IS_AIV|REGIST_MATMUL_OBJ")
+_STATED = re.compile(rb"KERNEL_TASK_TYPE_DEFAULT *\( *KERNEL_TYPE_(\w+)")
+_COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_CORE_CONSTANT = re.compile(rb"__DAV_\w*(?:CUBE|VEC)__|g_coreType")
+
+
+class BlockCores(NamedTuple):
+    cube: int = 0
+    vector: int = 1
+
+
+_TYPES = {
+    b"AIV_ONLY": BlockCores(0, 1),
+    b"MIX_AIV_1_0": BlockCores(0, 1),
+    b"AIC_ONLY": BlockCores(1, 0),
+    b"MIX_AIC_1_0": BlockCores(1, 0),
+    b"MIX_AIC_1_1": BlockCores(1, 1),
+    b"MIX_AIC_1_2": BlockCores(1, 2),
+}
+
+
+def _cube_code(texts: Iterable[bytes]) -> bytes:
+    """The code without comments, or nothing if it has no use for a cube core."""
+    code = b"\n".join(texts)
+    return code if _CUBE_WORK.search(code) and _CUBE_WORK.search(code := _COMMENT.sub(b"", code)) else b""
+
+
+def likely_cores(texts: Iterable[bytes]) -> BlockCores:
+    """The one type that the code states. Else, as the device build has it, the kinds of core that it has work for."""
+    if not (code := _cube_code(texts)):
+        return BlockCores()
+    stated = {_TYPES[name] for name in _STATED.findall(code) if name in _TYPES}
+    if len(stated) == 1:
+        return stated.pop()
+    return BlockCores(1, 2) if _VECTOR_WORK.search(code) and b"ASCENDC_CUBE_ONLY" not in code else BlockCores(1, 0)
+
+
+def needs_cube_build(texts: Iterable[bytes]) -> bool:
+    """Whether the code may run on cube cores, and tells them from vector cores while it is compiled."""
+    return bool(_CORE_CONSTANT.search(_cube_code(texts)))
+
+
+def cube_macros(soc: Soc) -> dict[str, str | None]:
+    """What turns the macros of a vector core into those of a cube core. None undefines."""
+    return dict.fromkeys(soc.core_macros("vector")) | soc.core_macros("cube") | {"g_coreType": "kOpkilnCubeCoreType"}
