@@ -240,13 +240,13 @@ PYBIND11_MODULE(_native, module) {
         }))
         .def_property_readonly("simulated", &runtime::Acl::IsSimulated)
         .def("device_seconds", &runtime::Acl::DeviceSeconds)
+        .def("recover", &runtime::Acl::Recover)
         .def("device_count", &runtime::Acl::DeviceCount)
         .def("model", [](const runtime::Acl& acl, py::handle soc) { return Text(acl.Model(ReadSoc(soc))); });
     py::class_<runtime::NpuHost, runtime::Host, std::shared_ptr<runtime::NpuHost>>(module, "NpuHost")
-        .def(py::init([](const runtime::Acl& acl, int32_t device, std::string library, std::string function,
-                         std::string kernels, const BoundOperator& bound) {
-            return new runtime::NpuHost(acl, device, {library, function, kernels}, bound.op, bound.options);
-        }));
+        .def(py::init(
+            [](const runtime::Acl& acl, int32_t device, std::string library, std::string function,
+               std::string kernels) { return new runtime::NpuHost(acl, device, {library, function, kernels}); }));
     py::class_<BoundOperator>(module, "Operator")
         .def(py::init([](const std::string& path, py::handle soc, const runtime::Options& options) {
             return new BoundOperator{runtime::Operator(path, ReadSoc(soc)), options};

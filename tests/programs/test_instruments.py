@@ -55,4 +55,4 @@ def test_operator_tests_under_asan_and_gdb(opkiln_command, sources, place):
 def test_no_wheel_is_instrumented(opkiln_command):
     result = opkiln_command("--asan --pkg")
     assert result.returncode == 2
-    assert "--asan and --gdb are for kernel tests" in result.stderr
+    assert "are for tests, so they do not go with --pkg" in result.stderr

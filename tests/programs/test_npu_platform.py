@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import opkiln
-from opkiln.runtime import open_operators
+from opkiln.runtime import npu, open_operators
 
 
 @pytest.fixture(autouse=True)
@@ -25,28 +25,34 @@ def add(built_add):
     return open_operators(built_add, "ascend950", platform="npu", device=3).add
 
 
-def call_echo(echo, total, **attrs):
-    op = open_operators(echo, "ascend950", platform="npu").echo
+@pytest.fixture
+def op(echo):
+    return open_operators(echo, "ascend950", platform="npu").echo
+
+
+def call_echo(op, total, **attrs):
     extras = [np.arange(10, dtype=np.float32)[::3], np.array([0, 20], np.float32)]
     values = np.array([8, 9]), np.array(2.5, np.float16), np.array([5, 6], np.int32)
     return op(total, np.zeros(1, np.float32), extras, *values, out=(total, np.empty(12, np.float32)), **attrs)
 
 
-def test_every_kind_of_argument(echo, capsys):
+def test_every_kind_of_argument(op, capsys):
     total = np.array([100], np.float32)
     lists = {"flags": [False, True], "axes": [3, -4], "weights": [1.5, 0.75]}
-    _, seen = call_echo(echo, total, count=7, scale=0.25, default=True, name="abc", shift=-1.5, **lists)
+    _, seen = call_echo(op, total, count=7, scale=0.25, default=True, name="abc", shift=-1.5, **lists)
     assert seen.tolist() == [7, 0.25, 1, 3, 1, -4, 0.75, -1.5, 9, 1, 2.5, 6]
     assert total.tolist() == [123]
     assert capsys.readouterr().out == "count 7\n"
 
 
-def test_trap_fails_one_call(echo, place):
+def test_trap_fails_one_call(op, place):
     total = np.zeros(1, np.float32)
     with pytest.raises(opkiln.KernelError) as caught:
-        call_echo(echo, total, count=13)
+        call_echo(op, total, count=13)
     assert str(caught.value).startswith(place("the operator's trap") + ": error: trap: count 13\n")
-    assert call_echo(echo, total, count=1)[0].tolist() == [23]
+    assert call_echo(op, total, count=1)[0].tolist() == [23]
+    assert [npu.recover(device) for device in (1, 0, 0)] == [False, True, False]
+    assert call_echo(op, total, count=1)[0].tolist() == [46]
 
 
 @pytest.mark.parametrize("check", [True, False])

@@ -127,6 +127,15 @@ aclError aclrtResetDevice(int32_t deviceId) {
     });
 }
 
+aclError aclrtResetDeviceForce(int32_t deviceId) {
+    return Call(__func__, [&] {
+        RequireDevice(deviceId) = {};
+        for (const auto& [handle, context] : Handles<Context>(Handles<Context>::All())) {
+            if (context->device == deviceId) DestroyContext(*context);
+        }
+    });
+}
+
 aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
     return Call(__func__, [&] {
         NotNull(context, "context");

@@ -19,7 +19,8 @@
     X(aclrtDestroyEvent) X(aclrtRecordEvent) X(aclrtEventElapsedTime) X(aclrtMalloc) X(aclrtFree) X(aclrtMemcpy)    \
     X(aclCreateTensor) X(aclCreateScalar) X(aclCreateIntArray) X(aclCreateFloatArray) X(aclCreateBoolArray)         \
     X(aclCreateTensorList) X(aclCreateScalarList) X(aclDestroyTensor) X(aclDestroyScalar) X(aclDestroyIntArray)     \
-    X(aclDestroyFloatArray) X(aclDestroyBoolArray) X(aclDestroyTensorList) X(aclDestroyScalarList)
+    X(aclDestroyFloatArray) X(aclDestroyBoolArray) X(aclDestroyTensorList) X(aclDestroyScalarList)         \
+    X(aclrtResetDeviceForce)
 // clang-format on
 
 // Only the simulator has these.
@@ -29,6 +30,8 @@
 #define OPKILN_ACL_CALL(acl, function, ...) (acl).Check(#function, (acl).function(__VA_ARGS__))
 
 namespace opkiln::runtime {
+
+struct NpuSession;
 
 struct AclFunctions {
 #define OPKILN_POINTER(name) decltype(&::name) name = nullptr;
@@ -40,7 +43,8 @@ struct AclFunctions {
     std::string Explain(const std::string& function, aclError status) const;
     void Check(const std::string& function, aclError status) const;
 
-    std::mutex configuring;  // held from opkiln_acl_configure until what it set has been used
+    std::mutex configuring;  // held from opkiln_acl_configure until what it set has been used, and for `sessions`
+    std::vector<NpuSession*> sessions;
     std::atomic<uint64_t> nanoseconds{0};
 };
 

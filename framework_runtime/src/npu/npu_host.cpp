@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "aclnn_call.h"
@@ -18,19 +19,20 @@ AclObject CreateAclObject(const AclFunctions& acl, const char* name, aclError (*
     return {handle, destroy};
 }
 
-// The thread's context may be another library's, so it is put back.
+// The thread's context may be another library's, so it is put back. A thread that had none gets the device's default
+// one, since ours will be destroyed.
 class KeptContext {
 public:
-    explicit KeptContext(const AclFunctions& acl) : acl_(acl) {
-        if (acl.aclrtGetCurrentContext(&previous_) != ACL_SUCCESS) previous_ = nullptr;
+    KeptContext(const AclFunctions& acl, const aclrtContext& otherwise) : acl_(acl), otherwise_(otherwise) {
+        if (acl.aclrtGetCurrentContext(&previous_) == ACL_SUCCESS) return;
+        previous_ = nullptr;
+        acl.aclGetRecentErrMsg();  // so that it does not turn up in a later failure
     }
-    ~KeptContext() {
-        if (previous_ != nullptr) acl_.aclrtSetCurrentContext(previous_);
-        acl_.aclGetRecentErrMsg();  // the lack of a context is no news to anyone
-    }
+    ~KeptContext() { acl_.aclrtSetCurrentContext(previous_ != nullptr ? previous_ : otherwise_); }
 
 private:
     const AclFunctions& acl_;
+    const aclrtContext& otherwise_;
     aclrtContext previous_ = nullptr;
 };
 
@@ -40,7 +42,8 @@ int32_t TimeoutMilliseconds(double seconds) {
 
 }  // namespace
 
-struct NpuHost::Device {
+// An operator's context on one device.
+struct NpuSession {
     // What one launch at a time uses.
     struct Lane {
         explicit Lane(const AclFunctions& acl)
@@ -55,6 +58,34 @@ struct NpuHost::Device {
         AclObject start;
         AclObject end;
     };
+
+    // Makes the context current. The first call creates it, as does the first after Close.
+    void Enter(const PreparedCall& call) {
+        const std::lock_guard<std::mutex> lock(acl->configuring);
+        if (context != nullptr) return OPKILN_ACL_CALL(*acl, aclrtSetCurrentContext, context);
+        const OpkilnAclOperator installed = {call.op.Definition().type, call.op.Library().c_str(), kernels.c_str()};
+        const OpkilnAclSettings settings = {call.op.GetSoc(),
+                                            call.options.check,
+                                            call.options.threads,
+                                            call.options.timeLimitSeconds,
+                                            0,
+                                            &installed,
+                                            1};
+        if (acl->opkiln_acl_configure != nullptr) acl->opkiln_acl_configure(&settings);
+        // This is never undone, since others in the process may be using the device.
+        OPKILN_ACL_CALL(*acl, aclrtSetDevice, device);
+        OPKILN_ACL_CALL(*acl, aclrtGetCurrentContext, &defaultContext);
+        OPKILN_ACL_CALL(*acl, aclrtCreateContext, &context, device);
+    }
+
+    void Close() {
+        if (context == nullptr) return;
+        const KeptContext kept(*acl, defaultContext);
+        acl->aclrtSetCurrentContext(context);
+        idleLanes.clear();
+        if (!hung.exchange(false)) acl->aclrtDestroyContext(context);
+        context = nullptr;
+    }
 
     std::unique_ptr<Lane> TakeLane() {
         const std::lock_guard<std::mutex> lock(mutex);
@@ -93,7 +124,8 @@ struct NpuHost::Device {
         idleLanes.push_back(std::move(lane));
     }
 
-    [[noreturn]] void Fail(aclError status, SimulatorReport& report) const {
+    [[noreturn]] void Fail(aclError status, SimulatorReport& report) {
+        failed = true;
         const std::string text = acl->Explain("aclrtSynchronizeStreamWithTimeout", status);
         if (!report.findings.empty()) throw LaunchFailure(std::move(report.findings), std::move(report.output));
         // A device tells only that a core stopped, as it does for a Trap, or that time ran out.
@@ -107,56 +139,67 @@ struct NpuHost::Device {
     }
 
     std::shared_ptr<AclFunctions> acl;
+    int32_t device = 0;
     std::string function;
+    std::string kernels;
     void* firstPhase = nullptr;
     aclnnStatus (*secondPhase)(void*, uint64_t, aclOpExecutor*, aclrtStream) = nullptr;
     aclrtContext context = nullptr;
+    aclrtContext defaultContext = nullptr;
+    std::atomic<bool> failed{false};
     std::atomic<bool> hung{false};
     std::mutex mutex;
     std::vector<std::unique_ptr<Lane>> idleLanes;
 };
 
-NpuHost::NpuHost(const Acl& loaded, int32_t device, const AclnnOperator& code, const Operator& op,
-                 const Options& options)
-    : device_(std::make_unique<Device>()) {
-    AclFunctions& acl = *(device_->acl = loaded.functions_);
+NpuHost::NpuHost(const Acl& loaded, int32_t device, const AclnnOperator& code)
+    : session_(std::make_unique<NpuSession>()) {
+    NpuSession& session = *session_;
     void* library = OpenDeviceLibrary(code.library, RTLD_LOCAL);
-    device_->function = code.function;
-    device_->firstPhase = dlsym(library, (code.function + "GetWorkspaceSize").c_str());
-    device_->secondPhase = reinterpret_cast<decltype(device_->secondPhase)>(dlsym(library, code.function.c_str()));
-    if (device_->firstPhase == nullptr || device_->secondPhase == nullptr) {
+    session.acl = loaded.functions_;
+    session.device = device;
+    session.function = code.function;
+    session.kernels = code.kernels;
+    session.firstPhase = dlsym(library, (code.function + "GetWorkspaceSize").c_str());
+    session.secondPhase = reinterpret_cast<decltype(session.secondPhase)>(dlsym(library, code.function.c_str()));
+    if (session.firstPhase == nullptr || session.secondPhase == nullptr) {
         throw Failure(Failure::Kind::kPackage, code.library + " lacks " + code.function + " or its GetWorkspaceSize");
     }
-    const KeptContext kept(acl);
-    const std::lock_guard<std::mutex> lock(acl.configuring);
-    const OpkilnAclOperator installed = {op.Definition().type, op.Library().c_str(), code.kernels.c_str()};
-    const OpkilnAclSettings settings = {
-        op.GetSoc(), options.check, options.threads, options.timeLimitSeconds, 0, &installed, 1};
-    if (loaded.IsSimulated()) acl.opkiln_acl_configure(&settings);
-    // The device is never reset, since others in the process may be using it.
-    OPKILN_ACL_CALL(acl, aclrtSetDevice, device);
-    OPKILN_ACL_CALL(acl, aclrtCreateContext, &device_->context, device);
+    const std::lock_guard<std::mutex> lock(session.acl->configuring);
+    session.acl->sessions.push_back(&session);
 }
 
 NpuHost::~NpuHost() {
-    const AclFunctions& acl = *device_->acl;
-    const KeptContext kept(acl);
-    acl.aclrtSetCurrentContext(device_->context);
-    device_->idleLanes.clear();
-    if (!device_->hung) acl.aclrtDestroyContext(device_->context);
+    std::vector<NpuSession*>& sessions = session_->acl->sessions;
+    const std::lock_guard<std::mutex> lock(session_->acl->configuring);
+    sessions.erase(std::find(sessions.begin(), sessions.end(), session_.get()));
+    session_->Close();
+}
+
+bool Acl::Recover(int32_t device) const {
+    const std::lock_guard<std::mutex> lock(functions_->configuring);
+    bool failed = false;
+    for (NpuSession* session : functions_->sessions)
+        failed |= session->device == device && session->failed.exchange(false);
+    if (!failed) return false;
+    for (NpuSession* session : functions_->sessions) {
+        if (session->device == device) session->Close();
+    }
+    OPKILN_ACL_CALL(*functions_, aclrtResetDeviceForce, device);
+    return true;
 }
 
 // aclnn does not tell the kernel's type, so each block counts as a vector core.
 Placement NpuHost::Place(const Operator& op, const Plan& plan) const { return PlaceBlocks(op, plan, {0, 1}); }
 
 std::string NpuHost::Launch(const PreparedCall& call) const {
-    const AclFunctions& acl = *device_->acl;
+    const AclFunctions& acl = *session_->acl;
     SimulatorReport report;
-    const KeptContext kept(acl);
-    OPKILN_ACL_CALL(acl, aclrtSetCurrentContext, device_->context);
+    const KeptContext kept(acl, session_->defaultContext);
+    session_->Enter(call);
     WithContiguousMemory(call.op, call.plan, call.tensors, call.options, [&](const std::vector<OpkilnBuffer>& buffers) {
         AclnnCall arguments(acl, call, buffers);
-        device_->Run(arguments, call.options.timeLimitSeconds, report);
+        session_->Run(arguments, call.options.timeLimitSeconds, report);
         arguments.CopyOutputsBack();
     });
     if (!report.findings.empty()) throw LaunchFailure(std::move(report.findings), std::move(report.output));

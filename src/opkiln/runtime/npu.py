@@ -58,7 +58,15 @@ def device_soc(wanted: Soc, device: int) -> Soc:
     return found
 
 
-def open_host(libraries: "Libraries", operator: _native.Operator, device: int) -> _native.Host:
+def recover(device: int) -> bool:
+    """Resets the device if a launch has failed on it. Whatever else the process has there is lost."""
+    try:
+        return acl().recover(device)
+    except _native.Failure as failure:
+        raise translate(failure, f"resetting device {device}") from None
+
+
+def open_host(libraries: "Libraries", device: int) -> _native.Host:
     name, function = libraries.definition.name, libraries.definition.aclnn_function
     if function is None:
         raise UsageError(
@@ -72,4 +80,4 @@ def open_host(libraries: "Libraries", operator: _native.Operator, device: int) -
         # CANN finds the tiling and the kernels through this.
         folders = [str(library.parents[2]), *os.environ.get(_PACKAGE_PATH, "").split(":")]
         os.environ[_PACKAGE_PATH] = ":".join(filter(None, dict.fromkeys(folders)))
-    return _native.NpuHost(acl(), device, os.fsencode(library), function, os.fsencode(libraries.kernel or ""), operator)
+    return _native.NpuHost(acl(), device, os.fsencode(library), function, os.fsencode(libraries.kernel or ""))

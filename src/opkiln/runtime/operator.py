@@ -130,7 +130,7 @@ class Operator:
             from opkiln.runtime.npu import open_host
 
             try:
-                return open_host(self._libraries, self._host, self._settings.device)
+                return open_host(self._libraries, self._settings.device)
             except _native.Failure as failure:
                 raise translate(failure, self.name) from None
         library = self._libraries.cpu[self.simd] if self.simd else self._libraries.kernel

@@ -42,5 +42,7 @@ def timed(cases: Iterable[CaseRecord], device: int) -> Iterator[CaseRecord]:
     before = npu.acl().device_seconds()
     for case in cases:
         after = npu.acl().device_seconds()
+        # A trap may leave the device unfit for the next case.
+        npu.recover(device)
         yield replace(case, device=device, device_seconds=after - before)
         before = after

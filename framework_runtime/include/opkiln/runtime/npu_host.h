@@ -11,6 +11,7 @@
 namespace opkiln::runtime {
 
 struct AclFunctions;
+struct NpuSession;
 
 // CANN's libraries or the simulator's. They stay loaded for good.
 class Acl {
@@ -23,6 +24,9 @@ public:
     std::string Model(const Soc& wanted) const;
     // What all launches so far have taken, by the devices' events.
     double DeviceSeconds() const;
+    // Resets the device if a launch has failed on it, and says whether. No launch may be running, and whatever else the
+    // process has on that device is lost.
+    bool Recover(int32_t device) const;
 
 private:
     friend class NpuHost;
@@ -40,16 +44,14 @@ struct AclnnOperator {
 // A launch copies its tensors to the device, runs on a stream that it has to itself, and copies the outputs back.
 class NpuHost final : public Host {
 public:
-    NpuHost(const Acl& acl, int32_t device, const AclnnOperator& code, const Operator& op, const Options& options);
+    NpuHost(const Acl& acl, int32_t device, const AclnnOperator& code);
     ~NpuHost() override;
 
     Placement Place(const Operator& op, const Plan& plan) const override;
     std::string Launch(const PreparedCall& call) const override;
 
 private:
-    struct Device;
-
-    std::unique_ptr<Device> device_;
+    std::unique_ptr<NpuSession> session_;
 };
 
 }  // namespace opkiln::runtime
