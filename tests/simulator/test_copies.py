@@ -140,16 +140,20 @@ def test_rows_of_blocks(run, direction, shape):
         (2, 1, 1, 0, -9),
         (2, 0, 0, 0, -4),
         (0, 0, 0, 0, "first"),
-        (0, 1, 0, 0, "first"),
+        (0, 1, 0, 0, "first, but -9 on 950"),
     ],
 )
 @pytest.mark.parametrize(("rows", "length", "src_gap", "dst_gap"), [(1, 16, 0, 0), (3, 23, 5, 1), (4, 1, 0, 0)])
-def test_a_load_pads_each_row_to_whole_blocks(run, call, is_pad, left, right, value, rows, length, src_gap, dst_gap):
+def test_a_load_pads_each_row_to_whole_blocks(
+    run, soc, call, is_pad, left, right, value, rows, length, src_gap, dst_gap
+):
     dst, src = tensors()
     expected = dst.copy()
     loaded = src[1 + row_indices(rows, length, length + src_gap)]
     width = -(-(left + length + right) // 16) * 16
     to = row_indices(rows, width, width + 16 * dst_gap)
+    if value == "first, but -9 on 950":
+        value = -9 if soc == "ascend950" else "first"
     expected[to] = loaded[:, :1] if value == "first" else value
     expected[to[:, left : left + length]] = loaded
     run(padded, [call, rows, 2 * length, 2 * src_gap, dst_gap, is_pad, left, right], dst=dst, src=src)

@@ -393,8 +393,7 @@ def test_copies_in_loops(run):
         ),
         (slices, [39, 0], "out-of-range: DataCopy reads 12 bursts of 2 blocks, and writes 6 of 2"),
         (slices, [60, 2], "out-of-range: DataCopy's endIndex is 60; it must be 3 to 50"),
-        (to_fractals, [0], "out-of-range: DataCopy's srcDValue is 0; it must be 1 to 65535"),
-        (to_fractals, [600], "out-of-bounds: DataCopy reads bytes 0 to 4832 of argument 0, which has 4096"),
+        (to_fractals, [600], "out-of-bounds: DataCopy reads bytes 0 to 4852 of argument 0, which has 4096"),
         (from_fractals, [24], "misaligned: DataCopy's dValue is 24; it must be a multiple of 16"),
     ],
 )

@@ -64,8 +64,9 @@ OPKILN_SIDE_PATH void PadRows(Instruction& instruction, const Operand& source, u
                               const RowPadding& padding, uint32_t elementBytes) {
     const Registers& registers = instruction.core.registers;
     const uint64_t left = uint64_t{padding.left} * elementBytes, padded = result.footprint.rowBytes;
-    // With no padding asked for, the hardware repeats the row's first element; otherwise it needs a value.
-    const bool asked = padding.left != 0 || padding.right != 0;
+    // With no padding asked for, the hardware repeats the row's first element; otherwise it needs a value. The
+    // reference says so of arch 3510 too, but its samples expect isPad alone to be enough there.
+    const bool asked = padding.left != 0 || padding.right != 0 || (padding.hasValue && instruction.core.arch != 2201);
     const bool fromRegister = !padding.hasValue && registers.hasPadValue;
     const bool hasValue = fromRegister || (asked && padding.hasValue);
     const uint64_t value = fromRegister ? registers.padValue.bits

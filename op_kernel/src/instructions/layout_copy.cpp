@@ -11,19 +11,11 @@
 namespace opkiln::sim {
 namespace {
 
-// Rows of `to` that are longer than those of `from` end in zeros.
 void Transfer(const Instruction& call, const LocalRef& dst, const Footprint& to, const GlobalRef& src,
               const Footprint& from) {
     Instruction load(call.core, call.name, call.pipe, call.site);
     const Operand& source = load.Read("src", src, from, 1);
-    Operand& result = load.Write("dst", dst, to, Overlap::Checked);
-    const auto layOut = [&](uint8_t* rows, const uint8_t* packed) {
-        std::memset(rows, 0, to.bytes);
-        for (uint64_t row = 0; row < from.RowCount(); ++row)
-            std::memcpy(rows + row * to.rowBytes, packed + row * from.rowBytes, from.rowBytes);
-    };
-    layOut(result.data, source.data);
-    if (source.undefined != nullptr) layOut(result.undefined, source.undefined);
+    load.Forward(source, load.Write("dst", dst, to, Overlap::Checked));
     load.Retire();
 }
 

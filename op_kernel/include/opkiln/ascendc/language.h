@@ -53,7 +53,10 @@ using fp8_e8m0_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E8M0>;
 using hifloat8_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::HiF8>;
 using fp4x2_e2m1_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E2M1>;
 using fp4x2_e1m2_t = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E1M2>;
-using int4x2_t = int4b_t;
+// Unlike int4b_t, it counts whole bytes.
+struct int4x2_t {
+    uint8_t pair;
+};
 #endif
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_ALL, PIPE_FIX = 10 };
