@@ -53,6 +53,7 @@ def test_make_clean_spares_what_is_not_ours(files):
         ("math/a/op_host/a_tiling.cpp", ["a", "b"]),
         ("common/inc/util.h", ["c"]),
         ("tests/ut/common/faker.cpp", ["a", "b", "c"]),
+        ('"math/b/op_kernel/\\346.h"', ["b"]),
         ("scripts/release.sh", []),
     ],
 )
@@ -75,3 +76,9 @@ def test_no_affected_operator_is_no_failure(tmp_path):
     (tmp_path / "changed").write_text("README.md\n")
     result = call("--soc=ascend910b", "--ops-root", Path(__file__).with_name("sample"), "-f", tmp_path / "changed")
     assert (result.exit_code, result.output) == (0, f"No operator is affected by the files in {tmp_path}/changed\n")
+
+
+def test_a_list_in_another_encoding_is_refused(files):
+    files.write({"changed": "math/a/a.cpp".encode("utf-16")})
+    with pytest.raises(UsageError, match="changed holds a zero byte; it needs to be UTF-8 text"):
+        affected(discover(files.root), [], files.root / "changed")

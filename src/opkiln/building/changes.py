@@ -7,6 +7,7 @@ from pathlib import Path
 from opkiln.building.includes import read_with_includes
 from opkiln.building.plan import search_path
 from opkiln.discovery import SOURCE_SUFFIXES, OperatorFolder, Tree
+from opkiln.errors import UsageError
 from opkiln.wiring.reader import SETTINGS_FILE
 
 _PROSE = (".md", ".rst", ".png", ".jpg")
@@ -15,8 +16,11 @@ _FOR_ALL = ("tests/ut", "common/src", SETTINGS_FILE)
 
 def affected(tree: Tree, operators: Sequence[OperatorFolder], listing: Path) -> list[OperatorFolder]:
     """`listing` has a path on each line, from the tree's root. The files need not exist any more."""
-    lines = os.fsdecode(listing.read_bytes()).removeprefix("\ufeff").splitlines()
-    changed = {(tree.root / name).resolve() for line in lines if (name := line.strip()) and not name.endswith(_PROSE)}
+    text = os.fsdecode(listing.read_bytes()).removeprefix("\ufeff")
+    if "\0" in text:
+        raise UsageError(f"{listing} holds a zero byte; it needs to be UTF-8 text with one path on each line")
+    names = [line.strip().strip('"') for line in text.splitlines()]  # Git quotes unusual names
+    changed = {(tree.root / name).resolve() for name in names if name and not name.endswith(_PROSE)}
     if any(file.is_relative_to(tree.root / place) for file in changed for place in _FOR_ALL):
         return list(operators)
     siblings = {owner.path for owner in map(tree.owner_of, changed) if owner}
