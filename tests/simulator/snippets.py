@@ -10,6 +10,9 @@ SOCS = ("ascend950", "ascend910b")
 # Staged tensors are placed by address and synchronised by hand, so a snippet is free to use a TPipe's events and modes.
 PRELUDE = """
 using namespace AscendC;
+// Only ascend950 has these names, and one source serves every SoC.
+using complex32 = opkiln::sim::Complex<half>;
+using complex64 = opkiln::sim::Complex<float>;
 
 template <typename T>
 GlobalTensor<T> Global(GM_ADDR address) {

@@ -46,12 +46,12 @@ def test_the_summary_keeps_the_outcomes_apart(everything):
     assert everything.returncode == 1
     assert everything.stdout.splitlines()[-3:-1] == [
         "  ramp     host tests: 2 passed, 6 failed, 1 in need of an API that opkiln lacks, 2 skipped; "
-        "kernel tests: 3 passed, 3 failed, 1 with checker findings",
+        "kernel tests: 5 passed, 3 failed, 2 with checker findings",
         "  lacking  ATVOSS",
     ]
     assert everything.report["counts"]["deselected"] == 3
     totals = ElementTree.fromstring(everything.junit).attrib
-    assert (totals["tests"], totals["failures"], totals["skipped"]) == ("18", "11", "2")
+    assert (totals["tests"], totals["failures"], totals["skipped"]) == ("21", "12", "2")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,9 @@ def test_the_summary_keeps_the_outcomes_apart(everything):
         ("Kernel.wrong", "failed", "a script failed with status 1: python3 compare.py ../"),
         ("Kernel.races", "finding", f"{RAMP}/op_kernel/ramp.cpp:15: error: race: Adds on pipe V "),
         ("Kernel.lacks_its_data", "failed", "a script failed with status "),
+        ("Kernel.gets_zeros", "passed", ""),
+        ("Kernel.counts_on_a_clear_workspace", "finding", f"{RAMP}/op_kernel/ramp.cpp:17: error: uninitialized: "),
+        ("Kernel.may_use_the_hosts_class", "passed", ""),
         ("Kernel.tidies_up", "passed", ""),
         ("Kernel.finds_itself", "passed", ""),
     ],
@@ -92,8 +95,8 @@ def test_failures_come_with_what_helps(everything):
 def test_a_filter_and_a_stage_select_cases(run, everything):
     done = run("-u", "--opkernel", "--gtest_filter=*.right")
     assert (done.returncode, list(done.tests)) == (0, ["Kernel.right"])
-    assert done.stdout.endswith("(nothing to compile)\n")
-    assert "none of 7 is for this SoC" in run("-u", "--opkernel", "--gtest_filter=None.*").stdout
+    assert done.stdout.endswith("(1 build step)\n")  # the tiling that does not compile is tried again
+    assert "none of 10 is for this SoC" in run("-u", "--opkernel", "--gtest_filter=None.*").stdout
 
 
 def test_noexec_compiles_and_runs_nothing(run, everything):

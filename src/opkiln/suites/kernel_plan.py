@@ -20,7 +20,9 @@ from opkiln.suites.toolkit import Toolkit
 from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
 
 _TILING_CLASS = re.compile(rb"\bREGISTER_TILING_DATA_CLASS\s*\(")
+_USES_HOST_CLASSES = re.compile(rb"\busing\s+namespace\s+optiling\b")
 _DTYPE_NAME = re.compile(rb"\b(?:DT|FORMAT)_\w+")
+_STATES_DTYPE = re.compile(rb"(?:-D|#\s*define\s+)(?:ORIG_DTYPE|FORMAT)_")
 _HOST_API = re.compile(rb"""\b(?:ge|gert)::|\bnamespace optiling\b|#\s*include\s*["<](?:register|graph|log)/""")
 
 
@@ -47,11 +49,12 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
         structs += steps[-1].outputs
     compiles = {}
     for source, files in reached.items():
-        headers = [_write_constants(kit, files, options, out / f"{source.stem}_constants.h"), *structs]
-        flags = [word for header in headers for word in ("-include", str(header))]
-        flags += [*without_search(options), f'-DUT_SOC_VERSION="{kit.soc.part}"']
+        header = out / f"{source.stem}_first.h"
+        code = b"\n".join([*files.values(), os.fsencode(" ".join(options))])
+        write_if_changed(header, "".join(f"{line}\n" for line in _first_lines(kit, code, structs)))
+        flags = ["-include", str(header), *without_search(options), f'-DUT_SOC_VERSION="{kit.soc.part}"']
         step = kit.compile(side, source, out, search, flags, files)
-        compiles[source] = step._replace(inputs=[*step.inputs, *headers])
+        compiles[source] = step._replace(inputs=[*step.inputs, header, *structs])
 
     helpers = kit.helpers(side, texts)
     required = [*(compiles[test] for test in tests), *(step for step, _ in helpers.values()), kit.main(side)]
@@ -59,10 +62,10 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
     if runs_tiling := any(source.parent.name == "common" for source in helpers):
         preparations.append(kit.host_side.precompile)
     if runs_tiling or any(kit.tree.owner_of(file) for file in test_files if not _is_kernel_code(file, operator.path)):
-        code = HostObjects(kit, wiring, test_files, re.compile("tiling"))
-        (required if runs_tiling else optional).extend(code.required)
-        optional += code.optional
-        preparations += code.preparations
+        host = HostObjects(kit, wiring, test_files, re.compile("tiling"))
+        (required if runs_tiling else optional).extend(host.required)
+        optional += host.optional
+        preparations += host.preparations
 
     auto_sync, zeroes = has_auto_sync(wiring.kernel_options), "OPKILN_STRICT" not in os.environ
     program = Program((), check=kit.settings.check, auto_sync=auto_sync, zero_shared_memory=zeroes)
@@ -87,16 +90,24 @@ def _is_kernel_code(file: Path, folder: Path) -> bool:
     return file.is_relative_to(folder.resolve() / "op_kernel")
 
 
-def _write_constants(kit: Toolkit, texts: dict[Path, bytes], options: Sequence[str], header: Path) -> Path:
-    """DT_FLOAT and its like: macros as on a device, unless the test needs the host's enumerators of the same names."""
-    code = b"\n".join([*texts.values(), " ".join(options).encode(errors="replace")])
+def _first_lines(kit: Toolkit, code: bytes, structs: Sequence[Path]) -> Iterator[str]:
+    """What a source of this text needs before it."""
     constants = named_constants(kit.toolchain, {name.decode() for name in _DTYPE_NAME.findall(code)})
-    if _HOST_API.search(code):
-        lines = ['#include "graph/types.h"', *(f"using ge::{name};" for name in constants)]
+    # DT_FLOAT and its like are the host's enumerators, as in CANN's tests, where each is 0 to an #if. They are macros,
+    # as on a device, only if the test says what to compare them with.
+    if _HOST_API.search(code) or not _STATES_DTYPE.search(code):
+        yield '#include "graph/types.h"' * bool(constants)
+        yield from (f"using ge::{name};" for name in constants)
     else:
-        lines = [f"#define {name} {value}" for name, value in constants.items()]
-    write_if_changed(header, "".join(f"{line}\n" for line in lines))
-    return header
+        yield from (f"#define {name} {value}" for name, value in constants.items())
+    for header in structs:
+        if _USES_HOST_CLASSES.search(code) and _TILING_CLASS.search(code):
+            yield f'namespace opkiln_structs {{\n#include "{header}"\n}}\nusing opkiln_structs::OpkilnDefaultTiling;'
+        else:
+            yield f'#include "{header}"'
+    if b"ASCENDC_TPL_ARGS_DECL" in code:
+        # The test names the instance, so a key that matches no branch is no fault.
+        yield "#undef TILING_KEY_IS\n#define TILING_KEY_IS(key) (::opkiln::sim::TilingKey() == (key))"
 
 
 def _tiling_header_steps(kit: Toolkit, wiring: Wiring, out: Path) -> list[Step]:

@@ -25,3 +25,18 @@ TEST(Kernel, lacks_a_package) { system("echo 'import no_such.thing' > gen.py && 
 TEST(Kernel, lacks_its_data) { system("cd nowhere && python3 gen.py"); }
 TEST(Kernel, tidies_up) { EXPECT_NE(system("rm nothing.py"), 0); }
 TEST(Kernel, finds_itself) { EXPECT_TRUE(std::ifstream(__FILE__).good()); }
+
+// Runs the kernel on memory that the test has not written.
+static int32_t FirstResult(bool fromWorkspace) {
+    const auto kernel = [fromWorkspace](GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling) {
+        ramp(fromWorkspace ? AscendC::GetUserWorkspace(workspace) : x, y, workspace, tiling);
+    };
+    const auto allocate = [] { return static_cast<uint8_t*>(AscendC::GmAlloc(32)); };
+    uint8_t *y = allocate(), *tiling = allocate();
+    *reinterpret_cast<RampTiling*>(tiling) = {1, 3};
+    ICPU_RUN_KF(kernel, 1, allocate(), y, allocate(), tiling);
+    return *reinterpret_cast<int32_t*>(y);
+}
+
+TEST(Kernel, gets_zeros) { EXPECT_EQ(FirstResult(false), 1); }
+TEST(Kernel, counts_on_a_clear_workspace) { FirstResult(true); }
