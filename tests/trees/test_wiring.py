@@ -76,11 +76,16 @@ def test_sources_follow_the_soc(files):
 def test_a_kernel_suite_exists_only_for_the_socs_that_it_is_registered_for(files):
     tests = "math/scale/tests/ut/op_kernel"
     files.write(SCALE | {f"{tests}/{name}": "" for name in ("test_scale.cpp", "test_other.cpp", "scale_tiling.h")})
-    assert files.names(files.wiring("scale").kernel_tests) == [f"{tests}/test_other.cpp", f"{tests}/test_scale.cpp"]
-    files.write({f"{tests}/CMakeLists.txt": 'AddOpTestCase(scale "ascend910b" "-DDTYPE_X=float -O3" "")'})
-    wiring = files.wiring("scale")
-    assert files.names(wiring.kernel_tests) == [f"{tests}/test_scale.cpp"]
-    assert wiring.flags("kernel_test") == ["-DDTYPE_X=float", "-include", f"{files.root}/{tests}/scale_tiling.h"]
+    (found,) = files.wiring("scale").kernel_tests
+    assert files.names(found.sources) == [f"{tests}/test_other.cpp", f"{tests}/test_scale.cpp"]
+    calls = """AddOpTestCase(scale "ascend910b" "-DDTYPE_X=float -O3" "")
+    AddOpsTestCase(OP_NAME other SOC_VERSION ascend310p ascend910b)
+    target_compile_definitions(other_Ascend910B1_cases_obj PRIVATE WIDE)"""
+    files.write({f"{tests}/CMakeLists.txt": calls})
+    assert [(files.names(found.sources), found.flags) for found in files.wiring("scale").kernel_tests] == [
+        ([f"{tests}/test_scale.cpp"], ["-DDTYPE_X=float", "-include", f"{files.root}/{tests}/scale_tiling.h"]),
+        ([f"{tests}/test_other.cpp"], ["-DWIDE"]),
+    ]
     assert files.wiring("scale", "ascend950").kernel_tests == []
 
 

@@ -88,5 +88,6 @@ class TestStage:
         if self._python and python and first in python.results:
             self._python.debug_first_finding(python)
         elif first:
-            suite = next(s for s in self._suites if (s.operator.name, s.kind) == (first.operator, "kernel"))
+            own = (suite for suite in self._suites if suite.operator.name == first.operator)
+            suite = next(suite for suite in own if suite.id_of(first.name) == first.id)
             SuiteRunner(plan, self._settings, self._tree.root, self._folder).debug(suite, first.name)

@@ -17,7 +17,7 @@ from opkiln.discovery import SOURCE_SUFFIXES
 from opkiln.suites.host_plan import HostObjects
 from opkiln.suites.model import Suite, SuitePlan
 from opkiln.suites.toolkit import Toolkit
-from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
+from opkiln.wiring import KernelTests, Wiring, has_auto_sync, preprocessor_flags
 
 _TILING_CLASS = re.compile(rb"\bREGISTER_TILING_DATA_CLASS\s*\(")
 _USES_HOST_CLASSES = re.compile(rb"\busing\s+namespace\s+optiling\b")
@@ -27,16 +27,21 @@ _HOST_API = re.compile(rb"""\b(?:ge|gert)::|\bnamespace optiling\b|#\s*include\s
 
 
 def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
-    if not (tests := wiring.kernel_tests):
-        return
-    operator, side = wiring.operator, kit.kernel_side
-    out = kit.out / folder_name(operator)
-    options = [*preprocessor_flags(wiring.kernel_options), *wiring.flags("kernel_test")]
+    return (_plan(kit, wiring, registered) for registered in wiring.kernel_tests)
+
+
+def _plan(kit: Toolkit, wiring: Wiring, registered: KernelTests) -> SuitePlan:
+    operator, side, tests = wiring.operator, kit.kernel_side, registered.sources
+    is_only = len(wiring.kernel_tests) == 1
+    shared_out = kit.out / folder_name(operator)
+    out = shared_out if is_only else shared_out / digest(registered.name)[:6]
+    options = [*preprocessor_flags(wiring.kernel_options), *registered.flags]
     search = kit.search(operator.path, "op_kernel", options)
     forced = [Path(name) for flag, name in pairwise(options) if flag == "-include"]
     reached = {test: read_with_includes([test, *forced], search) for test in tests}
     test_files = {file.resolve() for texts in reached.values() for file in texts}
-    kernel = wiring.kernel_source(wiring.kernel_test_name)
+    kernel = wiring.kernel_source(registered.name)
+    kernel = kernel if kernel.is_file() else wiring.kernel_source(operator.name)
     is_included = any(file.suffix in SOURCE_SUFFIXES and _is_kernel_code(file, operator.path) for file in test_files)
     if kernel.is_file() and not is_included:
         reached[kernel] = read_with_includes([kernel, *forced], search)
@@ -44,7 +49,7 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
 
     preparations = [side.precompile]
     structs: list[Path] = []
-    if not forced and (steps := _tiling_header_steps(kit, wiring, out)):
+    if not forced and (steps := _tiling_header_steps(kit, wiring, shared_out)):
         preparations += [kit.hosts.side.precompile, *steps]
         structs += steps[-1].outputs
     compiles = {}
@@ -74,8 +79,14 @@ def kernel_suites(kit: Toolkit, wiring: Wiring) -> Iterator[SuitePlan]:
     write_start(start, program, kit.soc, kit.settings.instruments, cores)
     purpose = "compiling the start of kernel suites"
     required.append(kit.toolchain.compile(purpose, side, start, start.with_suffix(".o"), [], [], "", prelude=False))
-    yield SuitePlan(
-        Suite(operator, "kernel", out / f"{operator.name}_kernel_test", wiring.binary_folder),
+    return SuitePlan(
+        Suite(
+            operator,
+            "kernel",
+            out / f"{operator.name}_kernel_test",
+            wiring.binary_folder,
+            "" if is_only else f"{registered.name}::",
+        ),
         side,
         ["-Wl,--wrap=main", *kit.settings.instruments.link_flags(kit.toolchain)],
         required,

@@ -53,6 +53,11 @@ class Suite(NamedTuple):
     program: Path
     binary_folder: Path
     """CMake's, with what the test's CMake file has put where the program runs."""
+    qualifier: str = ""
+    """Tells an operator's kernel suites apart, if it has several."""
+
+    def id_of(self, name: str) -> str:
+        return f"{self.kind}::{self.qualifier}{name}"
 
     @property
     def stage(self) -> Stage:

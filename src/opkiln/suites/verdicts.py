@@ -109,7 +109,7 @@ class Verdicts:
             suite, seconds = self._suite, time.monotonic() - self._clock
             result = TestResult(
                 suite.operator.name,
-                f"{suite.kind}::{name}",
+                suite.id_of(name),
                 name,
                 suite.stage,
                 status,

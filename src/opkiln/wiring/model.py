@@ -36,6 +36,14 @@ def preprocessor_flags(options: Iterable[str]) -> list[str]:
     return flags
 
 
+class KernelTests(NamedTuple):
+    """One registration. A folder may have several, such as one for each dtype."""
+
+    name: str
+    sources: Sequence[Path]
+    flags: Sequence[str]
+
+
 class Wiring(NamedTuple):
     operator: OperatorFolder
     soc: Soc
@@ -61,7 +69,7 @@ class Wiring(NamedTuple):
         return list(dict.fromkeys([*sources_in(folder), *sources_in(folder / arch_folder(self.soc)), *listed]))
 
     def flags(self, part: str) -> list[str]:
-        """`part` is "host", "host_test" or "kernel_test"."""
+        """`part` is "host" or "host_test", say."""
         return preprocessor_flags(self.records.get(f"{part}.flags", ()))
 
     @property
@@ -86,14 +94,19 @@ class Wiring(NamedTuple):
         return list(dict.fromkeys([*found, *map(Path, self._values("host_test.sources"))]))
 
     @property
-    def kernel_tests(self) -> list[Path]:
+    def kernel_tests(self) -> list[KernelTests]:
         if self.has_cmake:
-            return [Path(source) for source in self._values("kernel_test.sources")]
-        return _tests_in(self.operator.path / "tests/ut/op_kernel")
-
-    @property
-    def kernel_test_name(self) -> str:
-        return next(iter(self._values("kernel_test.name")), self.operator.name)
+            found = [
+                KernelTests(
+                    name,
+                    list(map(Path, self._values(f"kernel_test.{name}.sources"))),
+                    self.flags(f"kernel_test.{name}"),
+                )
+                for name in self._values("kernel_tests")
+            ]
+        else:
+            found = [KernelTests(self.operator.name, _tests_in(self.operator.path / "tests/ut/op_kernel"), [])]
+        return [tests for tests in found if tests.sources]
 
     def _values(self, key: str) -> list[str]:
         return list(dict.fromkeys(self.records.get(key, ())))
