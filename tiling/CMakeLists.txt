@@ -27,6 +27,8 @@ opkiln_header_aliases(tiling/platform/platform_ascendc.h
   platform/platform_ascendc.h utils/tiling/platform/platform_ascendc.h)
 opkiln_header_aliases(ascendc/host_api/tiling/template_argument.h
   tiling/template_argument.h utils/tiling/template_argument.h)
+# Tiling code includes the graph builder's header only for the types that it brings along.
+opkiln_header_aliases(graph/types.h graph/graph.h)
 opkiln_header_aliases(graph/ge_error_codes.h graph/error_codes.h)
 opkiln_header_aliases(exe_graph/runtime/kernel_run_context.h exe_graph/runtime/kernel_context.h)
 opkiln_header_aliases(exe_graph/runtime/tensor.h exe_graph/runtime/runtime_tensor.h)

@@ -32,6 +32,11 @@ ERRORS = {
     "log_arguments": [
         "invalid tensor count of x: found 3, needed at most 2",
         "invalid value of mode: found null. It is required.",
+        "invalid path : it is empty",
+        "cannot open a.json: it is missing",
+        "cannot parse a.json: it ends early",
+        "invalid value of width in a.json: found 0, needed 1 or more",
+        "invalid value of low, high in a.json: found 2, 1. They are out of order.",
     ],
 }
 INVALID_KEY = 2**64 - 1

@@ -30,6 +30,10 @@ constexpr const char* kFormatNames[] = {OPKILN_FORMATS(OPKILN_ROW)};
 
 }  // namespace
 
+// Made before the statics of operator code, which may copy them.
+__attribute__((init_priority(101))) const std::vector<int64_t> UNKNOWN_SHAPE = {UNKNOWN_DIM};
+__attribute__((init_priority(101))) const std::vector<int64_t> UNKNOWN_RANK = {UNKNOWN_DIM_NUM};
+
 int GetSizeByDataType(DataType type) {
     const int bits = BitsOf(type);
     if (bits == 0) return -1;

@@ -110,3 +110,15 @@ std::string ToString(const std::vector<const gert::Shape*>& shapes);
 #define OP_LOGE_WITH_INVALID_INPUT(op, name) OP_LOGE(op, "%s is missing", std::string(name).c_str())
 #define OP_LOGE_FOR_INVALID_ARGUMENT_WITH_REASON(op, name, reason) \
     OP_LOGE(op, "%s is invalid: %s", std::string(name).c_str(), std::string(reason).c_str())
+
+// These concern a file that the operator reads.
+#define OPKILN_LOG_FILE(op, what, file, reason) \
+    OP_LOGE(op, "%s %s: %s", what, ::opkiln::LogText(file).text.c_str(), ::opkiln::LogText(reason).text.c_str())
+#define OP_LOGE_FOR_FILE_PATH(op, ...) OPKILN_LOG_FILE(op, "invalid path", __VA_ARGS__)
+#define OP_LOGE_FOR_FILE_OPEN(op, ...) OPKILN_LOG_FILE(op, "cannot open", __VA_ARGS__)
+#define OP_LOGE_FOR_FILE_PARSE(op, ...) OPKILN_LOG_FILE(op, "cannot parse", __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG(op, file, item, ...) \
+    OPKILN_LOG_MISMATCH(op, "value", std::string(item) + " in " + std::string(file), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON(op, file, item, ...) \
+    OPKILN_LOG_INVALID(op, "value", std::string(item) + " in " + std::string(file), __VA_ARGS__)
+#define OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON OP_LOGE_FOR_INVALID_CONFIG_WITH_REASON

@@ -41,7 +41,7 @@ class Toolkit:
     @cached_property
     def host_side(self) -> Side:
         flags = [*_TEST_FLAGS, "-O0", self._debug, *self._host_flags]
-        headers = (*_STANDARD, *host.PRECOMPILED)
+        headers = (*_STANDARD, *host.PRECOMPILED, "opkiln/context_builders.h")
         return self.toolchain.side("op_host", "opkiln_host", flags, headers, self.build_dir / "host" / "suites")
 
     @cached_property

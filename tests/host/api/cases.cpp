@@ -79,6 +79,10 @@ CASE(tensors_by_place_and_by_parameter) {
     CHECK(Ops::Base::InferShape4Elewise(&context) == ge::GRAPH_SUCCESS);
     CHECK(*context.GetOutputShape(0) == Shape{2, 3} && context.GetOutputShape(1)->IsScalar());
 
+    context.GetComputeNodeInfo()->MutableOutputTdInfo(0)->SetDataType(ge::DT_INT4);
+    context.GetComputeNodeInfo()->MutableInputTdInfo(0)->SetDataType(ge::DT_INT2);
+    CHECK(context.GetOutputDesc(0)->GetDataType() == ge::DT_INT4 && context.GetInputDesc(0)->GetDataType() == ge::DT_INT2);
+
     auto* untyped = reinterpret_cast<KernelRunContext*>(&context);
     CHECK(untyped->input_size == 3);
     untyped->values[1]->data.pointer = nullptr;
@@ -340,10 +344,16 @@ CASE(log_arguments) {
     const char* missing = nullptr;
     if (likely(missing == nullptr)) OP_LOGE_FOR_INVALID_TENSORNUM("op", "x", size_t{3}, std::string("at most 2"));
     if (!unlikely(missing)) OP_LOGE_FOR_INVALID_VALUE_WITH_REASON("op", "mode", missing, "It is required.");
+    OP_LOGE_FOR_FILE_PATH("op", "", "it is empty");
+    OP_LOGE_FOR_FILE_OPEN("op", std::string("a.json"), "it is missing");
+    OP_LOGE_FOR_FILE_PARSE("op", "a.json", "it ends early");
+    OP_LOGE_FOR_INVALID_CONFIG("op", "a.json", "width", "0", "1 or more");
+    OP_LOGE_FOR_INVALID_CONFIGS_WITH_REASON("op", "a.json", "low, high", "2, 1", "They are out of order.");
 }
 
 CASE(edges_of_helpers) {
     using namespace Ops::Base;
+    CHECK(ge::UNKNOWN_RANK == std::vector<int64_t>{-2} && ge::UNKNOWN_SHAPE == std::vector<int64_t>{-1});
     CHECK(CheckAxisBounds(0, 0) && !CheckAxisBounds(0, -1));
     CHECK(CeilAlign<uint8_t>(250, 16) == 255 && CeilAlign<int64_t>(INT64_MAX, 2) == INT64_MAX);
     CHECK(IsFloatEqual(INFINITY, INFINITY) && !IsFloatEqual(INFINITY, -INFINITY) && !IsFloatEqual(NAN, NAN));

@@ -19,4 +19,9 @@ using std::string;
 using std::vector;
 }  // namespace ge
 
+namespace optiling {
+using std::string;
+using std::vector;
+}  // namespace optiling
+
 namespace AscendC {}

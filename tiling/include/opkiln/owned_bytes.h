@@ -6,8 +6,8 @@
 
 namespace opkiln {
 
-// Stands where CANN returns a std::unique_ptr<uint8_t[]>, and converts to one. <memory> would make the headers that
-// every operator includes half as slow again to compile.
+// Stands where CANN returns a std::unique_ptr<uint8_t[]>, and converts to one. This keeps <memory>, which is slow
+// to compile, out of the headers that every operator includes.
 class OwnedBytes {
 public:
     OwnedBytes() = default;

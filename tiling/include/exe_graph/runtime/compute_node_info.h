@@ -70,6 +70,8 @@ public:
     const AnchorInstanceInfo* GetOutputInstanceInfo(size_t irIndex) const { return outputs_.Param(irIndex); }
     const CompileTimeTensorDesc* GetInputTdInfo(size_t index) const { return inputDescs_.At(index); }
     const CompileTimeTensorDesc* GetOutputTdInfo(size_t index) const { return outputDescs_.At(index); }
+    CompileTimeTensorDesc* MutableInputTdInfo(size_t index) const { return inputDescs_.At(index); }
+    CompileTimeTensorDesc* MutableOutputTdInfo(size_t index) const { return outputDescs_.At(index); }
     const RuntimeAttrs* GetAttrs() const { return &attrs_; }
 
     const opkiln::TensorList& Inputs() const { return inputs_; }
