@@ -46,7 +46,8 @@ gert::Tensor* CallNode::MakeTensors(const OpkilnTensor* tensors, size_t count,
             Refuse("the operator's host code reads the values of '%s', which was given only as a shape",
                    param.abi.name);
         }
-        if (param.abi.tiling_reads_values && source.data != nullptr) tensor.SetHostData(source.data);
+        // A null address means that the values are not at hand, so an empty tensor needs another.
+        if (param.abi.tiling_reads_values) tensor.SetHostData(tensor.GetShapeSize() == 0 ? inline_ : source.data);
     }
     return made;
 }

@@ -23,7 +23,7 @@ bool WithElementType(const gert::Tensor& tensor, Read read) {
 }  // namespace
 
 bool HasValues(const gert::Tensor* tensor, int64_t fewest, int64_t most) {
-    if (tensor == nullptr || (tensor->GetAddr() == nullptr && tensor->GetShapeSize() != 0)) {
+    if (tensor == nullptr || tensor->GetAddr() == nullptr) {
         ASC_CPU_LOG_ERROR("host code reads the values of an input that is missing or not declared with ValueDepend");
         return false;
     }
@@ -35,7 +35,9 @@ bool HasValues(const gert::Tensor* tensor, int64_t fewest, int64_t most) {
 }
 
 bool ReadFirstInteger(const gert::Tensor* tensor, int64_t& value) {
-    return HasValues(tensor, 1, INT64_MAX) && WithElementType(*tensor, [&](auto element) {
+    // As in CANN, values of unknown number are taken to be at least one.
+    const bool unknownCount = tensor != nullptr && tensor->GetAddr() != nullptr && tensor->GetShapeSize() < 0;
+    return (unknownCount || HasValues(tensor, 1, INT64_MAX)) && WithElementType(*tensor, [&](auto element) {
                value = *tensor->GetData<decltype(element)>();
                return true;
            });

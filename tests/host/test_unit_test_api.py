@@ -21,13 +21,13 @@ ERRORS = {
     ],
     "tiling_context": ["the tiling data char [9] has 9 bytes; at most 8 fit"],
     "data_pointer": [
-        "SetDataPtr is unsupported outside a tiling function",
         "the tiling data (anonymous namespace)::Outer has 24 bytes; SetDataPtr was given room for 16",
     ],
     "registry": [
         'no host code is registered for the operator type "Loaded"',
         "cannot add a library to the registry: /absent.so: cannot open shared object file: No such file or directory",
     ],
+    "constant_inputs": ["host code reads the values of an input that is missing or not declared with ValueDepend"],
     "tiling_template": ["context_ is nullptr"],
     "log_arguments": [
         "invalid tensor count of x: found 3, needed at most 2",

@@ -74,9 +74,39 @@ bool Holds(const void* start, size_t bytes, const void* place) {
     return reinterpret_cast<uintptr_t>(place) - reinterpret_cast<uintptr_t>(start) < bytes;
 }
 
-HostCall::Mirror* MirrorOf(const void* part) {
+using Mirrors = std::vector<HostCall::Mirror>;
+
+// Never destroyed, since static tiling objects outlive a thread's variables.
+Mirrors& MirrorsOutsideCalls() {
+    alignas(Mirrors) thread_local unsigned char memory[sizeof(Mirrors)];
+    thread_local Mirrors* const mirrors = new (memory) Mirrors;
+    return *mirrors;
+}
+
+// A call's own end with it, even if it crashes.
+Mirrors& CurrentMirrors() {
     HostCall* call = HostCall::Current();
-    return call != nullptr && Holds(call->mirror.object, call->mirror.bytes, part) ? &call->mirror : nullptr;
+    return call == nullptr ? MirrorsOutsideCalls() : call->mirrors;
+}
+
+// Through the first `count` mirrors only: a change moves on to older ones, so it cannot go round in a circle.
+void Propagate(const Mirrors& mirrors, const void* part, size_t count) {
+    for (size_t index = 0; index < count; ++index) {
+        const HostCall::Mirror& mirror = mirrors[index];
+        if (!Holds(mirror.object, mirror.bytes, part)) continue;
+        SaveTilingData(mirror.destination, mirror.bytes, mirror.object, mirror.bytes, mirror.typeName);
+        Propagate(mirrors, mirror.destination, index);
+    }
+}
+
+template <typename Predicate>
+void DropMirrors(Mirrors& mirrors, Predicate predicate) {
+    mirrors.erase(std::remove_if(mirrors.begin(), mirrors.end(), predicate), mirrors.end());
+}
+
+void AddMirror(const HostCall::Mirror& added) {
+    DropMirrors(CurrentMirrors(), [&](const HostCall::Mirror& old) { return old.object == added.object && old.bytes == added.bytes; });
+    CurrentMirrors().push_back(added);
 }
 }  // namespace
 
@@ -96,30 +126,40 @@ void SaveTilingData(void* destination, size_t capacity, const void* source, size
     if (call != nullptr && call->tilingData != nullptr) call->tilingData->NoteSaved(destination, typeName, bytes);
 }
 
-void ClearTilingData(void* object, size_t bytes) {
-    std::memset(object, 0, bytes);
-    if (HostCall::Mirror* mirror = MirrorOf(object)) *mirror = {};  // its object is gone
-}
-
 void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName) {
     HostCall* call = HostCall::Current();
-    if (call == nullptr) return FailCall("SetDataPtr is unsupported outside a tiling function");
     size_t room = bytes;
-    if (gert::TilingData* data = call->tilingData; data && Holds(data->GetData(), data->GetCapacity(), destination)) {
+    gert::TilingData* data = call == nullptr ? nullptr : call->tilingData;
+    if (data != nullptr && Holds(data->GetData(), data->GetCapacity(), destination)) {
         room = data->GetCapacity() - (static_cast<char*>(destination) - static_cast<char*>(data->GetData()));
     }
     if (destination == nullptr || room < bytes) {
         return FailCall("the tiling data %s has %zu bytes; SetDataPtr was given room for %zu", typeName, bytes,
                         destination == nullptr ? 0 : room);
     }
-    call->mirror = {object, bytes, destination, typeName};
+    AddMirror({object, bytes, destination, typeName});
     NoteTilingChange(object);
 }
 
+void AssignTilingData(void* object, size_t bytes, const void* source) {
+    std::memmove(object, source, bytes);
+    AddMirror({object, bytes, const_cast<void*>(source), nullptr});
+}
+
+void OpenTilingData(void* object, size_t bytes, void* buffer) {
+    if (buffer != nullptr) AssignTilingData(object, bytes, buffer);
+}
+
 void NoteTilingChange(const void* part) {
-    if (const HostCall::Mirror* mirror = MirrorOf(part)) {
-        SaveTilingData(mirror->destination, mirror->bytes, mirror->object, mirror->bytes, mirror->typeName);
-    }
+    Propagate(CurrentMirrors(), part, CurrentMirrors().size());
+}
+
+void ForgetTilingData(const void* object, size_t bytes) {
+    const auto involved = [&](const HostCall::Mirror& mirror) {
+        return Holds(object, bytes, mirror.object) || Holds(object, bytes, mirror.destination);
+    };
+    DropMirrors(CurrentMirrors(), involved);
+    DropMirrors(MirrorsOutsideCalls(), involved);
 }
 
 TilingClass::TilingClass(const char* key, const char* (*typeName)(), size_t bytes)

@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "aclnn/opdev/platform.h"
+#include "atvoss/broadcast/broadcast_tiling.h"
 #include "base/registry/op_impl_space_registry_v2.h"
 #include "infershape_elewise_util.h"
 #include "op_common/op_host/tiling_base_class.h"
@@ -11,6 +12,7 @@
 #include "op_tiling_context_builder.h"
 #include "op_tiling_parse_context_builder.h"
 #include "register/tilingdata_base.h"
+#include "util/const_util.h"
 #include "util/fp16.h"
 #include "util/math_util.h"
 #include "util/shape_util.h"
@@ -187,8 +189,12 @@ TILING_DATA_FIELD_DEF_ARR(int64_t, 1, list)
 END_TILING_DATA_DEF
 
 CASE(data_pointer) {
+    int64_t saved[] = {1, 2, 3};
+    Outer opened(saved);
+    opened.set_count(opened.inner.get_depth() + 10);
+    CHECK(saved[0] == 12 && saved[2] == 3);
+
     Outer outer;
-    outer.SetDataPtr(&outer);
     OpTilingContextBuilder builder;
     auto holder = Named(builder).TilingDataSize(32).Build();
     auto* words = static_cast<int64_t*>(holder.GetContext()->GetRawTilingData()->GetData());
@@ -199,8 +205,17 @@ CASE(data_pointer) {
     CHECK(words[1] == 3 && words[2] == 4);
     outer.get_list()[0] = 5;
     CHECK(outer.GetDataSize() == 24 && words[3] == 5);
+
+    Outer helper;
+    helper.inner = outer.inner;
+    helper.inner.set_depth(helper.inner.get_depth() + 3);
+    helper.set_count(9);
+    CHECK(outer.inner.get_depth() == 7 && words[2] == 7 && words[1] == 3);
+
+    outer.~Outer();
     (new (&outer) Outer)->set_count(6);
-    CHECK(words[1] == 3);
+    helper.inner.set_depth(8);
+    CHECK(words[1] == 3 && outer.inner.get_depth() == 0);
 }
 
 CASE(described_platform) {
@@ -338,6 +353,17 @@ CASE(tiling_template) {
     CHECK(stepper.GetTilingContextDebugStr() == "inputs (DT_FLOAT ND [2, 3]) (missing), outputs (DT_FLOAT ND [2, 3])");
     CHECK(Stepper::CalcTschBlockDim(5, 24, 48) == 3 && Stepper::CalcTschBlockDim(5, 0, 48) == 5);
     CHECK(Stepper::CalcTschBlockDim(5, 8, 7) == 5);
+}
+
+CASE(constant_inputs) {
+    int32_t values[] = {6};
+    Tensor unknownCount = MakeTensor({-1}, ge::DT_INT32, values), absent = MakeTensor({0}, ge::DT_INT32);
+    OpInferShapeContextBuilder builder;
+    auto holder = Named(builder, 2).InputTensors({&unknownCount, &absent}).Build();
+    int64_t value = 0;
+    Shape shape;
+    CHECK(Ops::Base::GetConstInt(holder.GetContext(), 0, value) && value == 6);
+    CHECK(!Ops::Base::GetConstIntToShape(holder.GetContext(), 1, shape));
 }
 
 CASE(log_arguments) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdarg>
+#include <vector>
 
 #include "opkiln/abi/common.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -30,13 +31,14 @@ public:
     platform_ascendc::PlatformAscendC platform{platformInfo};
     const OpkilnTextSink errors;
     gert::TilingData* tilingData = nullptr;
-    // The tiling object whose SetDataPtr was called last, and where its fields are to appear.
+    // A tiling object, and another place where its fields are to appear.
     struct Mirror {
         const void* object;
         size_t bytes;
         void* destination;
         const char* typeName;
-    } mirror = {};
+    };
+    std::vector<Mirror> mirrors;
     bool reported = false;
     bool failed = false;
 };

@@ -17,10 +17,13 @@ namespace opkiln {
 // Fails the running call if `capacity` is too small.
 void SaveTilingData(void* destination, size_t capacity, const void* source, size_t bytes, const char* typeName);
 
-// These keep the buffer given to SetDataPtr equal to the object. `part` is that object, or one nested in it.
-void ClearTilingData(void* object, size_t bytes);
+// CANN's classes are handles to a buffer: a constructor or SetDataPtr chooses it, and `a = b` makes `a` write to that of `b`. Here an
+// object holds its fields, and these copy each change to the other place while both exist.
 void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName);
-void NoteTilingChange(const void* part);
+void OpenTilingData(void* object, size_t bytes, void* buffer);  // which may be null
+void AssignTilingData(void* object, size_t bytes, const void* source);
+void NoteTilingChange(const void* part);  // the object, or one nested in it
+void ForgetTilingData(const void* object, size_t bytes);
 
 // Registers a class for `key`, which is an operator type, or that and `_<tiling key>`.
 class TilingClass {
@@ -51,7 +54,11 @@ namespace optiling {}
 #define BEGIN_TILING_DATA_DEF(Class)                                                                            \
     class alignas(8) Class {                                                                                    \
     public:                                                                                                     \
-        Class() { ::opkiln::ClearTilingData(this, ::opkiln::TilingBytes<Class>()); }                            \
+        Class() { std::memset(static_cast<void*>(this), 0, ::opkiln::TilingBytes<Class>()); } \
+        explicit Class(void* buffer) : Class() { ::opkiln::OpenTilingData(this, ::opkiln::TilingBytes<Class>(), buffer); } \
+        Class(const Class&) = default; \
+        Class& operator=(const Class& other) { ::opkiln::AssignTilingData(this, ::opkiln::TilingBytes<Class>(), &other); return *this; } \
+        ~Class() { ::opkiln::ForgetTilingData(this, sizeof(Class)); } \
         size_t GetDataSize() const {                                                                            \
             ::opkiln::NoteTilingChange(this);                                                                   \
             return ::opkiln::TilingBytes<Class>();                                                              \
