@@ -81,7 +81,7 @@ OVERRUN = "out-of-bounds: DataCopy writes bytes 32 to 288 of argument 1, which h
             "runtime-misuse: the pointer given to GmFree is not one that GmAlloc returned, or it has been freed",
         ),
         ("raw_pointer", "one too far", "out-of-bounds: a raw pointer writes byte 256 of argument 0, which has 256"),
-        ("mixed", "on the cube core", "trap: cube core of block 0, beside 2 vector cores"),
+        ("mixed", "on the cube core", "trap: cube core of block 0"),
     ],
 )
 def test_finding_fails_a_program_that_returns_0(run, place, scenario, comment, message):

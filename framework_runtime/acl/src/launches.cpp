@@ -117,7 +117,9 @@ std::vector<Use> FindUses(const OpkilnProgramLaunch& request, int32_t device) {
                 (memory->kind != Allocation::Kind::kDevice || memory->device != device)) {
                 memory = nullptr;
             }
-            if (memory == nullptr && argument.is_pointer && address != nullptr && !request.at_once) {
+            // A pointer that was never set is no address at all. A kernel may ignore it, and fails if it does not.
+            const bool isAddress = address != nullptr && reinterpret_cast<uintptr_t>(address) >> 56 == 0;
+            if (memory == nullptr && argument.is_pointer && isAddress && !request.at_once) {
                 Refuse(ACL_ERROR_RT_PARAM_INVALID, "argument %u does not point to memory of device %d", index, device);
             }
             if (memory != nullptr) memory->used = true;

@@ -140,9 +140,9 @@ void UseBlockFlag(bool set, const GlobalRef& flags, const LocalRef& scratch, int
 void SyncAll(bool vectorCoresOnly, Pipe trigger, Site site) {
     Core& core = Core::Enter(site);
     const Machine& machine = *core.machine;
-    if (!machine.type.IsMixed() && (core.cube || !vectorCoresOnly)) {
+    if (!machine.type.IsMixed() && !vectorCoresOnly) {
         core.Fail(rules::kCoreDeadlock, site,
-                  core.cube ? "SyncAll waits for vector cores, and this kernel runs on cube cores only"
+                  core.cube ? "SyncAll<false> waits for vector cores, and this kernel runs on cube cores only"
                             : "SyncAll<false> waits for cube cores, and this kernel runs on vector cores only");
     }
     if (!vectorCoresOnly)

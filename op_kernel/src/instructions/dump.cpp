@@ -97,6 +97,19 @@ void Dump(const GlobalRef& tensor, const DumpRequest& request, Site site) {
         request, site);
 }
 
+void DumpAt(const void* address, const DumpRequest& request, Site site) {
+    auto* const data = static_cast<uint8_t*>(const_cast<void*>(address));
+    const LocalMemory& memory = Core::Current().memory;
+    for (int index = 0; index < static_cast<int>(Position::MAX); ++index) {
+        const auto position = static_cast<Position>(index);
+        const auto left =
+            static_cast<int64_t>(memory.Claimed(MemoryOf(position))) - (data - memory.Base(MemoryOf(position)));
+        if (data >= memory.Base(MemoryOf(position)) && left > 0)
+            return Dump(LocalRef{data, left, 0, 0, position}, request, site);
+    }
+    Dump(GlobalRef{data, data}, request, site);
+}
+
 void PrintBlocks(const LocalRef& tensor, uint32_t count, Site site) {
     Instruction instruction("Print", Pipe::MTE3, site);
     RequireType(instruction, tensor.dtype, support::kDump);

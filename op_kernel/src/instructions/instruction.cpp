@@ -85,7 +85,8 @@ __attribute__((always_inline)) inline Operand& Instruction::AddLocal(const char*
     // Buffers come in whole blocks, whatever size a tensor was given.
     const int64_t room =
         tensor.bytes + static_cast<int64_t>(-(address + static_cast<uint64_t>(tensor.bytes)) % kBlockBytes);
-    if (tensor.bytes < 0 || operand.extent > static_cast<uint64_t>(room)) {
+    if ((tensor.bytes < 0 || operand.extent > static_cast<uint64_t>(room)) &&
+        (core.strict || !memory_->ClaimSpill(tensor, operand.extent))) {
         FailOn(rules::kLocalBounds, operand, "%s %s %lu bytes of %s, which has %ld from there on", name, Verb(operand),
                operand.extent, role, std::max<int64_t>(tensor.bytes, 0));
     }

@@ -27,6 +27,7 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);
     claimed_ = {};
     hasAnnex_ = {};
+    starts_.clear();
     // Raw pointers get only what Expose allows, and a capacity's worth is guarded on either side.
     ForbidAccess(Base(OPKILN_MEMORY_UB) - capacity_[OPKILN_MEMORY_UB], 3 * capacity_[OPKILN_MEMORY_UB]);
     history.Clear();
@@ -39,6 +40,21 @@ void LocalMemory::Claim(OpkilnMemory memory, uint64_t end) {
     if (end <= claimed_[memory]) return;
     Poison(Base(memory) + claimed_[memory], end - claimed_[memory]);
     claimed_[memory] = end;
+}
+
+void LocalMemory::NoteStart(OpkilnMemory memory, uint64_t address) {
+    if (memory != OPKILN_MEMORY_UB) starts_.insert(Base(memory) + address);
+}
+
+bool LocalMemory::ClaimSpill(const LocalRef& tensor, uint64_t extent) {
+    const OpkilnMemory memory = MemoryOf(tensor.position);
+    const uint64_t end = static_cast<uint64_t>(tensor.data - Base(memory)) + extent;
+    if (memory == OPKILN_MEMORY_UB || tensor.serial != 0 || extent > capacity_[memory] || end > capacity_[memory])
+        return false;
+    const auto next = starts_.lower_bound(tensor.data + tensor.bytes);
+    if (next != starts_.end() && *next < tensor.data + extent) return false;
+    Claim(memory, end);
+    return true;
 }
 
 uint8_t* LocalMemory::Annex(OpkilnMemory memory) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "checker/access.h"
 #include "checker/definedness.h"
@@ -47,6 +48,11 @@ public:
     // Makes the memory up to `end` undefined, unless the block has claimed it before. Small kernels pay for little.
     void Claim(OpkilnMemory memory, uint64_t end);
 
+    // Notes where a tensor or a buffer of the cube core's memories starts.
+    void NoteStart(OpkilnMemory memory, uint64_t address);
+    // Whole fractals often pass the size that a tensor was placed with, which a device never sees. That is harmless
+    // while they stay in the memory and reach no other tensor; then this claims them.
+    bool ClaimSpill(const LocalRef& tensor, uint64_t extent);
     // The buffer beside L0A or L0B that holds scales or indices. It lies in the same window, past any capacity.
     uint8_t* Annex(OpkilnMemory memory);
 
@@ -64,6 +70,7 @@ private:
     std::array<uint64_t, kMemoryCount> capacity_{};
     std::array<uint64_t, kMemoryCount> claimed_{};
     std::array<bool, kMemoryCount> hasAnnex_{};
+    std::set<const uint8_t*> starts_;
 };
 
 }  // namespace opkiln::sim

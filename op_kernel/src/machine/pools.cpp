@@ -35,6 +35,7 @@ uint32_t Carve(Core& core, Pool& pool, OpkilnMemory memory, int64_t count, int64
     }
     pool.next[memory] += static_cast<uint32_t>(count * bytes);
     core.memory.Claim(memory, pool.next[memory]);
+    core.memory.NoteStart(memory, offset);
     return offset;
 }
 
@@ -204,6 +205,7 @@ LocalRef PlaceLocal(Position position, uint64_t address, uint64_t bytes, Site si
                   address, NameOf(memory), capacity);
     }
     core.memory.Claim(memory, address + bytes);
+    core.memory.NoteStart(memory, address);
     return {core.memory.Base(memory) + address, static_cast<int64_t>(bytes), 0, 0, position};
 }
 

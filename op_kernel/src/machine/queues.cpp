@@ -28,7 +28,7 @@ constexpr Event EventOf(Position from, Position to) {
             if (source == OPKILN_MEMORY_L0C) return {Pipe::FIX, Pipe::MTE1};
             return {source == OPKILN_MEMORY_UB ? Pipe::MTE3 : Pipe::MTE2, Pipe::MTE1};
         default:
-            return {Pipe::MTE1, Pipe::M};
+            return {source == OPKILN_MEMORY_GM ? Pipe::MTE2 : Pipe::MTE1, Pipe::M};
     }
 }
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from opkiln.errors import BuildError
 from opkiln.soc import Soc
 
 _CUBE_WORK = re.compile(rb"Mmad|Fixpipe|REGIST_MATMUL_OBJ|MatmulImpl *<|Position::(?:A1|B1|CO1)|Hardware::L[01]|_AIC_")
 _VECTOR_WORK = re.compile(rb"Position::VEC|Hardware::UB|ASCEND_IS_AIV|REGIST_MATMUL_OBJ")
 _STATED = re.compile(rb"KERNEL_TASK_TYPE_DEFAULT *\( *KERNEL_TYPE_(\w+)")
 _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_CORE_CONSTANT = re.compile(rb"__DAV_\w*(?:CUBE|VEC)__|g_coreType")
+_CORE_MACRO = re.compile(rb"__DAV_\w*(?:CUBE|VEC)__")
 
 
 class BlockCores(NamedTuple):
@@ -46,7 +47,19 @@ def likely_cores(texts: Iterable[bytes]) -> BlockCores:
 
 def needs_cube_build(texts: Iterable[bytes]) -> bool:
     """Whether the code may run on cube cores, and tells them from vector cores while it is compiled."""
-    return bool(_CORE_CONSTANT.search(_cube_code(texts)))
+    code = _cube_code(texts)
+    return b"g_coreType" in code or bool(_CORE_MACRO.search(code))
+
+
+def one_build_flags(texts: Iterable[bytes]) -> list[str]:
+    """For a program, whose kernels share one build with its host code."""
+    code = _cube_code(texts)
+    if macro := _CORE_MACRO.search(code):
+        raise BuildError(
+            f"this program has work for cube cores and tests {macro[0].decode()}, but it is compiled once for both"
+            " kinds of core; test ASCEND_IS_AIC or ASCEND_IS_AIV instead"
+        )
+    return ["-Dg_coreType=OpkilnCoreType()"] if b"g_coreType" in code else []
 
 
 def cube_macros(soc: Soc) -> dict[str, str | None]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from opkiln.building.aclnn import include_folder
-from opkiln.building.cores import BlockCores, likely_cores
+from opkiln.building.cores import BlockCores, likely_cores, one_build_flags
 from opkiln.building.includes import INCLUDE, find_include, read_with_includes
 from opkiln.building.instruments import ASAN_OPTIONS, Instruments
 from opkiln.building.kernel import kernel_flags
@@ -67,6 +67,7 @@ class ProgramPlanner:
         flags = ["-DASCENDC_CPU_DEBUG=1", *(f"-I{folder}" for folder in program.include_folders), *program.flags]
         aclnn = [operator.aclnn_library for operator in program.operators if operator.aclnn_library]
         flags += [f"-I{include_folder(library)}" for library in aclnn]
+        flags += one_build_flags(texts.values())
         steps = []
         for source in program.sources:
             reached = read_with_includes([source], program.include_folders)

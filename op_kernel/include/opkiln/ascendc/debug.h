@@ -68,4 +68,16 @@ inline void PrintTimeStamp([[maybe_unused]] uint32_t label) {
 
 }  // namespace AscendC
 
+#define OPKILN_DUMP(name)                                                                                           \
+    template <typename T>                                                                                           \
+    void name(T* address, uint32_t label, uint32_t count, OPKILN_SITE) {                                            \
+        opkiln::sim::DumpAt(address, {opkiln::sim::kDTypeOf<std::remove_cv_t<T>>, label, count, 0, nullptr}, site); \
+    }
+OPKILN_DUMP(asc_dump)
+OPKILN_DUMP(asc_dump_gm)
+OPKILN_DUMP(asc_dump_ubuf)
+OPKILN_DUMP(asc_dump_l1buf)
+OPKILN_DUMP(asc_dump_cbuf)
+#undef OPKILN_DUMP
+
 inline void asc_time_stamp(uint32_t label) { AscendC::PrintTimeStamp(label); }

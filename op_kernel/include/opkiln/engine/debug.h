@@ -53,6 +53,8 @@ struct DumpRequest {
 
 void Dump(const LocalRef& tensor, const DumpRequest& request, Site site);
 void Dump(const GlobalRef& tensor, const DumpRequest& request, Site site);
+// In whichever memory the address lies.
+void DumpAt(const void* address, const DumpRequest& request, Site site);
 // One line for each block.
 void PrintBlocks(const LocalRef& tensor, uint32_t count, Site site);
 bool SaveToFile(const LocalRef& tensor, const char* path, Site site);
