@@ -4,6 +4,7 @@ import os
 import shlex
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -41,6 +42,7 @@ static_assert(offsetof(OPKILN_TILING_TYPE, elements) == 8 && offsetof(MacroTilin
 static_assert(offsetof(MacroTiling, dims[2]) == 40 && sizeof(KeyedTiling::word) == 8);
 """
     command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w", "-xc++", "-"]
+    command.append(f"-I{Path(__file__).parents[2]}/tiling/include")
     source = kernel_tiling_header(layouts, "MacroStyle") + checks
     done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
     assert (done.returncode, done.stderr) == (0, "")

@@ -1,5 +1,6 @@
 #include "opkiln/routines/quantization.h"
 
+#include "instructions/narrow_conversion.h"
 #include "routines/routine.h"
 
 namespace opkiln::sim {
@@ -7,17 +8,43 @@ namespace {
 
 using namespace types;
 
+constexpr uint32_t kNarrowFloats = E4M3 | E5M2 | HiF8 | E2M1 | E1M2;
+
 void RequireScalingTypes(const Routine& routine, const Scaling& scaling) {
     constexpr uint32_t kReals = kFloats | BF16;
     struct Types {
         Support source, result;
     };
-    static constexpr Types kTypes[] = {
-        {{kFloats, kReals}, {I8, I8}}, {{I32, I32 | F32}, {kReals, kReals}}, {{I8 | I4, I8}, {F16 | BF16, kReals}}};
+    static constexpr Types kTypes[] = {{{kFloats, kReals}, {I8, I8 | kNarrowFloats}},
+                                       {{I32, I32 | F32}, {kReals, kReals}},
+                                       {{I8 | I4, I8 | kNarrowFloats}, {F16 | BF16, kReals}}};
     RequireType(routine, scaling.src->dtype, kTypes[scaling.kind].source);
     RequireType(routine, scaling.dst->dtype, kTypes[scaling.kind].result);
-    const uint32_t scales = kReals | (scaling.kind == Scaling::Dequantize ? U64 : 0);
+    const uint32_t scales = kReals | (scaling.kind == Scaling::Dequantize     ? U64
+                                      : scaling.kind == Scaling::AntiQuantize ? E8M0
+                                                                              : 0);
     if (scaling.scale.tensor) RequireType(routine, scaling.scale.dtype, {scales, scales});
+}
+
+// The low half of a 64-bit scale is a float.
+Real Widened(DType dtype, Word word) {
+    if (!IsAmong(dtype, kNarrowFloats | E8M0)) return ValueOf(dtype == DType::U64 ? DType::F32 : dtype, word);
+    const auto format = static_cast<Minifloat>(static_cast<int>(dtype) - static_cast<int>(DType::E4M3));
+    return {DecodeNarrow(format, static_cast<uint8_t>(word.bits)), word.undefined};
+}
+
+// A mode that the type lacks falls back to its default, as the reference says.
+Word Narrowed(const Core& core, DType dtype, Real real, RoundMode mode) {
+    const bool anyMode = IsAmong(dtype, I8 | E2M1 | E1M2) && mode <= RoundMode::CAST_TRUNC;
+    const Rounding rounding = anyMode                ? RoundingOf(mode)
+                              : dtype == DType::HiF8 ? Rounding::NearestAway
+                                                     : Rounding::NearestEven;
+    const auto value = static_cast<float>(real.value);
+    if (dtype == DType::I8)
+        return WordOf(dtype, Real(std::clamp(RoundToInt32(value, rounding), INT8_MIN, INT8_MAX), real.undefined));
+    uint8_t bits = 0;
+    ConvertNarrow(core.registers, DType::F32, dtype, &bits, reinterpret_cast<const uint8_t*>(&value), 1, rounding);
+    return {bits, real.undefined != 0 ? ~uint64_t{0} : 0};
 }
 
 // The height and width of the patches whose elements share a scale.
@@ -40,35 +67,38 @@ void Rescale(const RoutineCall& call, const Scaling& scaling) {
     if (shape.rows > 1) routine.RequireRows(shape, source);
     if (scaling.sharing.policy == ScaleSharing::Group)
         routine.RequireCount("groupSize", static_cast<int64_t>(scaling.sharing.groupSize), 1);
+    if (result == DType::HiF8 && scaling.rounding == RoundMode::CAST_HYBRID)
+        routine.core.Fail(rules::kUnsupported, call.site, "%s with CAST_HYBRID is not simulated", call.name);
+    if (BitsOf(result) == 4 || BitsOf(source) == 4) routine.RequireMultiple("row length", shape.used, 2);
     const auto [height, width] = PatchOf(scaling);
     const uint64_t across = (shape.used + width - 1) / width;
     const Grid patches = {(shape.rows + height - 1) / height, across, across};
 
-    const auto x = routine.Load<Real>("src", scaling.src, Grid::Used(shape));
+    const auto x = routine.Load<Word>("src", scaling.src, Grid::Used(shape));
     const auto scale = routine.Load<Word>("scale", scaling.scale, patches);
-    const auto offset = routine.Load<Real>("offset", scaling.offset, patches);
+    // Floats of 4 bits take no offset.
+    const auto offset = routine.Load<Real>(
+        "offset", IsAmong(source, E2M1 | E1M2) || BitsOf(result) == 4 ? Argument() : scaling.offset, patches);
     const uint64_t stride = scaling.kind == Scaling::Dequantize && shape.rows > 1
                                 ? temporary::RoundUp(shape.columns, PerBlock(result))
                                 : shape.columns;
-    const auto y = routine.Result<Real>("dst", scaling.dst, {shape.rows, shape.used, stride},
-                                        scaling.kind == Scaling::Quantize ? Overlap::Checked : Overlap::Lanewise);
+    const Grid grid = {shape.rows, shape.used, stride};
+    const bool narrows = scaling.kind == Scaling::Quantize;
+    const auto codes = routine.Result<Word>("dst", narrows ? scaling.dst : TensorRef(), grid, Overlap::Checked);
+    const auto y = routine.Result<Real>("dst", narrows ? TensorRef() : scaling.dst, grid, Overlap::Lanewise);
 
-    const auto round = [&](Real value) { return Rounded(scaling.inHalves ? DType::F16 : DType::F32, value); };
-    // The low half of a 64-bit scale is a float.
-    const DType scaleType =
-        scaling.scale.tensor && scaling.scale.dtype == DType::U64 ? DType::F32 : scaling.scale.dtype;
-    // Other modes fall back to the default, as the reference says.
-    const Rounding rounding =
-        scaling.rounding <= RoundMode::CAST_TRUNC ? RoundingOf(scaling.rounding) : Rounding::NearestEven;
+    const DType working = scaling.inHalves && (!narrows || result == DType::I8) ? DType::F16 : DType::F32;
+    const auto round = [&](Real value) { return Rounded(working, value); };
     for (uint64_t i = 0; i < x.Count(); ++i) {
         const uint64_t patch = i / shape.used / height * across + i % shape.used / width;
-        const Real factor = round(ValueOf(scaleType, scale[scaling.scale.single ? 0 : patch]));
+        const Real factor = round(Widened(scaling.scale.dtype, scale[scaling.scale.single ? 0 : patch]));
         const Real shift = offset ? round(offset[scaling.offset.single ? 0 : patch]) : -0.0;
-        const Real value = round(x[i]);
-        y[i] = round(scaling.kind == Scaling::AntiQuantize ? round(value + shift) * factor
-                                                           : round(value * factor) + shift);
-        if (scaling.kind == Scaling::Quantize)
-            y[i].value = std::clamp(RoundToInt32(static_cast<float>(y[i].value), rounding), INT8_MIN, INT8_MAX);
+        const Real value = round(Widened(source, x[i]));
+        if (narrows) {
+            codes[i] = Narrowed(routine.core, result, round(round(value * factor) + shift), scaling.rounding);
+        } else {
+            y[i] = round(round(value + shift) * factor);
+        }
     }
     routine.Finish(scaling.kind == Scaling::AntiQuantize ? temporary::AntiQuant(x.Count(), result == DType::F16)
                                                          : temporary::ByRepeats(x.Count()));

@@ -4,6 +4,7 @@
 
 #include "instructions/control.h"
 #include "instructions/lanes.h"
+#include "instructions/narrow_conversion.h"
 #include "instructions/places.h"
 
 namespace opkiln::sim {
@@ -31,6 +32,10 @@ void Unpack(const uint8_t* packed, uint32_t bits, uint64_t count, Word* words, u
 }
 
 void Pack(const Word* words, uint64_t Word::* field, uint32_t bits, uint64_t count, uint8_t* packed) {
+    if (bits == 4) {
+        for (uint64_t i = 0; i < count; ++i) StoreNibble(packed, i, words[i].*field & 0xF);
+        return;
+    }
     WithWidth(bits, [&](auto element) {
         using Element = decltype(element);
         for (uint64_t i = 0; i < count; ++i)

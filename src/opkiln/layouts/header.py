@@ -24,11 +24,6 @@ def kernel_tiling_header(layouts: Mapping[str, Layout], op_type: str) -> str:
     )
 
 
-def _is_builtin(layout: Layout) -> bool:
-    """Whether it is one of the high-level API's, which kernel_operator.h defines."""
-    return "::opkiln_builtin::" in layout.name
-
-
 def _short_name(layout: Layout) -> str:
     # On a device, too, the kernel's struct is global whatever the host's namespace.
     return layout.name.rpartition("::")[2]
@@ -36,8 +31,6 @@ def _short_name(layout: Layout) -> str:
 
 def _collect(layout: Layout, structs: dict[str, Layout]) -> None:
     """Adds the struct after those that it holds."""
-    if _is_builtin(layout):
-        return
     for field in layout.fields:
         if field.layout is not None and field.layout.from_macros:
             _collect(field.layout, structs)

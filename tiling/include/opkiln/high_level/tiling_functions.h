@@ -7,8 +7,6 @@
 #include "register/tilingdata_base.h"
 
 namespace optiling {
-// opkiln.layouts knows from this name that kernels have these structs already.
-inline namespace opkiln_builtin {
 
 #define OPKILN_WORD(name) TILING_DATA_FIELD_DEF(uint32_t, name)
 #define OPKILN_ROW(name)                                                                                     \
@@ -21,7 +19,6 @@ OPKILN_TILING_STRUCTS(OPKILN_ROW)
 #undef OPKILN_ROW
 #undef OPKILN_WORD
 
-}  // namespace opkiln_builtin
 }  // namespace optiling
 
 namespace AscendC {
