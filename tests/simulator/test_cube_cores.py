@@ -174,6 +174,15 @@ twins.add(
     """,
 )
 twins.add(
+    "a vector core fills TSCM from global memory",
+    "unsupported",
+    "a vector core's copy from GM to TSCM needs the Matmul API, which is not simulated",
+    """
+    MIXED;
+    DataCopy(In<int32_t>(repaired ? L1 : TPosition::TSCM), x, 64);  // here
+    """,
+)
+twins.add(
     "the type comes after a store",
     "unsupported",
     "the kernel states its type after it has written global memory",
@@ -238,9 +247,9 @@ twins.add(
     CrossCoreWaitFlag<1>(0);
     """,
 )
-shared = Twins("cube_cores")
-shared.snippets = kernels
-shared.add(
+on_950 = Twins("cube_cores")
+on_950.snippets = kernels
+on_950.add(
     "a vector core reads before Fixpipe has written",
     "race",
     "Fixpipe on pipe FIX writes bytes that DataCopy on pipe MTE3 of core 0 reads" + UNORDERED,
@@ -256,6 +265,20 @@ shared.add(
     if (!repaired) CrossCoreWaitFlag<4, PIPE_MTE3>(3);
     """,
 )
+on_950.add(
+    "a wait stops another pipe than the one that reads",
+    "race",
+    "DataCopy on pipe MTE2 reads bytes that Fixpipe on pipe FIX of cube core 0 writes" + UNORDERED,
+    """
+    MIXED;
+    Compute(x);
+    StoreResult(w);
+    if ASCEND_IS_AIC return CrossCoreSetFlag<2, PIPE_FIX>(5);
+    CrossCoreWaitFlag<2, PIPE_V>(5);
+    if (repaired) Order<HardEvent::V_MTE2>();
+    DataCopy(At(0), w, 64);  // here
+    """,
+)
 
 
 @twins.each()
@@ -263,9 +286,9 @@ def test_twin(run, twin):
     twin.verify(run)
 
 
-@shared.each()
+@on_950.each()
 @pytest.mark.parametrize("soc", ["ascend950"])
-def test_twin_with_shared_memories(run, twin):
+def test_twin_on_ascend950(run, twin):
     twin.verify(run)
 
 
@@ -442,11 +465,9 @@ def test_a_mixed_operator_is_built_for_each_kind_of_core_and_holds_both_in_a_gra
 @pytest.mark.parametrize(
     ("code", "cores"),
     [
-        ("TQue<TPosition::VECIN, 1> q; void LoadData(); // Mmad", (0, 1)),
+        ("TQue<TPosition::VECIN, 1> q; void LoadData(int MAX_AIC_NUM); // Mmad(c)", (0, 1)),
         ("Mmad(c, a, b, params);", (1, 0)),
         ("TQue<QuePosition::VECIN, 1> q; Fixpipe(z, c, params);", (1, 2)),
-        ("REGIST_MATMUL_OBJ(&pipe, workspace, product);", (1, 2)),
-        ("#define ASCENDC_CUBE_ONLY\nREGIST_MATMUL_OBJ(&pipe, workspace, product);", (1, 0)),
         ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);", (1, 1)),
     ],
 )

@@ -64,13 +64,19 @@ public:
         now_.fill(1);
         remote_.Clear();
         sharedRemote_.reset();
+        pipeWaits_.clear();
     }
 
     Epoch Now(Pipe pipe) const { return {now_[Index(pipe)], core_, pipe}; }
 
     // Whether the next instruction on `pipe` starts only after `epoch` is complete.
     bool Follows(Pipe pipe, Epoch epoch) const {
-        if (epoch.core != core_) return remote_.At(epoch.core, epoch.pipe) >= epoch.time;
+        if (epoch.core != core_) {
+            return remote_.At(epoch.core, epoch.pipe) >= epoch.time ||
+                   std::any_of(pipeWaits_.begin(), pipeWaits_.end(), [&](const PipeWait& wait) {
+                       return IsPast(pipe, wait) && wait.clock->At(epoch.core, epoch.pipe) >= epoch.time;
+                   });
+        }
         return known_[Index(pipe)][Index(epoch.pipe)] >= epoch.time;
     }
 
@@ -95,17 +101,28 @@ public:
     // Tells other cores what `pipe` has completed, and what the scalar pipe did before it issued this.
     void ReleaseTo(LaunchClock& shared, Pipe pipe) {
         shared.Join(remote_);
+        JoinWaits(shared, pipe);
         shared.Join(core_, Release(pipe));
         shared.Join(core_, Release(Pipe::S));
     }
 
-    // Waits between cores stop the scalar pipe.
+    // Most waits between cores stop the scalar pipe.
     void AcquireFrom(const LaunchClock& shared) {
         remote_.Join(shared);
         sharedRemote_.reset();
-        CoreClock own;
-        for (int pipe = 0; pipe < kPipeCount; ++pipe) own[pipe] = shared.At(core_, static_cast<Pipe>(pipe));
-        Acquire(Pipe::S, own);
+        Acquire(Pipe::S, OwnPart(shared));
+    }
+
+    // A wait that stops only one pipe, and so reaches the others through their flags.
+    void AcquireFrom(std::shared_ptr<const LaunchClock> shared, Pipe pipe) {
+        if (pipe == Pipe::S || pipe == Pipe::All) return AcquireFrom(*shared);
+        Acquire(pipe, OwnPart(*shared));
+        pipeWaits_.push_back({pipe, now_[Index(pipe)], std::move(shared)});
+        // The oldest is let through to every pipe, so that the list stays short.
+        if (pipeWaits_.size() <= kMostPipeWaits) return;
+        remote_.Join(*pipeWaits_.front().clock);
+        sharedRemote_.reset();
+        pipeWaits_.erase(pipeWaits_.begin());
     }
 
     // Of the instruction that `pipe` is given now.
@@ -113,7 +130,10 @@ public:
         if (sharedRemote_ == nullptr) sharedRemote_ = std::make_shared<const LaunchClock>(remote_);
         CoreClock own = known_[Index(pipe)];
         for (const Pipe each : {pipe, Pipe::S}) own[Index(each)] = now_[Index(each)];
-        return {Now(pipe), own, sharedRemote_};
+        if (pipeWaits_.empty()) return {Now(pipe), own, sharedRemote_};
+        const auto others = std::make_shared<LaunchClock>(remote_);
+        JoinWaits(*others, pipe);
+        return {Now(pipe), own, others};
     }
 
     void AcquireFrom(const Progress& progress) {
@@ -122,13 +142,37 @@ public:
     }
 
 private:
+    struct PipeWait {
+        Pipe pipe;
+        uint32_t time;
+        std::shared_ptr<const LaunchClock> clock;
+    };
+    static constexpr size_t kMostPipeWaits = 16;
+
     static int Index(Pipe pipe) { return static_cast<int>(pipe); }
+
+    bool IsPast(Pipe pipe, const PipeWait& wait) const {
+        return pipe == wait.pipe || pipe == Pipe::All || known_[Index(pipe)][Index(wait.pipe)] >= wait.time;
+    }
+
+    void JoinWaits(LaunchClock& clock, Pipe pipe) const {
+        for (const PipeWait& wait : pipeWaits_) {
+            if (IsPast(pipe, wait)) clock.Join(*wait.clock);
+        }
+    }
+
+    CoreClock OwnPart(const LaunchClock& shared) const {
+        CoreClock own;
+        for (int pipe = 0; pipe < kPipeCount; ++pipe) own[pipe] = shared.At(core_, static_cast<Pipe>(pipe));
+        return own;
+    }
 
     uint16_t core_ = 0;
     CoreClock now_;
     std::array<CoreClock, kPipeCount> known_;
     LaunchClock remote_;
     std::shared_ptr<const LaunchClock> sharedRemote_;  // a copy of it, or null
+    std::vector<PipeWait> pipeWaits_;
 };
 
 }  // namespace opkiln::sim

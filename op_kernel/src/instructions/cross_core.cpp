@@ -42,10 +42,10 @@ uint64_t Send(Core& core, uint64_t channel, CoreRange senders, CoreRange receive
 }
 
 // Within a turn. Returns whether there was a firing to take.
-bool Receive(Core& core, uint64_t channel) {
+bool Receive(Core& core, uint64_t channel, Pipe pipe) {
     Counter& counter = core.machine->signals.counters[{channel, core.block}];
     if (counter.pending.empty()) return false;
-    if (core.checks) core.order.AcquireFrom(*counter.pending.front().clock);
+    if (core.checks) core.order.AcquireFrom(counter.pending.front().clock, pipe);
     counter.pending.pop_front();
     ++counter.waits;
     return true;
@@ -56,7 +56,7 @@ void Barrier(Core& core, uint64_t channel, uint32_t members, Pipe trigger, Site 
     bool arrived = false;
     core.TakeTurn("every block to reach SyncAll", site, [&] {
         if (!std::exchange(arrived, true)) Send(core, channel, {0, members}, {0, members}, trigger, site);
-        return Receive(core, channel);
+        return Receive(core, channel, Pipe::S);
     });
 }
 
@@ -197,14 +197,14 @@ void CrossCoreSetFlag(int mode, Pipe pipe, int64_t id, Site site) {
     }
 }
 
-void CrossCoreWaitFlag(int mode, int64_t id, Site site) {
+void CrossCoreWaitFlag(int mode, Pipe pipe, int64_t id, Site site) {
     const Instruction instruction("CrossCoreWaitFlag", Pipe::S, site);
     Core& core = instruction.core;
-    // Arch 2201 ignores the mode of a wait.
-    if (core.arch == 2201) mode = 0;
+    // Arch 2201 ignores the mode and the pipe of a wait.
+    if (core.arch == 2201) mode = 0, pipe = Pipe::S;
     RequireMode(instruction, mode);
     const uint64_t channel = ChannelOf(instruction, mode, id);
-    core.TakeTurn("this cross-core flag", site, [&] { return Receive(core, channel); });
+    core.TakeTurn("this cross-core flag", site, [&] { return Receive(core, channel, pipe); });
 }
 
 void SetBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site) {

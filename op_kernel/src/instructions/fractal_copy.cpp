@@ -9,12 +9,12 @@ namespace {
 // Pairs of 4-bit elements count as one.
 uint64_t ElementBytes(const LocalRef& tensor) { return CeilDivide(BitsOf(tensor.dtype), 8); }
 
-// The core whose L1 a vector core writes, unless that is the TSCM that it keeps itself.
-Core* OwnerOfL1(Instruction& call, const LocalRef& dst) {
+// Null unless a vector core writes its cube core's L1.
+Core* OwnerOfL1(const Instruction& call, const LocalRef& dst) {
     Core& core = call.core;
     if (core.cube || MemoryOf(dst.position) != OPKILN_MEMORY_L1) return nullptr;
     if (!core.machine->type.IsMixed()) call.IsFor(CoreKind::Cube);
-    return dst.position == Position::TSCM ? nullptr : &core.machine->CubeCoreOf(core);
+    return &core.machine->CubeCoreOf(core);
 }
 
 void RequireRanges(const Instruction& call, const Nd2NzParams& params) {
@@ -55,8 +55,8 @@ void WriteColumns(const Instruction& call, const LocalRef& dst, const Bytes& row
 }
 
 template <typename Source>
-void CopyMatrices(Instruction& call, const LocalRef& dst, const Source& src, const Nd2NzParams& params, bool transposed,
-                  bool smallC0) {
+void CopyMatrices(const Instruction& call, const LocalRef& dst, const Source& src, const Nd2NzParams& params,
+                  bool transposed, bool smallC0) {
     constexpr OpkilnMemory kFrom = std::is_same_v<Source, GlobalRef> ? OPKILN_MEMORY_GM : OPKILN_MEMORY_UB;
     if (!TakesPath(call, kFrom, dst) || params.ndNum == 0 || params.nValue == 0 || params.dValue == 0) return;
     kFrom == OPKILN_MEMORY_UB || transposed ? RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L1})
@@ -93,12 +93,12 @@ uint64_t UnitOf(uint32_t arch, OpkilnMemory to) {
 }  // namespace
 
 void CopyToFractals(const LocalRef& dst, const GlobalRef& src, const Nd2NzParams& params, bool smallC0, Site site) {
-    Instruction call("DataCopy", Pipe::MTE2, site);
+    const Instruction call("DataCopy", Pipe::MTE2, site);
     CopyMatrices(call, dst, src, params, false, smallC0);
 }
 
 void CopyToFractals(const LocalRef& dst, const GlobalRef& src, const Dn2NzParams& params, bool smallC0, Site site) {
-    Instruction call("DataCopy", Pipe::MTE2, site);
+    const Instruction call("DataCopy", Pipe::MTE2, site);
     CopyMatrices(call, dst, src,
                  {params.dnNum, params.nValue, params.dValue, params.srcDnMatrixStride, params.srcDValue,
                   params.dstNzC0Stride, params.dstNzNStride, params.dstNzMatrixStride},
@@ -106,14 +106,14 @@ void CopyToFractals(const LocalRef& dst, const GlobalRef& src, const Dn2NzParams
 }
 
 void CopyToFractals(const LocalRef& dst, const LocalRef& src, const Nd2NzParams& params, Site site) {
-    Instruction call("DataCopy", Pipe::MTE3, site);
+    const Instruction call("DataCopy", Pipe::MTE3, site);
     RequirePlace(call, "src", src, {OPKILN_MEMORY_UB});
     CopyMatrices(call, dst, src, params, false, false);
 }
 
 void CopyAcross(const LocalRef& dst, const LocalRef& src, const CopyShape& shape, uint32_t subBlock, Site site) {
     const OpkilnMemory from = MemoryOf(src.position), to = MemoryOf(dst.position);
-    Instruction call("DataCopy", PipeOfCopy(from, to), site);
+    const Instruction call("DataCopy", PipeOfCopy(from, to), site);
     Core& core = call.core;
     RequirePlace(call, "src", src, {OPKILN_MEMORY_UB, OPKILN_MEMORY_L1});
     from == OPKILN_MEMORY_UB ? RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L1})

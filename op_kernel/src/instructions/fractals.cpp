@@ -16,7 +16,6 @@ Bytes ReadKeeping(const Instruction& call, const char* role, const Ref& tensor, 
     size_t used;
     {
         Instruction step(call.core, call.name, call.pipe, call.site);
-        step.reachesAll = call.reachesAll;
         const Operand& source = step.Read(role, tensor, footprint, alignment);
         bytes = {source.data, source.undefined};
         used = call.core.scratchUsed;
@@ -55,7 +54,6 @@ Bytes ReadStep(const Instruction& call, const char* role, const GlobalRef& tenso
 void WriteStep(const Instruction& call, const LocalRef& dst, const Footprint& footprint, const Bytes& bytes,
                Core* owner) {
     Instruction step(call.core, call.name, call.pipe, call.site);
-    step.reachesAll = call.reachesAll;
     const LocalRef place = owner != nullptr ? step.CrossTo(*owner, dst) : dst;
     step.Forward(AsSource(bytes, footprint), step.Write("dst", place, footprint, Overlap::Checked));
     step.Retire();

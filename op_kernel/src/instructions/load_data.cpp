@@ -65,7 +65,7 @@ template <typename Source>
 constexpr Pipe kPipeFrom = std::is_same_v<Source, GlobalRef> ? Pipe::MTE2 : Pipe::MTE1;
 
 // These are false if the core skips the call.
-bool Begins(Instruction& call, const LocalRef& dst, const LocalRef& src, bool) {
+bool Begins(const Instruction& call, const LocalRef& dst, const LocalRef& src, bool) {
     if (!call.IsFor(CoreKind::Cube)) return false;
     RequirePlace(call, "src", src, {OPKILN_MEMORY_L1});
     RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L0A, OPKILN_MEMORY_L0B});
@@ -73,7 +73,7 @@ bool Begins(Instruction& call, const LocalRef& dst, const LocalRef& src, bool) {
     return true;
 }
 
-bool Begins(Instruction& call, const LocalRef& dst, const GlobalRef&, bool transposes) {
+bool Begins(const Instruction& call, const LocalRef& dst, const GlobalRef&, bool transposes) {
     RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L1, OPKILN_MEMORY_L0A, OPKILN_MEMORY_L0B});
     if (transposes) call.core.Fail(rules::kUnsupported, call.site, "LoadData does not transpose from global memory");
     return TakesPath(call, OPKILN_MEMORY_GM, dst);
@@ -83,7 +83,7 @@ int64_t Directed(uint64_t stride, uint8_t addrMode) { return (addrMode != 0 ? -1
 
 void LoadSquares(const LocalRef& dst, const LocalRef& src, const LoadData2dTransposeParamsV2& params, uint64_t srcUnit,
                  Site site) {
-    Instruction call("LoadDataWithTranspose", Pipe::MTE1, site);
+    const Instruction call("LoadDataWithTranspose", Pipe::MTE1, site);
     if (!Begins(call, dst, src, true)) return;
     if (call.core.arch != 2201 || dst.dtype == DType::I4) RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L0B});
     Move(call, dst, {0, params.dstGap + 1, params.dstFracGap + 1u}, src,
@@ -95,7 +95,7 @@ void LoadSquares(const LocalRef& dst, const LocalRef& src, const LoadData2dTrans
 
 template <typename Source>
 void LoadFractals(const LocalRef& dst, const Source& src, const LoadData2DParams& params, Site site) {
-    Instruction call("LoadData", kPipeFrom<Source>, site);
+    const Instruction call("LoadData", kPipeFrom<Source>, site);
     if (!Begins(call, dst, src, params.ifTranspose)) return;
     constexpr uint32_t kTransposed = kInt16s | F16 | BF16;
     if (params.ifTranspose) RequireType(call, dst.dtype, {kTransposed, kTransposed});
@@ -105,7 +105,7 @@ void LoadFractals(const LocalRef& dst, const Source& src, const LoadData2DParams
 
 template <typename Source>
 void LoadFractals(const LocalRef& dst, const Source& src, const LoadData2DParamsV2& params, Site site) {
-    Instruction call("LoadData", kPipeFrom<Source>, site);
+    const Instruction call("LoadData", kPipeFrom<Source>, site);
     if (!Begins(call, dst, src, false)) return;
     call.RequireRange("mStep", params.mStep, 0, UINT8_MAX);
     call.RequireRange("kStep", params.kStep, 0, UINT8_MAX);
@@ -169,7 +169,7 @@ void LoadScales(const LocalRef& matrix, const LocalRef& src, const LoadData2DMxP
 
 void LoadSparse(const LocalRef& matrix, const LocalRef& src, const LocalRef& indices, const LoadData2DParams& params,
                 Site site) {
-    Instruction call("LoadDataWithSparse", Pipe::MTE1, site);
+    const Instruction call("LoadDataWithSparse", Pipe::MTE1, site);
     if (!Begins(call, matrix, src, false) || params.repeatTimes == 0) return;
     RequireType(call, matrix.dtype, support::kMmadWithSparse);
     RequirePlace(call, "dst", matrix, {OPKILN_MEMORY_L0B});

@@ -18,11 +18,13 @@ inline bool TakesPath(const Instruction& instruction, OpkilnMemory from, OpkilnM
     return instruction.IsFor(from == OPKILN_MEMORY_UB ? CoreKind::Vector : CoreKind::Cube);
 }
 
-// TSCM is the part of L1 that a vector core fills for a Matmul. Each vector core keeps its own.
-inline bool TakesPath(Instruction& instruction, OpkilnMemory from, const LocalRef& dst) {
-    if (dst.position != Position::TSCM || instruction.core.cube)
-        return TakesPath(instruction, from, MemoryOf(dst.position));
-    return instruction.reachesAll = true;
+// A vector core's copy to TSCM would be a message to the cube core, which only the Matmul API serves.
+inline bool TakesPath(const Instruction& instruction, OpkilnMemory from, const LocalRef& dst) {
+    if (dst.position == Position::TSCM && from == OPKILN_MEMORY_GM && !instruction.core.cube) {
+        instruction.core.Fail(rules::kUnsupported, instruction.site,
+                              "a vector core's copy from GM to TSCM needs the Matmul API, which is not simulated");
+    }
+    return TakesPath(instruction, from, MemoryOf(dst.position));
 }
 
 }  // namespace opkiln::sim

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from opkiln.errors import BuildError
 from opkiln.soc import Soc
 
-_CUBE_WORK = re.compile(rb"Mmad|Fixpipe|REGIST_MATMUL_OBJ|MatmulImpl *<|Position::(?:A1|B1|CO1)|Hardware::L[01]|_AIC_")
-_VECTOR_WORK = re.compile(rb"Position::VEC|Hardware::UB|ASCEND_IS_AIV|REGIST_MATMUL_OBJ")
+_CUBE_WORK = re.compile(rb"(?:Mmad\w*|Fixpipe) *[(<]|Position::(?:A1|B1|CO1)|Hardware::L[01]|KERNEL_TYPE_(?:MIX_)?AIC")
+_VECTOR_WORK = re.compile(rb"Position::VEC|Hardware::UB|ASCEND_IS_AIV")
 _STATED = re.compile(rb"KERNEL_TASK_TYPE_DEFAULT *\( *KERNEL_TYPE_(\w+)")
 _COMMENT = re.compile(rb"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _CORE_MACRO = re.compile(rb"__DAV_\w*(?:CUBE|VEC)__")
@@ -42,7 +42,7 @@ def likely_cores(texts: Iterable[bytes]) -> BlockCores:
     stated = {_TYPES[name] for name in _STATED.findall(code) if name in _TYPES}
     if len(stated) == 1:
         return stated.pop()
-    return BlockCores(1, 2) if _VECTOR_WORK.search(code) and b"ASCENDC_CUBE_ONLY" not in code else BlockCores(1, 0)
+    return BlockCores(1, 2) if _VECTOR_WORK.search(code) else BlockCores(1, 0)
 
 
 def needs_cube_build(texts: Iterable[bytes]) -> bool:

@@ -78,7 +78,7 @@ void CrossCoreSetFlag(uint16_t id, OPKILN_SITE) {
 
 template <uint8_t kMode = 0, pipe_t kPipe = PIPE_S>
 void CrossCoreWaitFlag(uint16_t id, OPKILN_SITE) {
-    opkiln::sim::CrossCoreWaitFlag(kMode, id, site);
+    opkiln::sim::CrossCoreWaitFlag(kMode, opkiln::sim::PipeOf(kPipe), id, site);
 }
 
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };

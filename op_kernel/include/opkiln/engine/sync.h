@@ -29,7 +29,7 @@ void SyncAll(bool vectorCoresOnly, Pipe trigger, Site site);
 void SoftSyncAll(const GlobalRef& flags, const LocalRef& scratch, int64_t cores, Site site);
 
 void CrossCoreSetFlag(int mode, Pipe pipe, int64_t id, Site site);
-void CrossCoreWaitFlag(int mode, int64_t id, Site site);
+void CrossCoreWaitFlag(int mode, Pipe pipe, int64_t id, Site site);
 
 // A flag in `flags` that block `block` sets and one other block waits for.
 void SetBlockFlag(const GlobalRef& flags, const LocalRef& scratch, int64_t block, int64_t id, Site site);
