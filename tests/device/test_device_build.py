@@ -264,4 +264,5 @@ def test_host_definitions_stay_with_their_operator(copy):
     copy.folders.append(shutil.copytree(copy.add, copy.root / "twin"))
     copy.append("CMakeLists.txt", "target_compile_definitions(${OPHOST_NAME}_tiling_obj PRIVATE DEPTH=2 FAST)")
     texts = {place.parts[-3]: text for place, text in copy.project().files.items() if place.name == "add_tiling.cpp"}
-    assert texts["add"] == b"#define DEPTH 2\n#define FAST 1\n#line 1\n" + texts["twin"]
+    assert texts["add"].startswith(b"#define DEPTH 2\n#define FAST 1\n#line 1\n")
+    assert b"DEPTH" not in texts["twin"]

@@ -93,7 +93,14 @@ def test_reports_keep_findings_and_odd_text(bench, build_source):
 
     document = json.loads(summary.json_file.read_text(encoding="utf-8"))
     assert (document["ok"], document["platform"]) == (False, "simulator")
-    assert document["counts"] == {"passed": 1, "failed": 2, "finding": 1, "skipped": 1, "deselected": 0}
+    assert document["counts"] == {
+        "passed": 1,
+        "failed": 2,
+        "finding": 1,
+        "unsupported": 0,
+        "skipped": 1,
+        "deselected": 0,
+    }
     (finding,) = document["tests"][0]["findings"]
     assert (finding["kind"], Path(finding["file"]).name, finding["line"]) == ("out-of-bounds", "faults.cpp", 7)
     assert document["tests"][1]["findings"][0]["kind"] == "trap"
