@@ -69,7 +69,7 @@ std::string KernelLibrary::Launch(OpkilnLaunch launch, const Options& options) c
     launch.size = sizeof launch;
     launch.soc = soc_.Get();
     if (options.check) launch.flags |= OPKILN_LAUNCH_CHECK;
-    if (options.check && std::getenv("OPKILN_STRICT") != nullptr) launch.flags |= OPKILN_LAUNCH_STRICT;
+    if (options.strict) launch.flags |= OPKILN_LAUNCH_STRICT;
     if (IsDebugging()) launch.flags |= OPKILN_LAUNCH_BREAK;
     launch.threads = {&running, running.threads, LendThreads};
     launch.stop = running.deadline.StopFlag();

@@ -200,6 +200,7 @@ def test_an_error_inside_the_sdk_starts_at_the_users_line(project):
             '#include "atvoss/util/dag.h"',
             "{file}:1: error: this operator is built on ATVOSS, which opkiln does not support yet\n",
         ),
+        ("op_kernel/idle.h", "\n#if TILING_KEY_VAR == 1\n#endif", "{file}:2: error: opkiln compiles a kernel once"),
         ("op_kernel/idle.cpp", "not C++\n", "{file}:1:1: error: "),
         ("capacity.toml", "format = ", "{file}:1: 'format = ' is not valid TOML"),
     ],

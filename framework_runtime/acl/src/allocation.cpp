@@ -64,7 +64,7 @@ const char* Allocation::Allocator() const {
 }
 
 void Allocation::ReportWaste(const char* is, const char* cure) const {
-    if (!CurrentSettings()->options.check || std::getenv("OPKILN_STRICT") == nullptr) return;
+    if (!CurrentSettings()->options.check || !CurrentSettings()->options.strict) return;
     Report(origin.file != nullptr ? origin : lastLaunch, "unused",
            Text("allocation %lu, %lu bytes from %s, is %s", number, bytes, Allocator(), is), cure);
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building.cores import cube_macros, likely_cores, needs_cube_build
+from opkiln.building.diagnostics import misleading_feature
 from opkiln.building.includes import read_with_includes
 from opkiln.building.instruments import Instruments
 from opkiln.building.plan import Plan, search_flags, search_path, without_search
@@ -60,6 +61,8 @@ class KernelPlanner:
     def plan_operator(self, definition: Definition, sources: Sources, root: Path, out: Path) -> Plan:
         (source,), search = sources.files, sources.search
         texts = read_with_includes([source], search)
+        if problem := misleading_feature(texts):
+            raise BuildError(problem)
         code = b"\n".join(texts.values())
         used = None if _HIDDEN_USE.search(code) else {name.decode() for name in _DTYPE_MACRO.findall(code)}
         keys = read_template_keys(definition, list(texts.values()))

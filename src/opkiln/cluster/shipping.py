@@ -52,7 +52,7 @@ class Shipment:
 
     def start(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Has a worker call `function(package, *arguments)`. Ray calls it again if that worker dies."""
-        parcel = self.name, self.digest, self.options, _STRICT in os.environ
+        parcel = self.name, self.digest, self.options, os.environ.get(_STRICT) == "1"
         return self._task.remote(parcel, self.content, function, *arguments)
 
     @cached_property

@@ -72,7 +72,7 @@ def _plan(kit: Toolkit, wiring: Wiring, registered: KernelTests) -> SuitePlan:
         optional += host.optional
         preparations += host.preparations
 
-    auto_sync, zeroes = has_auto_sync(wiring.kernel_options), "OPKILN_STRICT" not in os.environ
+    auto_sync, zeroes = has_auto_sync(wiring.kernel_options), os.environ.get("OPKILN_STRICT") != "1"
     program = Program((), check=kit.settings.check, auto_sync=auto_sync, zero_shared_memory=zeroes)
     cores = likely_cores(texts.values())
     start = kit.out / f"start-{digest(program, cores)[:6]}.cpp"

@@ -3,7 +3,9 @@
 #define OPKILN_RUNTIME_OPTIONS_H
 
 #include <atomic>
+#include <cstdlib>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "opkiln/abi/common.h"
@@ -30,11 +32,18 @@ private:
     OpkilnSoc soc_;
 };
 
+// OPKILN_STRICT=1, which reaches test workers and users' programs alike.
+inline bool StrictnessIsAsked() {
+    const char* value = std::getenv("OPKILN_STRICT");
+    return value != nullptr && std::string_view(value) == "1";
+}
+
 struct Options {
     bool check = true;  // run the optional checks, and poison undefined memory
     uint32_t threads = 1;
     double timeLimitSeconds = 0;                   // of each launch and each call into host code; 0 for none
     const std::atomic<bool>* cancelled = nullptr;  // another thread may set it to stop a launch
+    bool strict = StrictnessIsAsked();             // the optional checks report waste too
 };
 
 }  // namespace opkiln::runtime
