@@ -236,6 +236,7 @@ def result_move(call, cores="AIC_ONLY"):
         __builtin_memcpy(src.GetPhyAddr(), x.GetPhyAddr(), sizes[0]);
         const auto quantisers = ToL1(w, sizes[1], 1 << 15).ReinterpretCast<uint64_t>();
         const int64_t* q = p + 1;
+        constexpr int kStride = __NPU_ARCH__ == 2201 ? 3 : 48;
         {call}
         """,
         x="uint8_t",
@@ -244,7 +245,9 @@ def result_move(call, cores="AIC_ONLY"):
     )
 
 
-V220 = "FixpipeParamsV220(q[0], q[1], 32, q[2], q[3], static_cast<QuantMode_t>(q[4]), q[5], q[6], 3, 400, 0, q[7])"
+V220 = (
+    "FixpipeParamsV220(q[0], q[1], 32, q[2], q[3], static_cast<QuantMode_t>(q[4]), q[5], q[6], kStride, 400, 0, q[7])"
+)
 C_TYPES = {
     np.float32: "float",
     np.int32: "int32_t",
@@ -269,7 +272,9 @@ by_registers = result_move(
     DataCopy(table, quantisers, 48);
     Settle();
     SetFixPipeConfig(table);
-    DataCopy(In<half>(L1), src, DataCopyCO12DstParams(48, 32, 32, 32, VDEQF16, 0, false, q[0]));
+    const FixpipeParamsV220 params(48, 32, 32, __NPU_ARCH__ == 2201 ? 32 : 512, false, VDEQF16);
+    if (q[0] == 2) Fixpipe<half, int8_t, CFG_NZ>(In<half>(L1), src, params);
+    else DataCopy(In<half>(L1), src, DataCopyCO12DstParams(48, 32, 32, 32, VDEQF16, 0, false, q[0]));
     Look(z, L1, sizes[2]);
     """
 )
@@ -375,19 +380,18 @@ def test_integers_can_be_shifted_first(moved):
 
 
 @pytest.mark.parametrize(("dtype", "mode", "width"), [(np.float32, 0, 16), (np.float32, 0, 8), (np.float16, 1, 16)])
-def test_a_result_stays_in_fractals(moved, dtype, mode, width):
+def test_a_result_stays_in_fractals(moved, soc, dtype, mode, width):
     want = nz(FLOATS.astype(dtype), width)
-    got = moved(
-        to_fractals[dtype], FLOATS, blank(want.size), 48, 32, width * bits(dtype) // 8, 0, mode, 0, 1, width == 8
-    )
+    stride = width * bits(dtype) // 8 if soc == "ascend910b" else width * 32
+    got = moved(to_fractals[dtype], FLOATS, blank(want.size), 48, 32, stride, 0, mode, 0, 1, width == 8)
     assert np.array_equal(got, want)
 
 
-def test_fractals_of_bytes_merge_in_pairs(moved):
+def test_fractals_of_bytes_merge_in_pairs(moved, soc):
     matrix = INTEGERS // 30
     want = np.concatenate([raw(part.astype(np.int8)) for part in (matrix[:, :32], matrix[:, 32:])])
-    one = 1 << 46 | 0x3F800000
-    assert np.array_equal(moved(to_fractals[np.int8], matrix, blank(want.size), 48, 32, 32, 0, 7, one, 1, 0), want)
+    one, stride = 1 << 46 | 0x3F800000, 32 if soc == "ascend910b" else 1024
+    assert np.array_equal(moved(to_fractals[np.int8], matrix, blank(want.size), 48, 32, stride, 0, 7, one, 1, 0), want)
 
 
 def test_a_result_is_added_atomically(moved):
@@ -396,9 +400,10 @@ def test_a_result_is_added_atomically(moved):
     )
 
 
-def test_data_copy_takes_its_quantisers_from_the_fixpipe_buffer(moved):
+@pytest.mark.parametrize("call", [0, 2], ids=["DataCopy", "Fixpipe"])
+def test_quantisers_come_from_the_fixpipe_buffer(moved, call):
     want = nz((INTEGERS.astype(np.float32) * KEPT_SCALES).astype(np.float16))
-    assert np.array_equal(moved(by_registers, INTEGERS, blank(want.size), 0), want)
+    assert np.array_equal(moved(by_registers, INTEGERS, blank(want.size), call), want)
 
 
 @only_950

@@ -14,19 +14,19 @@ struct Rows {
     uint64_t stride;  // in bytes
 };
 
+// Fills in what the call does not bring itself.
 void TakeFromRegisters(const Instruction& call, ResultMove& move, const Quantisation& how) {
     const CubeRegisters& registers = call.core.cubeRegisters;
     const auto require = [&](const auto& value, const char* setter) -> const auto& {
         if (!value)
-            call.core.Fail(rules::kUnsetRegister, call.site, "this DataCopy needs a call of %s before it", setter);
+            call.core.Fail(rules::kUnsetRegister, call.site, "this %s needs a call of %s before it", call.name, setter);
         return *value;
     };
-    if (move.layout == ResultLayout::ROW_MAJOR) move.batch = require(registers.resultBatch, "SetFixpipeNz2ndFlag");
-    if (how.IsPerColumn()) {
+    if (how.IsPerColumn() && move.quantisers == nullptr)
         move.quantisers = &require(registers.quantisers, "SetFixPipeConfig");
-    } else if (how.IsScaled()) {
-        move.quantiser = require(registers.quantiser, "SetFixpipePreQuantFlag");
-    }
+    if (!move.usesRegisters) return;
+    if (move.layout == ResultLayout::ROW_MAJOR) move.batch = require(registers.resultBatch, "SetFixpipeNz2ndFlag");
+    if (how.IsScaled() && !how.IsPerColumn()) move.quantiser = require(registers.quantiser, "SetFixpipePreQuantFlag");
 }
 
 void RequireShape(const Instruction& call, const ResultMove& move, const Quantisation& how, OpkilnMemory to) {
@@ -49,8 +49,6 @@ void RequireShape(const Instruction& call, const ResultMove& move, const Quantis
         refuse("does not write float to L1 on this SoC");
     if (move.splitsChannels && (!fractal || how.to != DType::F32 || to != OPKILN_MEMORY_GM))
         refuse("splits channels only for fractals of float in global memory");
-    if (how.IsPerColumn() && move.quantisers == nullptr)
-        refuse("needs a cbufWorkspace for a quantPre with a scale per column");
     if (fractal) requireMultiple("nSize", move.n, move.splitsChannels ? 8 : 16);
     if (to != OPKILN_MEMORY_UB || move.halves == 0) return;
     call.RequireRange("dualDstCtl", move.halves, 0, 2);
@@ -134,14 +132,14 @@ void MoveResult(const Destination& dst, DType dtype, const LocalRef& src, const 
     ResultMove move = asked;
     Quantisation how{move.quantMode, src.dtype, dtype, move.relu, &move.quantiser};
     RequireQuantisation(call, how);
-    if (move.usesRegisters) TakeFromRegisters(call, move, how);
+    TakeFromRegisters(call, move, how);
     if (move.layout == ResultLayout::NZ) move.batch = {};
     if (move.m == 0 || move.n == 0 || move.batch.count == 0) return;
     RequireShape(call, move, how, to);
     Bytes quantisers{};
     if (how.IsPerColumn()) {
         RequirePlace(call, "cbufWorkspace", *move.quantisers,
-                     {move.usesRegisters ? OPKILN_MEMORY_FB : OPKILN_MEMORY_L1});
+                     {asked.quantisers == nullptr ? OPKILN_MEMORY_FB : OPKILN_MEMORY_L1});
         quantisers =
             ReadStep(call, "cbufWorkspace", *move.quantisers, Footprint::Contiguous(move.n * sizeof(uint64_t)));
         how.quantisers = reinterpret_cast<const uint64_t*>(quantisers.data);

@@ -45,6 +45,9 @@ inline void SetMMRowMajor() {}
 inline void SetMMColumnMajor() {}
 inline void SetMMLayoutTransform(bool) {}
 
+// The rows of L0C that srcNdStride counts in.
+constexpr uint32_t kOpkilnRowsPerNdStride = __NPU_ARCH__ == 2201 ? 16 : 1;
+
 struct FixpipeConfig {
     constexpr FixpipeConfig(CO2Layout layout, bool toUnifiedBuffer = false) : format(layout), isToUB(toUnifiedBuffer) {}
 
@@ -94,14 +97,14 @@ struct FixpipeParamsV220 {
                 mSize,
                 srcStride,
                 dstStride,
-                true,
+                __NPU_ARCH__ == 2201,
                 quantPre,
                 deqScalar,
                 quantisers,
                 reluEn,
                 unitFlag,
                 isChannelSplit,
-                {ndNum, srcNdStride * 16u, dstNdStride}};
+                {ndNum, srcNdStride * kOpkilnRowsPerNdStride, dstNdStride}};
     }
 };
 
@@ -239,7 +242,7 @@ void DataCopy(const Destination<T>& dst, const LocalTensor<U>& src, const DataCo
 }
 
 inline void SetFixpipeNz2ndFlag(uint16_t count, uint16_t srcStride, uint32_t dstStride, OPKILN_SITE) {
-    opkiln::sim::SetResultBatch({count, srcStride * (__NPU_ARCH__ == 2201 ? 16u : 1u), dstStride}, site);
+    opkiln::sim::SetResultBatch({count, srcStride * kOpkilnRowsPerNdStride, dstStride}, site);
 }
 
 inline void SetFixpipePreQuantFlag(uint64_t quantiser, OPKILN_SITE) {
