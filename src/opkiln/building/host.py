@@ -24,6 +24,7 @@ RULES_FILE = "capacity.toml"
 # Tiling data layouts are read from the debug information. Size arithmetic that overflows traps instead of wrapping.
 _FLAGS = ("-O0", "-gdwarf-4", "-gpubnames", "-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error")
 _OP_DEF = re.compile(rb"(?m)^\s*OP_ADD\s*\(")
+_INHERITED_NAMES = ("-include", "opkiln/inherited_names.h")
 PRECOMPILED = ("register/op_def_registry.h", "register/op_impl_registry.h", "tiling/platform/platform_ascendc.h")
 
 
@@ -142,6 +143,9 @@ class HostPlanner:
         sources = Sources(tuple(files), tuple(search), without_search(options))
         out = self.build_dir / "host" / folder_name(folder)
         flags = [*sources.options, *search_flags(search, self.tree.root)]
+        # Where the tree's shared headers and the SDK have one name, the SDK's is meant, as in the tree's own build.
+        shared = self.tree.root / "common" / "inc"
+        flags = [f"-idirafter{shared}" if flag == f"-I{shared}" else flag for flag in flags]
         reached = {source: read_with_includes([source], search) for source in files}
         rules_step = None
         generated: list[Path] = []
@@ -159,7 +163,10 @@ class HostPlanner:
             # Only a source that includes the rules' header is redone when that changes.
             needs = [file for file in generated if any(file.name.encode() in text for text in texts.values())]
             purpose = f"compiling {self.tree.shown(source)}"
+            # With CANN, the first header brings in much of the C++ library. Here the logging header does, so it is
+            # free to move that to the front of a source that has it.
+            early = _INHERITED_NAMES if any(b"log/log.h" in text for text in texts.values()) else ()
             objects[source] = self.toolchain.compile(
-                purpose, self.side, source, target, flags, needs, files_version(texts)
+                purpose, self.side, source, target, [*early, *flags], needs, files_version(texts)
             )
         return HostCode(folder, sources, objects, reached, flags, rules_step)

@@ -89,7 +89,7 @@ class Wiring(NamedTuple):
     @property
     def host_tests(self) -> list[Path]:
         folder = self.operator.path / "tests/ut/op_host"
-        subfolders = self._values("host_test.subfolder") or ([] if self.has_cmake else [arch_folder(self.soc)])
+        subfolders = self._values("host_test.subfolder") or [arch_folder(self.soc)]
         found = [source for part in ("", *subfolders) for source in _tests_in(folder / part)]
         return list(dict.fromkeys([*found, *map(Path, self._values("host_test.sources"))]))
 

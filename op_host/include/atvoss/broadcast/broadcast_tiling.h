@@ -3,5 +3,6 @@
 
 #include "graph/utils/type_utils.h"
 #include "log/log.h"
+#include "op_host/tiling_base_util.h"
 #include "util/math_util.h"
 #include "util/platform_util.h"

@@ -3,6 +3,10 @@
 #include "register/op_def_registry.h"
 #include "util/math_util.h"
 
+// Operators use the C++ library without including it, even ahead of the header that would bring it in.
+static_assert(sizeof(std::function<void()>) > 0 && sizeof(std::cerr) > 0);
+#include "log/log.h"
+
 struct Rounded {
     int64_t floorDiv, floorAlign, ceilDiv, ceilAlign;
 };

@@ -1,5 +1,6 @@
 #include "math/sizes/op_host/sizes.h"
 #include "op_host/doubling.h"
+#include "op_host/infershape_elewise_util.h"
 #include "register/op_impl_registry.h"
 
 static ge::graphStatus InferShape(gert::InferShapeContext* context) {
