@@ -86,13 +86,17 @@ def _link(kit: Toolkit, plan: SuitePlan, failed: dict[Path, StepResult]) -> Step
     mocks = any(b"gmock/" in text for text in plan.texts.values())
     arguments: list[str | Path] = [*[archive] * len(spare[:1]), *plan.link_arguments, *kit.coverage_flags]
     arguments += ["-Wl,--wrap=system", *["-lgmock"] * mocks, "-lgtest", "-ldl"]
-    if any("atvoss/" in result.output for result in _failures(plan.optional, failed)):
+    if any(_can_do_without(plan.suite, result) for result in _failures(plan.optional, failed)):
         # Only the tests that call into such a source fail, at that call.
         arguments.append("-Wl,--unresolved-symbols=ignore-in-object-files,--export-dynamic,-z,lazy")
     linked = objects([*plan.required, *plan.optional])
     step = kit.toolchain.link_program(f"linking {program.name}", plan.side, linked, program, arguments)
     archiving: list[list[str | Path]] = [["rm", "-f", archive], ["ar", "rcs", archive, *spare]] if spare else []
     return step._replace(inputs=[*step.inputs, *spare], commands=[*archiving, *step.commands])
+
+
+def _can_do_without(suite: Suite, failure: StepResult) -> bool:
+    return "atvoss/" in failure.output or (suite.kind == "infershape" and "tiling" in failure.step.inputs[0].name)
 
 
 def _explain(builder: Builder, plan: SuitePlan, blockers: Sequence[StepResult]) -> TestResult:
