@@ -90,7 +90,7 @@ OpkilnStatus Launch(const OpkilnLaunch* launch) {
         return Forward(*launch);
     } catch (Channel::Closed) {
         const OpkilnFinding finding = {
-            sizeof finding, 0, "", "emulation", "the aarch64 process ended", "", "", "", 0, 0, -1, 1, "", "", 0};
+            sizeof finding, 0, "", "emulation", "the aarch64 process ended", "", "", "", 0, 0, -1, 1, "", "", 0, 0};
         launch->report(launch->report_context, &finding);
         return OPKILN_FAILED;
     }
@@ -115,6 +115,7 @@ OpkilnKernels Connect() {
     table.entry_names = names;
     table.launch = Launch;
     table.abandon = [](int, const void*) {};
+    table.block_cores = nullptr;
     return table;
 }
 

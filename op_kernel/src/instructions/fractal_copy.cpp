@@ -116,9 +116,9 @@ void CopyAcross(const LocalRef& dst, const LocalRef& src, const CopyShape& shape
     const Instruction call("DataCopy", PipeOfCopy(from, to), site);
     Core& core = call.core;
     RequirePlace(call, "src", src, {OPKILN_MEMORY_UB, OPKILN_MEMORY_L1});
+    if (!TakesPath(call, from, dst)) return;
     from == OPKILN_MEMORY_UB ? RequirePlace(call, "dst", dst, {OPKILN_MEMORY_L1})
                              : RequirePlace(call, "dst", dst, {OPKILN_MEMORY_BT, OPKILN_MEMORY_FB, OPKILN_MEMORY_UB});
-    if (!TakesPath(call, from, dst)) return;
     const bool widens = to == OPKILN_MEMORY_BT && BitsOf(src.dtype) == 16;
     if (to == OPKILN_MEMORY_BT) RequireType(call, src.dtype, support::kBiasCopy);
     if (dst.dtype != src.dtype && !(widens && dst.dtype == DType::F32)) {
