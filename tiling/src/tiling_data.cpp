@@ -105,7 +105,8 @@ void DropMirrors(Mirrors& mirrors, Predicate predicate) {
 }
 
 void AddMirror(const HostCall::Mirror& added) {
-    DropMirrors(CurrentMirrors(), [&](const HostCall::Mirror& old) { return old.object == added.object && old.bytes == added.bytes; });
+    DropMirrors(CurrentMirrors(),
+                [&](const HostCall::Mirror& old) { return old.object == added.object && old.bytes == added.bytes; });
     CurrentMirrors().push_back(added);
 }
 }  // namespace
@@ -150,9 +151,7 @@ void OpenTilingData(void* object, size_t bytes, void* buffer) {
     if (buffer != nullptr) AssignTilingData(object, bytes, buffer);
 }
 
-void NoteTilingChange(const void* part) {
-    Propagate(CurrentMirrors(), part, CurrentMirrors().size());
-}
+void NoteTilingChange(const void* part) { Propagate(CurrentMirrors(), part, CurrentMirrors().size()); }
 
 void ForgetTilingData(const void* object, size_t bytes) {
     const auto involved = [&](const HostCall::Mirror& mirror) {

@@ -83,7 +83,8 @@ CASE(tensors_by_place_and_by_parameter) {
 
     context.GetComputeNodeInfo()->MutableOutputTdInfo(0)->SetDataType(ge::DT_INT4);
     context.GetComputeNodeInfo()->MutableInputTdInfo(0)->SetDataType(ge::DT_INT2);
-    CHECK(context.GetOutputDesc(0)->GetDataType() == ge::DT_INT4 && context.GetInputDesc(0)->GetDataType() == ge::DT_INT2);
+    CHECK(context.GetOutputDesc(0)->GetDataType() == ge::DT_INT4 &&
+          context.GetInputDesc(0)->GetDataType() == ge::DT_INT2);
 
     auto* untyped = reinterpret_cast<KernelRunContext*>(&context);
     CHECK(untyped->input_size == 3);

@@ -24,7 +24,7 @@ enum Format : int32_t { OPKILN_FORMATS(OPKILN_ROW) FORMAT_END, FORMAT_MAX = 0xff
 constexpr int64_t UNKNOWN_DIM = -1;
 constexpr int64_t UNKNOWN_DIM_NUM = -2;
 extern const std::vector<int64_t> UNKNOWN_SHAPE;  // {UNKNOWN_DIM}
-extern const std::vector<int64_t> UNKNOWN_RANK;  // {UNKNOWN_DIM_NUM}
+extern const std::vector<int64_t> UNKNOWN_RANK;   // {UNKNOWN_DIM_NUM}
 constexpr int32_t kDataTypeSizeBitOffset = 1000;
 
 // In bytes. A type narrower than a byte gives kDataTypeSizeBitOffset plus its bits, and one with no size gives -1.

@@ -17,8 +17,8 @@ namespace opkiln {
 // Fails the running call if `capacity` is too small.
 void SaveTilingData(void* destination, size_t capacity, const void* source, size_t bytes, const char* typeName);
 
-// CANN's classes are handles to a buffer: a constructor or SetDataPtr chooses it, and `a = b` makes `a` write to that of `b`. Here an
-// object holds its fields, and these copy each change to the other place while both exist.
+// CANN's classes are handles to a buffer: a constructor or SetDataPtr chooses it, and `a = b` makes `a` write to that
+// of `b`. Here an object holds its fields, and these copy each change to the other place while both exist.
 void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName);
 void OpenTilingData(void* object, size_t bytes, void* buffer);  // which may be null
 void AssignTilingData(void* object, size_t bytes, const void* source);
@@ -54,11 +54,16 @@ namespace optiling {}
 #define BEGIN_TILING_DATA_DEF(Class)                                                                            \
     class alignas(8) Class {                                                                                    \
     public:                                                                                                     \
-        Class() { std::memset(static_cast<void*>(this), 0, ::opkiln::TilingBytes<Class>()); } \
-        explicit Class(void* buffer) : Class() { ::opkiln::OpenTilingData(this, ::opkiln::TilingBytes<Class>(), buffer); } \
-        Class(const Class&) = default; \
-        Class& operator=(const Class& other) { ::opkiln::AssignTilingData(this, ::opkiln::TilingBytes<Class>(), &other); return *this; } \
-        ~Class() { ::opkiln::ForgetTilingData(this, sizeof(Class)); } \
+        Class() { std::memset(static_cast<void*>(this), 0, ::opkiln::TilingBytes<Class>()); }                   \
+        explicit Class(void* buffer) : Class() {                                                                \
+            ::opkiln::OpenTilingData(this, ::opkiln::TilingBytes<Class>(), buffer);                             \
+        }                                                                                                       \
+        Class(const Class&) = default;                                                                          \
+        Class& operator=(const Class& other) {                                                                  \
+            ::opkiln::AssignTilingData(this, ::opkiln::TilingBytes<Class>(), &other);                           \
+            return *this;                                                                                       \
+        }                                                                                                       \
+        ~Class() { ::opkiln::ForgetTilingData(this, sizeof(Class)); }                                           \
         size_t GetDataSize() const {                                                                            \
             ::opkiln::NoteTilingChange(this);                                                                   \
             return ::opkiln::TilingBytes<Class>();                                                              \
