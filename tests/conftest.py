@@ -1,6 +1,8 @@
 """Fixtures for every area. They build into one folder that outlives the run, so nothing is compiled twice."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,17 @@ def build_source(build_dir, request):
         return build_kernels(source, entries, soc, build_dir)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def run_opkiln():
+    """Runs the command line. Whether it had to wait for another test's build is chance, so that line is left out."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "opkiln", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+        lines = done.stderr.splitlines(keepends=True)
+        done.stderr = "".join(line for line in lines if not line.startswith("Waiting for another build in "))
+        return done
+
+    return run

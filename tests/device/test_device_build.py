@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tarfile
 import zipfile
 
@@ -75,11 +74,10 @@ def copy(build_ops, cann, tmp_path):
 
 
 @pytest.fixture
-def main_job(repository, build_dir, tmp_path):
+def main_job(repository, build_dir, tmp_path, run_opkiln):
     def run(*arguments):
-        command = [sys.executable, "-m", "opkiln", "--soc=ascend950", "--build-dir", build_dir, "--vendor_name=Acme_1"]
-        command += ["--ops-root", repository / "ops", *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        common = ["--soc=ascend950", "--build-dir", build_dir, "--vendor_name=Acme_1"]
+        return run_opkiln(*common, "--ops-root", repository / "ops", *arguments, cwd=tmp_path)
 
     return run
 

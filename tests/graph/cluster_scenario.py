@@ -25,16 +25,17 @@ def raise_loopback():
 
 
 def start_cluster():
-    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+    os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "OPKILN_ACL": "simulator"}
     from ray.cluster_utils import Cluster
 
     cluster = Cluster(shutdown_at_exit=False)
     for name in ("near", "far"):
         # Each node has a cache of its own, as if it were another machine.
         os.environ["OPKILN_CACHE_DIR"] = str(Path(name).absolute())
-        limits = {"num_cpus": 1, "num_gpus": 0, "resources": {name: 1}, "object_store_memory": 80 << 20}
+        limits = {"num_cpus": 1, "num_gpus": 0, "resources": {name: 1, "NPU": 1}, "object_store_memory": 80 << 20}
         cluster.add_node(node_ip_address="127.0.0.1", include_dashboard=False, **limits)
     os.environ["OPKILN_CACHE_DIR"] = str(Path("driver").absolute())
+    del os.environ["OPKILN_ACL"]  # only the workers have devices
     return cluster.address
 
 
@@ -71,6 +72,8 @@ def use_graphs(address, wheels, modes):
     seen["same bytes"] = pipeline(compute, codec) == here
     seen["libraries"] = {node: sorted({file.name[:3] for file in Path(node).rglob("*.so")}) for node in ("near", "far")}
 
+    seen["on a device"] = cluster.load(wheels["compute"], platform="npu").add(X, X).tolist()
+
     rig = cluster.load(wheels["rigs"]).rig
     with opkiln.Recording() as recording:
         survivor = recording.submit(rig, X, X[3:4], mode=modes["die_once"], label=str(Path("died").absolute()))
@@ -93,9 +96,13 @@ def main():
     raise_loopback()
     address, wheels = start_cluster(), json.loads(sys.argv[1])
     seen = use_graphs(address, wheels, json.loads(sys.argv[2]))
-    command = [sys.executable, "-m", "opkiln", "validate", "--soc=ascend950", "--report=report", f"--ray={address}"]
-    run = subprocess.run([*command, "--package", wheels["compute"]], capture_output=True, text=True)
-    Path("seen.json").write_text(json.dumps(seen | {"validate": [run.returncode, run.stdout + run.stderr]}))
+    for platform in ("sim", "npu"):
+        command = [sys.executable, "-m", "opkiln", "validate", "--soc=ascend950", f"--ray={address}"]
+        command += [f"--platform={platform}", f"--report={platform}", "--package", wheels["compute"]]
+        run = subprocess.run(command, capture_output=True, text=True)
+        report = Path(platform, "validation.json")
+        seen[platform] = [run.returncode, run.stdout + run.stderr, report.exists() and json.loads(report.read_text())]
+    Path("seen.json").write_text(json.dumps(seen))
 
 
 if __name__ == "__main__":

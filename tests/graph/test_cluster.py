@@ -59,10 +59,7 @@ def seen(wheels, modes, repository, tmp_path_factory):
     ]
     with tempfile.TemporaryDirectory() as short_path:  # Ray's sockets go there
         subprocess.run(command, cwd=folder, env=os.environ | {"RAY_TMPDIR": short_path}, check=True, timeout=400)
-    report = folder / "report/validation.json"
-    return json.loads((folder / "seen.json").read_text()) | {
-        "report": report.exists() and json.loads(report.read_text())
-    }
+    return json.loads((folder / "seen.json").read_text())
 
 
 def test_the_same_graph_code_gives_the_same_bytes_with_each_wheel_shipped_to_its_node(seen):
@@ -82,10 +79,10 @@ def test_failures_arrive_as_they_would_here(seen):
 
 
 def test_validate_spreads_its_cases_and_keeps_their_order(seen):
-    status, output = seen["validate"]
+    status, output, report = seen["sim"]
     assert status == 1
     assert "3 passed, 2 failed" in output
-    cases = seen["report"]["cases"]
+    cases = report["cases"]
     verdicts = [
         ("meet", "passed"),
         ("meet", "passed"),
@@ -96,3 +93,14 @@ def test_validate_spreads_its_cases_and_keeps_their_order(seen):
     assert [(case["name"], case["result"]) for case in cases] == verdicts
     assert cases[0]["details"]["Ray node"] != cases[1]["details"]["Ray node"]
     assert cases[4]["message"] == "the case cannot be sent to a worker: cannot pickle '_thread.lock' object"
+
+
+def test_only_the_workers_need_devices(seen):
+    assert seen["on a device"] == list(range(0, 16, 2))
+    _, output, report = seen["npu"]
+    assert "3 passed, 2 failed" in output
+    assert report["ran_on"].startswith("the simulator's ACL")
+    ran = report["cases"][:4]
+    assert all(case["device_seconds"] > 0 for case in ran)
+    places = {(case["device"], case["details"]["Ray node"]) for case in ran}
+    assert sorted(number for number, _ in places) == [device["index"] for device in report["devices"]]

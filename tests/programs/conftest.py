@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -35,19 +34,10 @@ def build_program(build_dir):
 
 
 @pytest.fixture(scope="session")
-def opkiln_command(build_dir):
+def opkiln_command(build_dir, run_opkiln):
     def run(command, *arguments, typed="", **options):
-        line = [
-            sys.executable,
-            "-m",
-            "opkiln",
-            *command.split(),
-            "--soc=ascend950",
-            "--build-dir",
-            build_dir,
-            *arguments,
-        ]
-        return subprocess.run(line, input=typed, capture_output=True, text=True, check=False, **options)
+        common = ("--soc=ascend950", "--build-dir", build_dir)
+        return run_opkiln(*command.split(), *common, *arguments, input=typed, **options)
 
     return run
 

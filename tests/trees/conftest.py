@@ -1,5 +1,3 @@
-import subprocess
-import sys
 
 import pytest
 
@@ -35,11 +33,10 @@ def files(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def command(build_dir):
+def command(build_dir, run_opkiln):
     """Runs the main job on a tree."""
 
     def run(root, *arguments, soc="ascend910b"):
-        line = [sys.executable, "-m", "opkiln", f"--soc={soc}", "--ops-root", root, "--build-dir", build_dir / "trees"]
-        return subprocess.run([*line, *arguments], capture_output=True, text=True)
+        return run_opkiln(f"--soc={soc}", "--ops-root", root, "--build-dir", build_dir / "trees", *arguments)
 
     return run

@@ -4,7 +4,6 @@ import hashlib
 import json
 import shutil
 import subprocess
-import sys
 from textwrap import dedent
 
 import numpy as np
@@ -20,7 +19,8 @@ SUM = "def cases(soc): yield Case('sum', ONES, lambda ops: Outcome(ops.add(ONES,
 
 
 class Project:
-    def __init__(self, folder, repository):
+    def __init__(self, folder, repository, run_opkiln):
+        self.run = run_opkiln
         self.folder = folder
         shutil.copytree(repository / "ops" / "add", folder / "ops" / "add", ignore=shutil.ignore_patterns("__*"))
 
@@ -31,8 +31,7 @@ class Project:
         return file
 
     def opkiln(self, *arguments):
-        command = [sys.executable, "-m", "opkiln", *map(str, arguments), "--soc", "ascend950"]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8")
+        return self.run(*arguments, "--soc", "ascend950", cwd=self.folder)
 
     def validate(self, *arguments):
         run = self.opkiln("validate", "--report", "报告", *arguments)
@@ -41,9 +40,9 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, repository, monkeypatch):
+def project(tmp_path, repository, monkeypatch, run_opkiln):
     monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path / "cache"))
-    return Project(tmp_path, repository)
+    return Project(tmp_path, repository, run_opkiln)
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +84,7 @@ def test_a_stale_wheel_is_never_used(project, build_dir):
     kernel.write_text("not C++")
     run, report = project.validate("--build-dir", build_dir)
     assert (run.returncode, report) == (1, None)
-    # Another test may hold the shared build folder, and a line about waiting for it then comes first.
-    assert "error: add did not build:" in run.stderr.splitlines()[:2]
+    assert run.stderr.startswith("error: add did not build:\n")
 
 
 def test_a_failing_case_leaves_the_others_and_keeps_its_details(project, wheel):

@@ -38,6 +38,9 @@ class Shipment:
         # Ray would otherwise start a cluster by itself, listening on every interface.
         if not ray.is_initialized():
             raise UsageError("Ray is not connected; call ray.init() first")
+        # Ray would wait for one for ever.
+        if options.get("platform") == "npu" and "resources" not in ray_options and "NPU" not in ray.cluster_resources():
+            raise ClusterError("the platform is npu, and no node of the Ray cluster has the resource NPU")
         content = np.fromfile(wheel, np.uint8)
         digest = hashlib.sha256(content.data).hexdigest()
         return cls(wheel.name, digest, ray.put(content), {"threads": 1}, ray_options).using(options)

@@ -22,16 +22,22 @@ from opkiln.testing.causes import as_text
 from opkiln.testing.imports import import_paths
 from opkiln.validation.cases import Case, MalformedCase
 from opkiln.validation.declarations import Declaration
+from opkiln.validation.devices import find_devices, timed
 from opkiln.validation.execution import Execution
 from opkiln.validation.inputs import StoredTensor
-from opkiln.validation.records import CaseRecord
+from opkiln.validation.records import CaseRecord, DeviceRecord
 
 _NODE_ID_DIGITS = 8
 
 
 @contextmanager
-def on_cluster(address: str, wheel: Path, options: dict[str, Any]) -> Iterator[Callable[..., Execution]]:
-    """Joins a cluster, and gives what to call in place of `Execution`. `options` are those of `load`."""
+def on_cluster(
+    address: str, wheel: Path, options: dict[str, Any], devices: list[DeviceRecord]
+) -> Iterator[Callable[..., Execution]]:
+    """Joins a cluster, and gives what to call in place of `Execution`. `options` are those of `load`.
+
+    The workers' devices are added to `devices` as cases come back from them, and are numbered in that order.
+    """
     if address in ("", "local"):
         raise UsageError(f"--ray is {address!r}, but it must be the address of a running cluster, or auto")
     try:
@@ -41,7 +47,16 @@ def on_cluster(address: str, wheel: Path, options: dict[str, Any]) -> Iterator[C
     try:
         # The report names the level of the host kernels, so no worker may choose its own.
         level = SIMD_LEVELS[-1] if options["platform"] == "cpu" else None
-        yield partial(ClusterExecution, Shipment.of(wheel, {}, options | {"simd": level}))
+        shipment = Shipment.of(wheel, {}, options | {"simd": level})
+        numbers: dict[str, int] = {}
+
+        def number(place: str, device: DeviceRecord) -> int:
+            if place not in numbers:
+                numbers[place] = len(devices)
+                devices.append(replace(device, index=numbers[place]))
+            return numbers[place]
+
+        yield partial(ClusterExecution, shipment, number)
     finally:
         ray.shutdown()
 
@@ -49,9 +64,17 @@ def on_cluster(address: str, wheel: Path, options: dict[str, Any]) -> Iterator[C
 class ClusterExecution(Execution):
     """Makes the cases here and runs them on workers. The records keep their order."""
 
-    def __init__(self, shipment: Shipment, declaration: Declaration, package: Package, soc: Soc) -> None:
+    def __init__(
+        self,
+        shipment: Shipment,
+        number: Callable[[str, DeviceRecord], int],
+        declaration: Declaration,
+        package: Package,
+        soc: Soc,
+    ) -> None:
         super().__init__(declaration, package, soc)
         self._shipment = shipment
+        self._number = number
         self._started: list[Any] = []  # for the record that is about to be yielded
         files = [file for path in import_paths(declaration.folder) for file in path.rglob("*") if file.is_file()]
         root = declaration.folder.absolute().parent
@@ -76,21 +99,30 @@ class ClusterExecution(Execution):
         return record
 
     def _finish(self, record: CaseRecord, started: Any) -> CaseRecord:
+        if started is None:
+            return record
         try:
-            return record if started is None else finish(started)
+            record, place, device = finish(started)
         except Error as error:
             return self._failure(record, error)
+        return replace(record, device=self._number(place, device)) if device else record
 
 
 def _run_case(
     package: Package, files: dict[Path, bytes], declaration: Declaration, soc: Soc, pickled: bytes, blank: CaseRecord
-) -> CaseRecord:
+) -> tuple[CaseRecord, str, DeviceRecord | None]:
+    """Ray shows a task only the device that it has given it, as device 0."""
+    device = find_devices(soc, [0])[0] if package.platform == "npu" else None
     with tempfile.TemporaryDirectory() as root:
         for name, content in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_bytes(content)
         # The case refers to the folder's helper modules by name.
         with declaration._replace(folder=Path(root, declaration.folder.name)).imported():
-            record = Execution(declaration, package, soc)._run(pickle.loads(pickled), blank)
-    node = ray.get_runtime_context().get_node_id()[:_NODE_ID_DIGITS]
-    return replace(record, details=record.details | {"Ray node": node})
+            records = map(Execution(declaration, package, soc)._run, [pickle.loads(pickled)], [blank])
+            (record,) = timed(records, 0) if device else records
+    context = ray.get_runtime_context()
+    place = {"Ray node": context.get_node_id()[:_NODE_ID_DIGITS]}
+    if device:
+        place["Ray NPU"] = ",".join(context.get_accelerator_ids()["NPU"])
+    return replace(record, details=record.details | place), repr(place), device

@@ -31,10 +31,13 @@ def find_devices(soc: Soc, indices: Iterable[int]) -> list[DeviceRecord]:
 
 
 def describe_devices(devices: Sequence[DeviceRecord]) -> str:
+    if not devices:
+        return "no device"
     which = f"device{'s' * (len(devices) > 1)} {', '.join(str(device.index) for device in devices)}"
-    if devices[0].simulated:
+    if all(device.simulated for device in devices):
         return f"the simulator's ACL, as {which}, not on a device"
-    return f"{which} ({devices[0].model})"
+    models = dict.fromkeys("the simulator's ACL" if device.simulated else device.model for device in devices)
+    return f"{which} ({', '.join(models)})"
 
 
 def timed(cases: Iterable[CaseRecord], device: int) -> Iterator[CaseRecord]:

@@ -80,8 +80,8 @@ class Validation(msgspec.Struct, kw_only=True):
         absent = "cases_for" if self.inputs else "cases"
         reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
         cases: list[CaseRecord] = []
-        with self._executions(wheel) as execution:
-            for place in devices:
+        with self._executions(wheel, devices) as execution:
+            for place in list(devices):
                 self._step(f"Device {place.index}: {place.model}")
                 on_device = package.using(device=place.index)
                 cases += timed(self._run_cases(execution, declarations, on_device, tensors, reasons), place.index)
@@ -100,7 +100,7 @@ class Validation(msgspec.Struct, kw_only=True):
             commit=source.commit + " (modified)" * source.modified if source else None,
             soc=package.soc.part,
             platform=self.platform,
-            ran_on=describe_devices(devices) if devices else _ran_on(package),
+            ran_on=describe_devices(devices) if self.platform == "npu" else _ran_on(package),
             devices=tuple(devices),
             host=f"{platform.system()} {platform.machine()}, Python {platform.python_version()}",
             check=self.check and not any(package[name].simd for name in package) and all(d.simulated for d in devices),
@@ -129,7 +129,11 @@ class Validation(msgspec.Struct, kw_only=True):
                 raise UsageError(f"--device is for --platform npu, and the platform is {self.platform}")
             return []
         if self.ray is not None:
-            raise UsageError("--ray cannot be used with --platform npu; name this machine's devices with --device")
+            if self.devices is not None:
+                raise UsageError(
+                    "--device cannot be used with --ray, which gives each case one of the cluster's devices"
+                )
+            return []
         return find_devices(self.soc, self.devices or [0])
 
     def _clear_reports(self) -> None:
@@ -164,17 +168,19 @@ class Validation(msgspec.Struct, kw_only=True):
             return self._open(released if released.is_file() and released.read_bytes() == wheel.read_bytes() else wheel)
 
     def _open(self, wheel: Path) -> tuple[Path, str, Package]:
-        package = load(wheel, soc=self.soc, platform=self.platform, check=self.check)
+        # On a cluster only the workers need a device.
+        here = "sim" if self.ray is not None and self.platform == "npu" else self.platform
+        package = load(wheel, soc=self.soc, platform=here, check=self.check)
         self._step(f"Package {wheel}, operators: {', '.join(package)}")
         return wheel, hashlib.sha256(wheel.read_bytes()).hexdigest(), package
 
-    def _executions(self, wheel: Path) -> AbstractContextManager[Callable[..., Execution]]:
+    def _executions(self, wheel: Path, devices: list[DeviceRecord]) -> AbstractContextManager[Callable[..., Execution]]:
         if self.ray is None:
             return nullcontext(Execution)
         from opkiln.cluster.validation import on_cluster
 
         self._step(f"The cases run on the Ray cluster at {self.ray}")
-        return on_cluster(self.ray, wheel, {"soc": self.soc, "platform": self.platform, "check": self.check})
+        return on_cluster(self.ray, wheel, {"soc": self.soc, "platform": self.platform, "check": self.check}, devices)
 
     def _run_cases(
         self,
