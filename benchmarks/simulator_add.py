@@ -34,8 +34,8 @@ def main():
     for check in (False, True):
         for dtype, (x, y, z) in arrays.items():
             x.flags.writeable = y.flags.writeable = False
-            count = np.array([options.elements])
-            launch = partial(kernels.launch, f"add_{dtype}", x, y, z, count, threads=1, check=check, results=[2])
+            sizes = np.array([options.elements, 1])
+            launch = partial(kernels.launch, f"add_{dtype}", x, y, z, sizes, threads=1, check=check, results=[2])
             z[:] = 0
             launch()
             np.testing.assert_array_equal(z, x + y)

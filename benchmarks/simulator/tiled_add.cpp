@@ -4,9 +4,10 @@
 using namespace AscendC;
 
 template <typename T>
-__aicore__ inline void TiledAdd(GM_ADDR xAddress, GM_ADDR yAddress, GM_ADDR zAddress, GM_ADDR countAddress) {
+__aicore__ inline void TiledAdd(GM_ADDR xAddress, GM_ADDR yAddress, GM_ADDR zAddress, GM_ADDR sizes) {
     constexpr int32_t kTile = 4096;
-    const int64_t count = *reinterpret_cast<__gm__ int64_t*>(countAddress);
+    const int64_t count = reinterpret_cast<__gm__ int64_t*>(sizes)[0];
+    const int64_t passes = reinterpret_cast<__gm__ int64_t*>(sizes)[1];
     GlobalTensor<T> x, y, z;
     x.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(xAddress));
     y.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(yAddress));
@@ -17,7 +18,7 @@ __aicore__ inline void TiledAdd(GM_ADDR xAddress, GM_ADDR yAddress, GM_ADDR zAdd
     pipe.InitBuffer(xQueue, 2, kTile * sizeof(T));
     pipe.InitBuffer(yQueue, 2, kTile * sizeof(T));
     pipe.InitBuffer(zQueue, 2, kTile * sizeof(T));
-    for (int64_t start = 0; start < count; start += kTile) {
+    for (int64_t done = 0, start = 0; done < passes * count; done += kTile, start = done % count) {
         LocalTensor<T> xTile = xQueue.AllocTensor<T>();
         LocalTensor<T> yTile = yQueue.AllocTensor<T>();
         DataCopy(xTile, x[start], kTile);
@@ -39,10 +40,10 @@ __aicore__ inline void TiledAdd(GM_ADDR xAddress, GM_ADDR yAddress, GM_ADDR zAdd
     }
 }
 
-extern "C" __global__ __aicore__ void add_float32(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR count) {
-    TiledAdd<float>(x, y, z, count);
+extern "C" __global__ __aicore__ void add_float32(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR sizes) {
+    TiledAdd<float>(x, y, z, sizes);
 }
 
-extern "C" __global__ __aicore__ void add_float16(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR count) {
-    TiledAdd<half>(x, y, z, count);
+extern "C" __global__ __aicore__ void add_float16(GM_ADDR x, GM_ADDR y, GM_ADDR z, GM_ADDR sizes) {
+    TiledAdd<half>(x, y, z, sizes);
 }
