@@ -80,9 +80,9 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
     }
     if (!instruction.cached) return;
     // A line is stale for bytes whose last write came after it was loaded, unless that write went through it.
-    const auto [cached, loadedNow] =
-        core.cachedLines.try_emplace(region.begin + firstLine * kLineBytes, CachedLine{&region, {}});
-    std::vector<Access>& seen = cached->second.writes;
+    const auto entry = core.cachedLines.try_emplace(region.begin + firstLine * kLineBytes, CachedLine{&region, {}});
+    const bool loadedNow = entry.second;
+    std::vector<Access>& seen = entry.first->second.writes;
     const uint64_t from = loadedNow ? firstLine * kLineBytes : begin, to = loadedNow ? from + kLineBytes : end;
     region.history.Visit(from, to, [&](const AccessRecord& record, uint64_t, uint64_t) {
         const auto consider = [&](const Access& write) {
