@@ -52,7 +52,7 @@ def compile_native(tmp_path_factory):
     def build(source, *flags, language="c++"):
         target = tmp_path_factory.mktemp("native") / Path(source).stem
         compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-Wall", "-Wextra", "-Werror"]
-        subprocess.run([*compiler, "-x", language, HERE / source, "-x", "none", "-o", target, *flags], check=True)
+        subprocess.run([*compiler, "-x", language, HERE / source, "-o", target, *flags], check=True)
         return target
 
     return build

@@ -31,8 +31,8 @@ void add(const opkiln::cpu::Launch& launch, const int32_t* x, const int32_t*, in
                 while (task == 7 && x[1] > 1 && __atomic_load_n(&arrived, __ATOMIC_RELAXED) == 0) {
                 }
                 if (task == 9) __atomic_store_n(&arrived, 1, __ATOMIC_RELAXED);
-                OPKILN_REQUIRE(task != 7 && task != 9, "task %d has %d, 100% of %d\n", task, -(int64_t{1} << 40),
-                               uint8_t{200});
+                const int64_t wide = -(int64_t{1} << 40);
+                OPKILN_REQUIRE(task != 7 && task != 9, "task %d has %d, 100% of %d\n", task, wide, uint8_t{200});
             });
         case kCrashTask:
             return forEach(4, [&](int64_t) { *reinterpret_cast<volatile int*>(static_cast<intptr_t>(x[0]) * 8) = 0; });

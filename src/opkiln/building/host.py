@@ -23,6 +23,8 @@ RULES_FILE = "capacity.toml"
 
 # Tiling data layouts are read from the debug information. Size arithmetic that overflows traps instead of wrapping.
 _FLAGS = ("-O0", "-gdwarf-4", "-gpubnames", "-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error")
+# Clang keeps the path of each overflow check, even of one that only traps.
+_CLANG_FLAGS = ("-fstandalone-debug", "-fsanitize-undefined-strip-path-components=-1")
 _OP_DEF = re.compile(rb"(?m)^\s*OP_ADD\s*\(")
 _INHERITED_NAMES = ("-include", "opkiln/inherited_names.h")
 PRECOMPILED = ("register/op_def_registry.h", "register/op_impl_registry.h", "tiling/platform/platform_ascendc.h")
@@ -60,7 +62,7 @@ class HostPlanner:
         self.wirings = wirings
         self.tree = wirings.tree
         self.build_dir = build_dir
-        flags = [*_FLAGS, *["-fstandalone-debug"] * toolchain.is_clang, *more_flags]
+        flags = [*_FLAGS, *(_CLANG_FLAGS if toolchain.is_clang else ()), *more_flags]
         self.side = toolchain.side("op_host", "opkiln_host", flags, PRECOMPILED, build_dir / "host")
         self.rules_version = generator_version("capacity", "codegen", "dtypes.py")
         self._code: dict[OperatorFolder, HostCode] = {}

@@ -17,6 +17,8 @@ from opkiln.errors import BuildError
 _OLDEST_COMPILERS = {"GCC": 11, "Clang": 15}
 _INSTALL_HINT = "Install GCC 11 or Clang 15 or later (such as `apt install g++`), or name one in CXX."
 _COMMON_FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-pipe")
+# valgrind cannot read Clang's DWARF 5.
+_CLANG_FLAGS = ("-Xclang", "-fno-pch-timestamp", "-fdebug-default-version=4")
 
 
 class Side(NamedTuple):
@@ -86,7 +88,7 @@ class Toolchain:
         The headers of the parts in `also` can be included too.
         """
         includes = [self.sdk / name / "include" for name in (part, *also, "tiling")]
-        own_flags = ["-Xclang", "-fno-pch-timestamp"] if self.is_clang else ["-fno-gnu-unique"]
+        own_flags = _CLANG_FLAGS if self.is_clang else ["-fno-gnu-unique"]
         flags = [*_COMMON_FLAGS, *own_flags, *flags, *(f"-I{include}" for include in includes), *self.user_flags]
         flags.append(f"-fmacro-prefix-map={self.sdk}=opkiln/sdk")
         version = digest(self.version, files_version(file for include in includes for file in files_under(include)))
