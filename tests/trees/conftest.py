@@ -1,4 +1,3 @@
-
 import pytest
 
 from opkiln.discovery import discover

@@ -102,9 +102,10 @@ class ClusterExecution(Execution):
         if started is None:
             return record
         try:
-            record, place, device = finish(started)
+            outcome: tuple[CaseRecord, str, DeviceRecord | None] = finish(started)
         except Error as error:
             return self._failure(record, error)
+        record, place, device = outcome
         return replace(record, device=self._number(place, device)) if device else record
 
 
