@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
@@ -190,7 +191,10 @@ def test_threads_may_share_a_graph(add):
 
 def test_idle_workers_are_never_woken(add):
     def wakeups():
-        threads = [(thread / "status").read_text() for thread in Path("/proc/self/task").iterdir()]
+        threads = []
+        for thread in Path("/proc/self/task").iterdir():
+            with suppress(FileNotFoundError, ProcessLookupError):  # another test's thread may just be ending
+                threads.append((thread / "status").read_text())
         return [status.partition("voluntary_ctxt_switches")[2] for status in threads if "Name:\topkiln-" in status]
 
     with opkiln.Graph() as graph:
