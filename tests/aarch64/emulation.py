@@ -18,6 +18,7 @@ import ninja
 from opkiln.building import Builder, BuildFolder
 from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.kernel import KernelPlanner
+from opkiln.building.toolchain import find_sdk
 from opkiln.codegen import write_if_changed
 
 HERE = Path(__file__).parent
@@ -80,7 +81,7 @@ class Emulator:
         subprocess.run([cmake, "-S", REPOSITORY, "-B", tree, "-GNinja", *definitions], check=True)
         subprocess.run([cmake, "--build", tree, "--target", *targets], check=True)
         for part in ("op_kernel", "tiling"):
-            shutil.copytree(REPOSITORY / part / "include", sdk / part / "include", dirs_exist_ok=True)
+            shutil.copytree(find_sdk() / part / "include", sdk / part / "include", dirs_exist_ok=True)
         shutil.copy2(tree / "op_kernel" / "simd_levels.txt", sdk / "op_kernel")
 
     def _compile(self, compiler, source, product, *flags):

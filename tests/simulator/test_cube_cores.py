@@ -453,8 +453,9 @@ def test_a_program_tells_the_cores_apart_only_at_run_time():
 
 
 @pytest.mark.parametrize(("blocks", "cores"), [(3, (3, 6)), (30, (24, 48))])
-def test_a_mixed_operator_is_built_for_each_kind_of_core_and_holds_both_in_a_graph(build_ops, blocks, cores):
-    gram = open_operators(build_ops(soc="ascend910b", root=Path(__file__).parent / "ops"), "ascend910b").gram
+def test_a_mixed_operator_is_built_for_each_kind_of_core_and_holds_both_in_a_graph(build_native_ops, blocks, cores):
+    # An emulated kernel's bridge does not say which cores it takes.
+    gram = open_operators(build_native_ops(soc="ascend910b", root=Path(__file__).parent / "ops"), "ascend910b").gram
     x = np.random.default_rng(0).integers(0, 9, (blocks, 16, 16)).astype(np.float32)
     with Graph(trace=True) as graph:
         y = graph.submit(gram, x.astype(np.float16), out=np.empty_like(x))
