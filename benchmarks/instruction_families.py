@@ -79,17 +79,18 @@ FAMILIES = {
 }
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def parse_options(description):
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("words", nargs="*", help="only the rows that hold one of these")
     parser.add_argument("--no-check", dest="check", action="store_false")
-    options = parser.parse_args()
-    print(machine())
-    soc, source = resolve("ascend950"), BUILD / "families.cpp"
-    statements = [statement for statement, _ in FAMILIES.values()]
-    write_if_changed(
-        source, render(REPOSITORY / "benchmarks/simulator/families.cpp.j2", most=MANY, statements=statements)
-    )
+    return parser.parse_args()
+
+
+def print_table(families, file, options, soc_name="ascend950"):
+    """`file` names the template in simulator/ that declares the operands of the rows' statements."""
+    soc, source = resolve(soc_name), BUILD / file
+    statements = [statement for statement, _ in families.values()]
+    write_if_changed(source, render(REPOSITORY / f"benchmarks/simulator/{file}.j2", most=MANY, statements=statements))
     kernels = KernelLibrary(build_kernels(source, ["families"], soc, BUILD), soc)
     values = np.random.default_rng(0).uniform(0.1, 2, (2 * MANY // FEW, FEW)).astype(np.float32)
     output = np.empty(MANY, np.float32)
@@ -99,7 +100,7 @@ def main():
         return partial(kernels.launch, "families", values, output, job, threads=1, check=options.check)
 
     print(f"\n| | ns a call of {FEW} | G elements/s in calls of {MANY:,} | NumPy's |\n|---|--:|--:|--:|")
-    for row, (name, (_, reference)) in enumerate(FAMILIES.items()):
+    for row, (name, (_, reference)) in enumerate(families.items()):
         if options.words and not any(word in name for word in options.words):
             continue
         calls = {"none": launch(row, FEW, 0), "few": launch(row, FEW, CALLS), "many": launch(row, MANY, CALLS)}
@@ -110,4 +111,5 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    print(machine())
+    print_table(FAMILIES, "families.cpp", parse_options(__doc__))
