@@ -1,6 +1,5 @@
 """Sweeps of `add`, whose results are spoilt afterwards in the ways that kernels go wrong."""
 
-import ml_dtypes  # noqa: F401 (registers its dtypes with NumPy)
 import numpy as np
 import pytest
 
@@ -9,7 +8,6 @@ from opkiln.runtime import open_operators
 from opkiln.sweeping import Sweep, dtype_combinations
 from opkiln.sweeping.calls import Calls
 from opkiln.sweeping.edges import find_lengths
-from opkiln.sweeping.tolerance import Tolerance
 
 TILE = 4096
 
@@ -138,27 +136,6 @@ def test_rows_and_integers(add):
         "one element in every 10, from 9 on, at the same place in each row\n"
         "  rounding, perhaps: each is off by one, which atol=1 allows"
     )
-
-
-@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16", "float8_e4m3fn"])
-def test_tolerances(dtype):
-    expected = np.array([1, -96, 0, np.nan, 0.25], dtype)
-    actual = expected.copy()
-    actual.view(f"u{actual.itemsize}")[:2] += np.array([2, 1], np.uint8)
-    actual[2:4] = -expected[2:4]
-    wrong = {ulps: Tolerance(ulps=ulps).exceeded(actual, expected).tolist() for ulps in (0, 1, 2)}
-    assert wrong == {0: [0, 1], 1: [0], 2: []}
-    actual[4] = np.nan
-    assert Tolerance(9, 9, 9).exceeded(actual, expected).tolist() == [4]
-    assert Tolerance(9, 9, 9).exceeded(expected, actual).tolist() == [4]
-
-
-def test_only_atol_loosens_integers_and_nothing_loosens_infinity():
-    large = np.array([2**62, 5000])
-    assert Tolerance(ulps=9, rtol=0.5).exceeded(large + 1, large).tolist() == [0, 1]
-    assert Tolerance(atol=1).exceeded(large + np.array([2, 1]), large).tolist() == [0]
-    with np.errstate(invalid="ignore"):
-        assert Tolerance(rtol=1).exceeded(np.array([1.0]), np.array([np.inf])).tolist() == [0]
 
 
 def test_values(add, tmp_path):

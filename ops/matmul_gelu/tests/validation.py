@@ -1,6 +1,5 @@
 """What `opkiln validate` runs against a wheel."""
 
-import ml_dtypes
 import numpy as np
 from matmul_gelu_model import matmul_gelu
 
@@ -20,12 +19,9 @@ def close_case(name, a, b, bias):
     """A device adds in its own order and has its own exponential, so an element within its allowance is right."""
 
     def run(ops):
-        y, exact = ops.matmul_gelu(a, b, bias), matmul_gelu(a, b, bias)
         magnitudes = abs(a.astype(np.float64)) @ abs(b.astype(np.float64)) + abs(bias)
-        allowed = float(ml_dtypes.finfo(a.dtype).eps) * abs(exact) + 1e-5 * (1 + magnitudes)
-        share = abs(y.astype(np.float64) - exact) / allowed
-        expected = np.where(share <= 1, y, exact.astype(a.dtype))
-        return Outcome(y, expected, {"largest error / allowed": float(share.max())})
+        expected = matmul_gelu(a, b, bias).astype(a.dtype)
+        return Outcome(ops.matmul_gelu(a, b, bias), expected, ulps=1, atol=1e-5 * (1 + magnitudes))
 
     return Case(name, b, run)
 

@@ -9,12 +9,8 @@ TOLERANCES = {"float32": 1e-5, "float16": 2e-3}
 
 
 def softmax_case(name, x):
-    def run(ops):
-        tolerance, least = TOLERANCES[x.dtype.name], np.finfo(x.dtype).smallest_normal
-        close = np.isclose(ops.row_softmax(x), softmax(x), rtol=tolerance, atol=least, equal_nan=True)
-        return Outcome(close, np.ones_like(close), {"relative tolerance": tolerance})
-
-    return Case(name, x, run)
+    allowed = {"rtol": TOLERANCES[x.dtype.name], "atol": np.finfo(x.dtype).smallest_normal}
+    return Case(name, x, lambda ops: Outcome(ops.row_softmax(x), softmax(x), **allowed))
 
 
 def cases(soc):

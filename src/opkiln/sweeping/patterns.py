@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from opkiln.runtime import Tiling
 from opkiln.sweeping.calls import POISON_BYTE
 from opkiln.sweeping.edges import BLOCK_BYTES, REPEAT_BYTES, integer_fields
-from opkiln.sweeping.tolerance import is_float, last_place, widened
-from opkiln.validation.compare import element_bytes
+from opkiln.validation.tolerance import element_bytes, is_float, last_place, widened
 
 Indices = NDArray[np.intp]
 

@@ -13,9 +13,9 @@ from opkiln.runtime import Operator
 from opkiln.sweeping.calls import Calls, Shapes, members
 from opkiln.sweeping.edges import find_lengths, last_before_change
 from opkiln.sweeping.patterns import describe_places, describe_values
-from opkiln.sweeping.tolerance import Tolerance
 from opkiln.sweeping.values import Values
 from opkiln.validation.compare import as_arrays, describe_element
+from opkiln.validation.tolerance import Tolerance
 
 _ELEMENTS_SHOWN = 3
 _REFUSAL_HINT = "If it should, say which sizes it takes, as with shapes=lambda n: {'x': (64 * n,)} or longest=4096."

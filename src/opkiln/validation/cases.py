@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -18,11 +18,18 @@ class Ineligible(Exception):
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a case computed. It passes if `actual` has the dtype, shape and bytes of `expected`."""
+    """What a case computed. It passes if `actual` has the dtype, shape and bytes of `expected`.
+
+    With `ulps`, `rtol` or `atol`, the values need agree only within their sum.
+    """
 
     actual: NDArray[Any] | tuple[NDArray[Any], ...]
     expected: NDArray[Any] | tuple[NDArray[Any], ...]
     details: Mapping[str, Detail] = field(default_factory=dict)
+    _: KW_ONLY
+    ulps: float = 0
+    rtol: float = 0
+    atol: float | NDArray[Any] = 0
 
 
 @dataclass(frozen=True)

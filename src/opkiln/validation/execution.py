@@ -17,7 +17,7 @@ from opkiln.imports import import_paths
 from opkiln.runtime import Package
 from opkiln.soc import Soc
 from opkiln.validation.cases import Case, Detail, Ineligible, MalformedCase, Outcome
-from opkiln.validation.compare import as_arrays, difference
+from opkiln.validation.compare import as_arrays, difference, tolerance_of
 from opkiln.validation.declarations import Declaration
 from opkiln.validation.inputs import StoredTensor
 from opkiln.validation.records import CaseRecord
@@ -108,7 +108,8 @@ class Execution:
 def _judge(record: CaseRecord, outcome: object) -> CaseRecord:
     if not isinstance(outcome, Outcome):
         return replace(record, message=f"run must return an opkiln.validation.Outcome, not {type(outcome).__name__}")
-    record = replace(record, details=record.details | _plain(outcome.details))
+    stated = {"tolerance": tolerance} if (tolerance := tolerance_of(outcome)) else {}
+    record = replace(record, details=record.details | _plain({**outcome.details, **stated}))
     if problem := difference(outcome):
         return replace(record, message=problem)
     return replace(record, result="passed", compared_bytes=sum(array.nbytes for array in as_arrays(outcome.expected)))
