@@ -10,6 +10,8 @@ import pytest
 from emulation import Emulator
 
 from opkiln.building import build_kernels, build_operators
+from opkiln.cli import main
+from opkiln.runtime import open_operators
 from opkiln.soc import resolve
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -22,6 +24,12 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pytest_addoption(parser):
     parser.addoption("--aarch64", action="store_true", help="cross-compile the simulator, and run it under qemu-user")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """Wheels that tests load are not unpacked into the developer's cache."""
+    os.environ["OPKILN_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +73,11 @@ def build_ops(build_native_ops, request):
 
 
 @pytest.fixture(scope="session")
+def add(build_ops):
+    return open_operators(build_ops(["add"]), "ascend950").add
+
+
+@pytest.fixture(scope="session")
 def build_source(build_dir, request):
     """Builds the named kernel functions of one source file, and returns the library's path."""
 
@@ -87,5 +100,18 @@ def run_opkiln():
         lines = done.stderr.splitlines(keepends=True)
         done.stderr = "".join(line for line in lines if not line.startswith("Waiting for another build in "))
         return done
+
+    return run
+
+
+@pytest.fixture
+def run_main(monkeypatch, capsys):
+    """Runs the command line in this process, and gives its status and what it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["opkiln", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, capsys.readouterr()
 
     return run

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from opkiln.cli import main
 from opkiln.cli.main_job import Stages, select_stages
 
 NO_COMPILER = (
@@ -16,16 +15,14 @@ NO_COMPILER = (
 
 
 @pytest.fixture
-def call(monkeypatch, capsys, repository, tmp_path):
+def call(monkeypatch, run_main, repository, tmp_path):
     """Runs the program in an empty folder with the project's operators, and gives its status and error output."""
     (tmp_path / "ops").symlink_to(repository / "ops")
     monkeypatch.chdir(tmp_path)
 
     def run(arguments):
-        monkeypatch.setattr(sys, "argv", ["opkiln", *arguments.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, capsys.readouterr().err
+        status, printed = run_main(*arguments.split())
+        return status, printed.err
 
     return run
 

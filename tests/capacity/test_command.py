@@ -6,19 +6,15 @@ import shlex
 
 import pytest
 
-from opkiln.cli import main
-
 ENCODE = "hans_encode --soc ascend950 --dtype bfloat16"
 
 
 @pytest.fixture
-def capacity(monkeypatch, capsys, repository):
+def capacity(monkeypatch, run_main, repository):
     def call(arguments):
         monkeypatch.chdir(repository)
-        monkeypatch.setattr("sys.argv", ["opkiln", "capacity", *shlex.split(arguments)])
-        with pytest.raises(SystemExit) as caught:
-            main()
-        return caught.value.code or 0, "".join(capsys.readouterr())
+        status, printed = run_main("capacity", *shlex.split(arguments))
+        return status, "".join(printed)
 
     return call
 

@@ -7,6 +7,7 @@ import subprocess
 from fractions import Fraction
 
 import pytest
+from toolbox import CXX
 
 from opkiln import ABSENT, TensorSpec
 from opkiln.capacity import Call, Evaluation, Tensor, load_rules
@@ -216,4 +217,4 @@ def test_generated_code_is_clean_cpp11(load, repository, tmp_path):
         generate(load(text), name, tmp_path)
     flags = ["-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-fsyntax-only"]
     includes = [f"-I{repository / part / 'include'}" for part in ("tiling", "op_host")]
-    subprocess.run(["c++", *flags, *includes, *tmp_path.glob("*.cpp")], check=True)
+    subprocess.run([*CXX, *flags, *includes, *tmp_path.glob("*.cpp")], check=True)

@@ -4,12 +4,12 @@ import subprocess
 import sys
 
 import pytest
+from toolbox import build_c_library
 
 from opkiln.device import machine
 
 ACL = """
 #include <stdio.h>
-#include <stdlib.h>
 int aclInit(const char* config) { printf("log line"); if (getenv("CRASH")) abort(); return atoi(getenv("STATUS")); }
 int aclrtGetDeviceCount(unsigned* count) { *count = atoi(getenv("COUNT")); return 0; }
 const char* aclrtGetSocName(void) { return getenv("MODEL"); }
@@ -27,8 +27,7 @@ def doctor(**variables):
 
 @pytest.fixture
 def acl(cann):
-    command = ["cc", "-x", "c", "-", "-shared", "-fPIC", "-o", cann / "lib64/libascendcl.so"]
-    subprocess.run(command, input=ACL.encode(), check=True)
+    build_c_library(ACL, cann / "lib64/libascendcl.so")
     return {"STATUS": "0", "COUNT": "8", "MODEL": "Ascend910B3"}
 
 

@@ -1,10 +1,9 @@
-import os
-import shlex
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from toolbox import CXX
 
 from opkiln.packaging import write_wheel
 from opkiln.runtime import open_operators
@@ -31,27 +30,17 @@ def modes():
 
 
 @pytest.fixture(scope="session")
-def add(build_ops):
-    return open_operators(build_ops(["add"]), "ascend950").add
-
-
-@pytest.fixture(scope="session")
 def wheels(build_ops, built_rig, repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
     vendors = {"compute": build_ops(["add"]), "codec": build_ops(["hans_encode", "hans_decode"]), "rigs": built_rig}
     return {name: write_wheel(built, resolve("ascend950"), name, folder, repository) for name, built in vendors.items()}
 
 
-@pytest.fixture(autouse=True)
-def _own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "graph-cache"))
-
-
 @pytest.fixture(scope="session")
 def compile_native(tmp_path_factory):
     def build(source, *flags, language="c++"):
         target = tmp_path_factory.mktemp("native") / Path(source).stem
-        compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-Wall", "-Wextra", "-Werror"]
+        compiler = [*CXX, "-Wall", "-Wextra", "-Werror"]
         subprocess.run([*compiler, "-x", language, HERE / source, "-o", target, *flags], check=True)
         return target
 

@@ -1,12 +1,11 @@
 """Layouts read from a host library, and the structs that kernels get from them."""
 
-import os
-import shlex
 import struct
 import subprocess
 from pathlib import Path
 
 import pytest
+from toolbox import CXX
 
 from opkiln import BuildError
 from opkiln.layouts import Field, Layout, kernel_tiling_header, read_layouts
@@ -41,7 +40,7 @@ def test_the_kernels_structs_have_the_hosts_offsets(layouts):
 static_assert(offsetof(OPKILN_TILING_TYPE, elements) == 8 && offsetof(MacroTiling, window.pads[1]) == 28);
 static_assert(offsetof(MacroTiling, dims[2]) == 40 && sizeof(KeyedTiling::word) == 8);
 """
-    command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w", "-xc++", "-"]
+    command = [*CXX, "-std=c++17", "-fsyntax-only", "-w", "-xc++", "-"]
     command.append(f"-I{Path(__file__).parents[2]}/tiling/include")
     source = kernel_tiling_header(layouts, "MacroStyle") + checks
     done = subprocess.run(command, input=source, capture_output=True, text=True, check=False)

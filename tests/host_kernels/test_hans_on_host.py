@@ -1,8 +1,6 @@
 """What the operators' own tests leave out because it takes long: large tensors, every core count, and fuzzing."""
 
-import os
 import re
-import shlex
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +13,7 @@ from hans_inputs import DTYPES
 from hans_mirror import Mirrored
 from hans_model import CORE_ELEMENTS, GROUP, HEADER_BYTES, MAX_CORES
 from hans_scenarios import FILLER, PLACEMENTS, Scenario, assert_same_bytes
+from toolbox import CXX
 
 from opkiln.building import BuildFolder, Instruments
 from opkiln.building.cpu_kernel import CpuKernelPlanner
@@ -127,7 +126,7 @@ def test_the_host_kernels_include_no_file_of_the_device_kernels(built, repositor
 
 
 def test_damaged_streams_under_the_sanitizers(tmp_path):
-    fuzzer = build_fuzzer(shlex.split(os.environ.get("CXX", "c++")), tmp_path)
+    fuzzer = build_fuzzer(CXX, tmp_path)
     done = subprocess.run([fuzzer, "300", *write_streams(tmp_path)], capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     outputs, errors = map(int, done.stdout.split())

@@ -2,13 +2,12 @@
 
 import json
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
+from toolbox import line_of
 
 import opkiln
 from opkiln.building import build_operators
@@ -59,10 +58,6 @@ def finding_of(op, *words):
     return finding
 
 
-def line_of(text):
-    return next(number for number, line in enumerate(PROBE.read_text().splitlines(), 1) if text in line)
-
-
 def test_the_kernel_sees_its_call(probe):
     assert run(probe.using(aiv_cores=5), REPORT, elements=10_000)[:4] == [1, 5, 3, 10_000]
     assert run(probe, REPORT, dtype=np.float32)[0] == 2
@@ -93,7 +88,7 @@ def test_tasks_run_side_by_side(probe):
 def test_the_lowest_failing_task_is_reported(tree, probe, threads):
     finding = finding_of(probe.using(threads=threads), FAIL_TASKS, threads)
     assert (finding.kind, finding.message) == ("trap", "task 7 has -1099511627776, 100% of 200")
-    assert (finding.file, finding.line) == (str(tree.source), line_of("OPKILN_REQUIRE"))
+    assert (finding.file, finding.line) == (str(tree.source), line_of(PROBE, "OPKILN_REQUIRE"))
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -158,18 +153,16 @@ def test_operator_tests_catch_a_wrong_or_missing_host_kernel(tree, tmp_path):
         assert [(result.status, text in result.message) for result in results] == [("failed", True)] * len(SIMD_LEVELS)
 
 
-def test_asan_covers_the_host_kernel(tree):
+def test_asan_covers_the_host_kernel(tree, run_opkiln):
     parameters = "const opkiln::cpu::Launch&, int*, int*, int* z, void*, const AddTilingData* tiling"
     tree.source.write_text(f'#include "add_tiling_data.h"\nvoid add({parameters}) {{ z[tiling->elements] = 0; }}\n')
-    command = [sys.executable, "-m", "opkiln", "--soc=ascend950", "--asan", "--gtest_filter=AddHost*baseline_int32"]
-    command += [f"--ops-root={tree.root}", f"--build-dir={tree.build_dir}"]
-    done = subprocess.run(command, capture_output=True, text=True)
+    places = (f"--ops-root={tree.root}", f"--build-dir={tree.build_dir}")
+    done = run_opkiln("--soc=ascend950", "--asan", "--gtest_filter=AddHost*baseline_int32", *places)
     assert done.returncode == 1
     assert "add.cpp:2: error: out-of-bounds: this writes 4 bytes outside a tensor, variable or array" in done.stdout
 
 
-def test_a_wheel_carries_every_level_and_validates_on_them(build_ops, repository, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path / "cache"))
+def test_a_wheel_carries_every_level_and_validates_on_them(build_ops, repository, tmp_path, monkeypatch, run_opkiln):
     wheel = write_wheel(build_ops(["add"]), SOC, "custom", tmp_path, repository)
     for level in SIMD_LEVELS:
         op = opkiln.load(wheel, platform="cpu", simd=level).add
@@ -177,7 +170,7 @@ def test_a_wheel_carries_every_level_and_validates_on_them(build_ops, repository
 
     options = ["--soc=ascend950", "--ops=add", "--platform=cpu", f"--package={wheel}", f"--report={tmp_path}"]
     monkeypatch.setenv("OPKILN_SIMD", "baseline")
-    subprocess.run([sys.executable, "-m", "opkiln", "validate", *options], cwd=repository, check=True)
+    assert run_opkiln("validate", *options, cwd=repository).returncode == 0
     report = json.loads((tmp_path / "validation.json").read_bytes())
     assert (report["platform"], report["counts"]["passed"]) == ("cpu", 9)
     assert report["ran_on"] == "the baseline host kernel of add, not on a device"

@@ -2,10 +2,10 @@
 
 import resource
 import signal
-import subprocess
 
 import msgspec
 import pytest
+from toolbox import build_c_library
 
 import opkiln
 from opkiln.packaging import write_wheel
@@ -52,9 +52,7 @@ def test_a_kernel_for_another_soc(problems):
 
 def test_stray_exports_and_paths(problems, repository, tmp_path):
     source = f'int helper; const char* opkiln_paths[] = {{"relative{repository}/fine.h", "{repository}/ops/x.h"}};'
-    command = ["c++", "-x", "c++", "-", "-shared", "-fPIC", "-o", tmp_path / "leaky.so"]
-    subprocess.run(command, input=source.encode(), check=True)
-    assert problems(kernel_library=tmp_path / "leaky.so")[:2] == [
+    assert problems(kernel_library=build_c_library(source, tmp_path / "leaky.so"))[:2] == [
         "lib/add_kernel.so exports helper, which another package could bind to",
         f"lib/add_kernel.so holds a path of this machine: {repository}/ops/x.h",
     ]

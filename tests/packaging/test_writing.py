@@ -13,6 +13,7 @@ from unittest import mock
 import msgspec
 import numpy as np
 import pytest
+from toolbox import git
 
 import opkiln
 from opkiln.building import build_operators
@@ -80,18 +81,14 @@ def test_the_same_bytes_from_another_folder(built, soc, repository, build_dir, t
 
 
 def test_source_commit(built, soc, tmp_path):
-    def git(*arguments):
-        command = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.invalid", *arguments]
-        return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
-
     def source():
         moved = [msgspec.structs.replace(built[0], folder=tmp_path / "add")]
         return opkiln.load(write_wheel(moved, soc, "custom", tmp_path / "dist", tmp_path)).manifest.source
 
     assert source() is None
-    git("init")
-    git("commit", "--allow-empty", "-m", "Start")
-    assert msgspec.structs.astuple(source()) == (git("rev-parse", "HEAD"), False)
+    git(tmp_path, "init")
+    git(tmp_path, "commit", "--allow-empty", "-m", "Start")
+    assert msgspec.structs.astuple(source()) == (git(tmp_path, "rev-parse", "HEAD"), False)
     for new in (tmp_path / "add" / part / "new.h" for part in ("op_kernel", "op_kernel_cpu")):
         new.parent.mkdir(parents=True)
         new.touch()

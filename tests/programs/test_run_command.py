@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from toolbox import line_of
 
 
 @pytest.fixture
@@ -89,7 +90,7 @@ def test_profile_covers_each_launch_and_leaves_the_programs_output_alone(run_sce
     assert (profiled.returncode, profiled.stdout) == (0, plain.stdout)
     launches = json.loads((tmp_path / "profile.json").read_text())["launches"]
     source = sources / "launches.asc"
-    line = next(number for number, text in enumerate(source.read_text().splitlines(), 1) if "AddDeduced<<<" in text)
+    line = line_of(source, "AddDeduced<<<")
     assert (len(launches), launches[1]["kernel"]) == (8, f"the launch at {source}:{line}")
     assert profiled.stderr.count("Estimated time: ") == len({launch["kernel"] for launch in launches})
     assert (tmp_path / "timeline.json").is_file()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from toolbox import build_c_library
 
 OWN_ANSWERS = {
     "aclrtGetSocName": 'const char* aclrtGetSocName() { return getenv("MODEL"); }',
@@ -41,8 +42,7 @@ def cann(repository, tmp_path):
     names = [*re.findall(r"X\((acl\w+)\)", table), "aclnnAdd", "aclnnAddGetWorkspaceSize"]
     functions = "\n".join(OWN_ANSWERS.get(name, f"int {name}() {{ return 0; }}") for name in names)
     (tmp_path / "lib64").mkdir()
-    command = ["cc", "-xc", "-shared", "-fPIC", "-include", "stdlib.h", "-", "-o", tmp_path / "lib64/libascendcl.so"]
-    subprocess.run(command, input=functions, text=True, check=True)
+    build_c_library(functions, tmp_path / "lib64/libascendcl.so")
     for name in ("lib64/libnnopbase.so", "vendors/custom/op_api/lib/libcust_opapi.so"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).symlink_to(tmp_path / "lib64/libascendcl.so")

@@ -1,11 +1,10 @@
 import json
-import os
-import shlex
 import subprocess
 from pathlib import Path
 
 import msgspec
 import pytest
+from toolbox import CXX
 
 from opkiln.runtime import open_operators
 
@@ -17,8 +16,7 @@ def build_recorder(repository, tmp_path_factory):
     def build(abi_version=1, library=None):
         library = library or tmp_path_factory.mktemp("recorder") / "recorder.so"
         flags = ["-shared", "-fPIC", f"-I{repository / 'tiling/include'}", f"-DRECORDER_ABI_VERSION={abi_version}"]
-        compiler = shlex.split(os.environ.get("CXX", "c++"))
-        subprocess.run([*compiler, *flags, HERE / "recorder.cpp", "-o", library], check=True)
+        subprocess.run([*CXX, *flags, HERE / "recorder.cpp", "-o", library], check=True)
         return library
 
     return build
@@ -43,11 +41,6 @@ def recorded(host_only, recorder):
 @pytest.fixture(scope="session")
 def ops(recorded):
     return open_operators(recorded, "ascend950")
-
-
-@pytest.fixture(scope="session")
-def add(build_ops):
-    return open_operators(build_ops(["add"]), "ascend950").add
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from toolbox import line_of
 
 from opkiln import Finding, KernelError
 from opkiln.runtime import KernelLibrary
@@ -52,7 +53,7 @@ def failure(kernels, entry, culprit, **options):
 
 def test_a_trap_shows_its_line_and_the_output(kernels):
     error = failure(kernels, "trap", 3)
-    line = next(i for i, code in enumerate(SOURCE.read_text().splitlines(), 1) if code.endswith("the trap"))
+    line = line_of(SOURCE, "// the trap")
     assert [(found.kind, found.line, found.core) for found in error.findings] == [("trap", line, 3)]
     assert str(error).startswith(f"{SOURCE}:{line}: error: trap: ")
     assert f"\n{line:5} | AscendC::Trap();  // the trap\n  core 3" in str(error)

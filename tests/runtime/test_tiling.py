@@ -6,6 +6,7 @@ import re
 import ml_dtypes
 import numpy as np
 import pytest
+from toolbox import line_of
 
 import opkiln
 from opkiln import ABSENT, ArgumentError, TensorSpec, TilingError, UsageError
@@ -177,7 +178,7 @@ def test_other_socs(ops, host_only, refusal):
 )
 def test_a_fault_in_host_code_fails_one_call(ops, host_only, refusal, fault, text):
     source = next(op.folder for op in host_only if op.definition.name == "probe") / "op_host/probe.cpp"
-    line = next(i for i, code in enumerate(source.read_text().splitlines(), 1) if code.endswith(f"fault: {fault}"))
+    line = line_of(source, f"fault: {fault}")
     probe = ops.probe.using(time_limit=0.05) if fault == "hang" else ops.probe
     for _ in range(2):
         heading, shown = refusal(TilingError, probe.tiling, X, count=8, name=fault).splitlines()

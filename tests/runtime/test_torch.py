@@ -36,8 +36,7 @@ def counts(tensor):
     return torch.bincount(top_bytes, minlength=256).int()
 
 
-def test_the_namespace_is_the_vendors(build_ops, repository, tmp_path, monkeypatch):
-    monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path))
+def test_the_namespace_is_the_vendors(build_ops, repository, tmp_path):
     wheel = write_wheel(build_ops(["add"]), resolve("ascend950"), "vendor_1", tmp_path, repository)
     for _ in range(2):
         assert opkiln.torch.register(opkiln.load(wheel)) is torch.ops.vendor_1

@@ -1,4 +1,6 @@
+import os
 import shutil
+from functools import partial
 
 import pytest
 from click.testing import CliRunner
@@ -33,3 +35,9 @@ def tree(build_dir):
         return root
 
     return empty
+
+
+@pytest.fixture(scope="session")
+def run_opkiln(run_opkiln):
+    """Generated code must compile without a warning."""
+    return partial(run_opkiln, env=os.environ | {"CXXFLAGS": "-Wall -Wextra -Werror"})

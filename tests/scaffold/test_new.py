@@ -7,11 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from toolbox import CXX
 
 from opkiln.scaffold.model import TEMPLATES
 from opkiln.sdk import find_sdk
-
-STRICT = os.environ | {"CXXFLAGS": "-Wall -Wextra -Werror"}
 
 
 def listing(folder):
@@ -27,7 +26,7 @@ def templates(tree, run_opkiln):
 
 
 def operators_that_match_numpy(root, run_opkiln, *arguments):
-    done = run_opkiln(*arguments, cwd=root, env=STRICT)
+    done = run_opkiln(*arguments, cwd=root)
     assert done.returncode == 0, done.stdout
     tests = json.loads((root / "build/tests/results.json").read_text())["tests"]
     assert {test["status"] for test in tests} == {"passed"}
@@ -49,13 +48,13 @@ def test_three_are_for_the_older_architecture_too(templates, run_opkiln):
 
 
 def test_host_code_is_cpp11(templates, run_opkiln):
-    assert run_opkiln("--ophost", "--soc=ascend950", cwd=templates, env=STRICT).returncode == 0
+    assert run_opkiln("--ophost", "--soc=ascend950", cwd=templates).returncode == 0
     sources = [file for name in ("my_vector", "my_cube") for file in (templates / name / "op_host").iterdir()]
     # The SDK's own headers may need C++17, so only what is said about these sources counts.
     search = [f"-isystem{find_sdk() / part / 'include'}" for part in ("op_host", "tiling")]
     search += [f"-I{rules}" for rules in templates.glob("build/host/*/rules")]
     unity = "".join(f'#include "{source}"\n' for source in sources)
-    command = ["c++", "-std=c++11", "-pedantic-errors", "-fsyntax-only", *search, "-xc++", "-"]
+    command = [*CXX, "-std=c++11", "-pedantic-errors", "-fsyntax-only", *search, "-xc++", "-"]
     done = subprocess.run(command, input=unity, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
 

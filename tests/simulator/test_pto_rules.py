@@ -1,10 +1,9 @@
 """What PTO refuses at compile time, and the words for it."""
 
-import os
-import shlex
 import subprocess
 
 import pytest
+from toolbox import CXX
 
 from opkiln.errors import BuildError
 
@@ -38,7 +37,7 @@ def kernel_of(statements):
 
 @pytest.fixture(scope="module")
 def errors(repository):
-    command = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-fsyntax-only", "-w", "-D__NPU_ARCH__=3510"]
+    command = [*CXX, "-std=c++17", "-fsyntax-only", "-w", "-D__NPU_ARCH__=3510"]
     command += [*(f"-I{repository / part}/include" for part in ("op_kernel", "tiling")), "-xc++", "-"]
     done = subprocess.run(command, input=kernel_of(RULES), capture_output=True, text=True, check=False)
     return [line for line in done.stderr.splitlines() if " error: static" in line]

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import shutil
-import subprocess
 from textwrap import dedent
 
 import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 from safetensors.numpy import save_file
+from toolbox import git
 
 from opkiln.packaging import write_wheel
 from opkiln.soc import resolve
@@ -40,8 +40,7 @@ class Project:
 
 
 @pytest.fixture
-def project(tmp_path, repository, monkeypatch, run_opkiln):
-    monkeypatch.setenv("OPKILN_CACHE_DIR", str(tmp_path / "cache"))
+def project(tmp_path, repository, run_opkiln):
     return Project(tmp_path, repository, run_opkiln)
 
 
@@ -64,9 +63,8 @@ def test_the_report_says_what_ran_and_where(project, wheel):
 
 def test_a_stale_wheel_is_never_used(project, build_dir):
     project.declare(SUM)
-    git = ["git", "-C", project.folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in (["init"], ["add", "ops"], ["commit", "-m", "Start"], ["rev-parse", "HEAD"]):
-        commit = subprocess.run([*git, *arguments], check=True, capture_output=True, text=True).stdout.strip()
+        commit = git(project.folder, *arguments)
     assert project.opkiln("--pkg", "--build-dir", build_dir).returncode == 0
     (released,) = (project.folder / "dist").glob("*.whl")
     run, report = project.validate("--build-dir", build_dir)
@@ -92,7 +90,7 @@ def test_a_failing_case_leaves_the_others_and_keeps_its_details(project, wheel):
         import sys, helper
         def noisy(ops):
             print("a line for the log")
-            return Outcome(ops.add(ONES, ONES), helper.TWO * ONES, {"ratio": np.float32(0.5)})
+            return Outcome(ops.add(ONES, ONES), helper.TWO * ONES, {"ratio": np.float32(0.5)}, ulps=2, atol=ONES / 8)
         def cases(soc):
             yield Case("refused", ONES, lambda ops: ops.add(ONES, ONES[:3]), {"mode": "short"})
             yield Case("exits", ONES, lambda ops: sys.exit(0))
@@ -107,7 +105,7 @@ def test_a_failing_case_leaves_the_others_and_keeps_its_details(project, wheel):
         ("refused", "failed", {"mode": "short"}),
         ("exits", "failed", {}),
         ("forgets", "failed", {}),
-        ("fine", "passed", {"mode": "ascend950", "ratio": 0.5}),
+        ("fine", "passed", {"mode": "ascend950", "ratio": 0.5, "tolerance": "ulps=2, atol up to 0.125"}),
         ("validation.py", "failed", {}),
     ]
     assert report["cases"][3]["log"] == "a line for the log\n"
