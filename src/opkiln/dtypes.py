@@ -46,7 +46,6 @@ DTYPES = (
     DType("float4_e1m2", 41, "DT_FLOAT4_E1M2", "fp4x2_e1m2_t", 4, in_numpy=False),
 )
 BY_NAME = {dtype.name: dtype for dtype in DTYPES}
-BY_VALUE = {dtype.value: dtype for dtype in DTYPES}
 
 
 def find_dtype(name: str) -> DType:

@@ -68,7 +68,6 @@ class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     paths: dict[str, str]
     cce_aicore: int = 0
     core_macros: dict[str, str] = {}
-    ub_banks: tuple[int, int] = (0, 0)  # banks, and groups of them
     l2_rate: int = 0
     timing: Timing | None = None
 
