@@ -1,3 +1,5 @@
+"""Fixtures that build a module's snippets and launch them."""
+
 import functools
 import shutil
 
@@ -26,7 +28,7 @@ def library_of(build_dir, build_source):
 
 @pytest.fixture(params=SOCS)
 def soc(request):
-    """A test that needs one SoC says so with `pytest.mark.parametrize("soc", [...])`."""
+    """A test that needs one SoC is marked `on_950` or `on_910b`."""
     return request.param
 
 

@@ -3,12 +3,7 @@
 import functools
 
 import numpy as np
-import pytest
-from numerics import switch
-from snippets import Snippets
-
-on_950 = pytest.mark.parametrize("soc", ["ascend950"])
-on_910b = pytest.mark.parametrize("soc", ["ascend910b"])
+from snippets import Snippets, switch
 
 SLOTS = "abcdefghi"
 SENTINEL = 0x5A

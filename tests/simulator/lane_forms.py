@@ -2,10 +2,8 @@
 
 import numpy as np
 import pytest
-from numerics import lane_indices, mask_words, switch
-
-on_950 = pytest.mark.parametrize("soc", ["ascend950"])
-on_910b = pytest.mark.parametrize("soc", ["ascend910b"])
+from numerics import lane_indices, mask_words
+from snippets import switch
 
 WORDS = ("int16_t", "uint16_t", "half", "bfloat16_t", "int32_t", "uint32_t", "float")
 BYTES = ("int8_t", "uint8_t")

@@ -14,12 +14,6 @@ NARROW_FLOATS = {
 }
 
 
-def switch(selector, statements):
-    """C++ that runs the statement whose index is `selector`."""
-    cases = "".join(f"case {index}: {{ {statement} }} break;\n" for index, statement in enumerate(statements))
-    return f"switch ({selector}) {{\n{cases}default: Trap();\n}}"
-
-
 def is_integer(dtype):
     return np.issubdtype(dtype, np.integer)
 

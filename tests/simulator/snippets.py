@@ -4,8 +4,11 @@ import textwrap
 from dataclasses import dataclass
 
 import numpy as np
+import pytest
 
 SOCS = ("ascend950", "ascend910b")
+on_950 = pytest.mark.parametrize("soc", ["ascend950"])
+on_910b = pytest.mark.parametrize("soc", ["ascend910b"])
 
 # Staged tensors are placed by address and synchronised by hand, so a snippet is free to use a TPipe's events and modes.
 PRELUDE = """
@@ -34,6 +37,21 @@ void StageOut(const LocalTensor<T>& tensor, GM_ADDR address, uint32_t bytes) {
                 DataCopyExtParams(1, bytes, 0, 0, 0));
 }
 """
+
+
+def switch(selector, statements):
+    """C++ that runs the statement whose index is `selector`."""
+    cases = "".join(f"case {index}: {{ {statement} }} break;\n" for index, statement in enumerate(statements))
+    return f"switch ({selector}) {{\n{cases}default: Trap();\n}}"
+
+
+def if_950(code):
+    """C++ that only ascend950 compiles."""
+    return f"\n#if __NPU_ARCH__ == 3510\n{code}\n#endif\n"
+
+
+def if_910b(code):
+    return f"\n#if __NPU_ARCH__ == 2201\n{code}\n#endif\n"
 
 
 @dataclass(frozen=True)

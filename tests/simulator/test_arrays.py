@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 S = Snippets(
     "arrays",
@@ -21,7 +21,7 @@ S = Snippets(
     }
     """,
 )
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 
 STORES = S.kernel(
     """

@@ -3,10 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 S = Snippets("c_api_copies", '#include "c_api/asc_simd.h"')
-on_950 = pytest.mark.parametrize("soc", ["ascend950"])
 SOURCE = np.arange(1, 257, dtype=np.int32)
 
 # Each statement goes between the global `in` and `out`, and `ub`, which starts as zeros. p[0] chooses one.

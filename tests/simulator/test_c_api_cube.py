@@ -2,9 +2,8 @@
 
 import ml_dtypes
 import numpy as np
-import pytest
 from fractals import nz, random_matrix, raw
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 S = Snippets("c_api_cube", '#include "c_api/asc_simd.h"')
 M, K, N = 32, 48, 64
@@ -193,7 +192,7 @@ SCALED = S.kernel(
 )
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_a_scaled_product(run):
     both = random_matrix(ml_dtypes.float8_e4m3fn, 2, 16, 64)
     exponents = np.random.default_rng(0).integers(-2, 3, (2, 16, 2))

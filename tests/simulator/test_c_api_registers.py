@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 from c_api import COMPARE, DTYPES, PLAIN, ROUNDED, ROUNDINGS, Calls, conversion_case, ctype_of, relu, values
-from snippets import Snippets
+from snippets import Snippets, on_950
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 S = Snippets(
     "c_api_registers",
     """

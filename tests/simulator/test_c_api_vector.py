@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from c_api import BYTES, COMPARE, PLAIN, ROUNDED, Calls, conversion_case, ctype_of, relu, values
 from fractals import raw
-from snippets import Snippets
+from snippets import Snippets, on_910b
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend910b"])
+pytestmark = on_910b
 S = Snippets("c_api_vector", '#include "c_api/asc_simd.h"')
 
 STRIDES = {"z": (2, 17), "x": (1, 9), "y": (3, 24)}

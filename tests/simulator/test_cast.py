@@ -2,19 +2,8 @@
 
 import numpy as np
 import pytest
-from numerics import (
-    DTYPES,
-    assert_same,
-    cast_inputs,
-    exact,
-    lane_indices,
-    mask_words,
-    packed,
-    round_to,
-    round_to_whole,
-    switch,
-)
-from snippets import SOCS, Snippets
+from numerics import DTYPES, assert_same, cast_inputs, exact, lane_indices, mask_words, packed, round_to, round_to_whole
+from snippets import SOCS, Snippets, on_910b, on_950, switch
 
 MODES = ["NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"]
 PLAIN, ROUNDED, USUAL = MODES[:1], MODES[1:6], MODES[:6]
@@ -129,7 +118,7 @@ def test_other_modes_are_refused(refusal, soc):
             assert refuse(refusal, (a, b), mode) == expected
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 def test_910b_refuses_the_pairs_that_950_adds(refusal):
     for a, b in ADDED_BY_950:
         assert refuse(refusal, (a, b)) == f"unsupported: Ascend910B has no Cast from {a} to {b}"
@@ -149,7 +138,7 @@ def test_int32_to_half_multiplies_by_the_scale(run_every_level, refusal):
     assert refuse(refusal, ("int32_t", "half")) == expected
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_complex_numbers_convert_part_by_part(run_every_level):
     src, dst = cast_inputs("float")[:2000], np.zeros(2000, np.float16)
     run_every_level(counted, [PAIRS.index(("complex64", "complex32")), MODES.index("CEIL"), 1000], dst=dst, src=src)
@@ -175,7 +164,7 @@ def test_narrowing_in_place(run_every_level):
     assert_same(x.view(np.float16)[:1000], np.arange(1000).astype(np.float16))
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 @pytest.mark.parametrize("text", SCALAR_CASTS)
 def test_scalar_casts(run, text):
     source, result, mode = SCALAR_CASTS[text]

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from snippets import on_910b
 from twins import POISON, Twins
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend910b"])
+pytestmark = on_910b
 twins = Twins(
     "memory",
     """

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from snippets import on_910b
 from twins import POISON, Twins
 
 twins = Twins("order")
@@ -377,7 +378,7 @@ def test_the_fault_is_found_and_its_repair_passes(run, twin):
     twin.verify(run)
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 @by_hand.each()
 def test_without_auto_sync_the_author_orders_everything(run, twin):
     twin.verify(run)

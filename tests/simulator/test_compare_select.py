@@ -1,24 +1,12 @@
+"""Compare and Select, and the compare register between them."""
+
 import operator
 
 import numpy as np
 import pytest
-from lane_forms import (
-    BYTES,
-    LONGS,
-    MASK_FORMS,
-    PRELUDE,
-    WORDS,
-    Typed,
-    assert_bytes,
-    masked,
-    on_910b,
-    on_950,
-    strided,
-    supported,
-    unpack,
-)
+from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported, unpack
 from numerics import DTYPES, edge_values, exact, random_bits
-from snippets import Snippets
+from snippets import Snippets, on_910b, on_950
 
 MODES = (operator.lt, operator.gt, operator.eq, operator.le, operator.ge, operator.ne)
 LT, GT, EQ, LE, GE, NE = range(6)

@@ -16,11 +16,9 @@ from numerics import (
     random_bits,
     round_to,
     round_to_whole,
-    switch,
 )
-from snippets import SOCS, Snippets
+from snippets import SOCS, Snippets, if_950, on_910b, on_950, switch
 
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 HALF, FLOAT = DTYPES["half"], DTYPES["float"]
 SCALE = 2.0**-7
 PLAIN, SATURATE_FLOATS, SATURATE_INTEGERS, WRAP_CASTS = range(4)
@@ -119,11 +117,7 @@ def statement(call, pair):
     name, arguments = call[:-1].split("(")
     sources = [f"First<{source}>(b)" if each == "s" else f"As<{source}>({each})" for each in arguments.split(", ")]
     text = f"{name}(As<{result}>(dst), {', '.join(sources)}, p[1]);"
-    return text if (call, pair) in cases(SUPPORT, "910b") + cases(SATURATED, "910b") else only_950(text)
-
-
-def only_950(text):
-    return f"\n#if __NPU_ARCH__ == 3510\n{text}\n#endif\n"
+    return text if (call, pair) in cases(SUPPORT, "910b") + cases(SATURATED, "910b") else if_950(text)
 
 
 CASES = list(dict.fromkeys(cases(SUPPORT, "950") + cases(SATURATED, "950")))
@@ -152,7 +146,7 @@ RARE = [
 ]
 STATEMENTS = [
     *(statement(*case) for case in CASES),
-    *map(only_950, RARE),
+    *map(if_950, RARE),
     *(f"Cast(As<{to}>(dst), As<{source}>(a), RoundMode(p[3]), p[1]);" for source, to in WRAPPED),
     "MulCast(As<half>(dst), As<float>(a), As<float>(b), p[1]);",
 ]
@@ -291,7 +285,7 @@ def test_casts_wrap_on_request(run, source, to):
     assert_same(found, np.floor(a.astype(float)).astype(np.int64).astype(DTYPES[to]))
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(("name", "mode"), TRUNCATIONS)
 def test_truncate(run, name, mode):
     dtype = DTYPES[name]
@@ -300,7 +294,7 @@ def test_truncate(run, name, mode):
     assert_same(found, round_to(round_to_whole(exact(a), mode), dtype), a)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(("call", "part"), COMPLEX)
 def test_complex_arithmetic(run, call, part):
     dtype = DTYPES[part]
@@ -313,7 +307,7 @@ def test_complex_arithmetic(run, call, part):
     assert_same(dst[: len(expected)], expected, ulps=1)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("name", ["int32_t", "uint32_t"])
 def test_mull_gives_both_words(run, name):
     a = np.resize(edge_values(DTYPES[name]), 96)
@@ -329,7 +323,7 @@ def narrowed(run, name, values, **options):
     return narrow_values(name)[np.stack([codes & 15, codes >> 4], 1).ravel()[: len(values)] if "fp4" in name else codes]
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("name", NARROW)
 def test_narrow_floats_widen_exactly(run, name):
     values, wide = narrow_values(name), DTYPES[NARROW[name][0]]
@@ -338,7 +332,7 @@ def test_narrow_floats_widen_exactly(run, name):
     assert_same(unary(run, index_of(f"As<{name}>(a)"), packed, wide, len(values)), values.astype(wide))
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(("name", "mode"), [(name, mode) for name, (_, modes) in NARROW.items() for mode in modes])
 def test_narrow_floats_round_in_each_mode(run, name, mode):
     grid = np.unique(abs(narrow_values(name)))
@@ -349,7 +343,7 @@ def test_narrow_floats_round_in_each_mode(run, name, mode):
     np.testing.assert_array_equal(found, np.sign(steps) * grid[abs(round_to_whole(steps, mode)).astype(int)])
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(
     ("name", "most", "beyond", "overflow"),
     [
@@ -434,7 +428,7 @@ def test_interpolations_that_share_a_temporary_buffer_waste_nothing(run, monkeyp
     assert_same(arrays["dst"].reshape(2, 256)[:, :128], np.tile(terms[0] + terms[1] + terms[2], (2, 1)))
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 def test_refusals(refusal):
     blank = {name: np.zeros(64, np.uint8) for name in ("dst", "a", "b")}
     stray = interpolation_arrays()

@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from numerics import assert_same, lane_indices, random_bits, switch
-from snippets import Snippets
+from numerics import assert_same, lane_indices, random_bits
+from snippets import Snippets, on_910b, on_950, switch
 
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 LOAD, STORE, WITHIN = range(3)
 
 kernels = Snippets("copies")
@@ -170,14 +169,14 @@ def test_a_store_drops_the_padding(run, rows, length, src_gap, dst_gap):
     assert_same(dst, expected)
 
 
-@ONLY_950
+@on_950
 def test_a_negative_gap_loads_one_row_again(run):
     dst, src = tensors()
     run(padded, [LOAD, 3, 64, -64, 0, 0, 0, 0], dst=dst, src=src)
     assert dst[:97].tolist() == [*range(1, 33)] * 3 + [-1]
 
 
-@ONLY_950
+@on_950
 def test_compact_rows_lie_back_to_back_on_chip(run):
     dst, src = tensors()
     run(compact, [LOAD, 3, 10, 4, 0, 1, 0, 1], dst=dst, src=src)
@@ -187,7 +186,7 @@ def test_compact_rows_lie_back_to_back_on_chip(run):
     assert dst[:9].tolist() == [0, 1, -1, 2, 3, -1, 4, 5, -1]
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 def test_910b_has_no_compact_rows(refusal):
     dst, src = tensors()
     found = refusal(compact, p=[STORE, 3, 4, 0, 2], dst=dst, src=src)
@@ -259,7 +258,7 @@ def random_steps(rng, length):
             yield step, to, origin, count
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("check", [True, False])
 def test_loads_from_read_only_inputs_behave_as_copies(run, check):
     source = random_bits(np.int32, ARENA + 512)

@@ -3,12 +3,11 @@
 import msgspec
 import numpy as np
 import pytest
-from numerics import DTYPES, assert_same, edge_values, exact, is_integer, round_to, switch
-from snippets import Snippets
+from numerics import DTYPES, assert_same, edge_values, exact, is_integer, round_to
+from snippets import Snippets, on_910b, on_950, switch
 
 from opkiln.runtime import KernelLibrary
 
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 THREADS = (1, 2, 7)
 # Enough data that the simulator spreads the cores over threads at once.
 ROW = 512
@@ -199,7 +198,7 @@ def test_atomic_stores_refuse_other_types(refusal, soc):
     )
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("text", SCALAR_ATOMICS)
 def test_scalar_atomics_return_the_old_value(run, text):
     name, combine = SCALAR_ATOMICS[text]
@@ -210,7 +209,7 @@ def test_scalar_atomics_return_the_old_value(run, text):
     assert [*map(float, run(scalar_atomics[text], x=x, blocks=9).split()), x[0]] == history
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 def test_910b_has_no_scalar_atomics(refusal):
     found = refusal(scalar_atomics["AtomicAdd(at, value)"], x=np.zeros(1, np.int32))
     assert found == "unsupported: Ascend910B has no AtomicAdd"

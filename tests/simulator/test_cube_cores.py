@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fractals import PRELUDE
+from snippets import on_950
 from twins import Twins
 
 from opkiln import BuildError, Graph
@@ -249,9 +250,10 @@ twins.add(
     CrossCoreWaitFlag<1>(0);
     """,
 )
-on_950 = Twins("cube_cores")
-on_950.snippets = kernels
-on_950.add(
+# These share the source of the others.
+twins_950 = Twins("cube_cores")
+twins_950.snippets = kernels
+twins_950.add(
     "a vector core reads before Fixpipe has written",
     "race",
     "Fixpipe on pipe FIX writes bytes that DataCopy on pipe MTE3 of core 0 reads" + UNORDERED,
@@ -267,7 +269,7 @@ on_950.add(
     if (!repaired) CrossCoreWaitFlag<4, PIPE_MTE3>(3);
     """,
 )
-on_950.add(
+twins_950.add(
     "a wait stops another pipe than the one that reads",
     "race",
     "DataCopy on pipe MTE2 reads bytes that Fixpipe on pipe FIX of cube core 0 writes" + UNORDERED,
@@ -288,8 +290,8 @@ def test_twin(run, twin):
     twin.verify(run)
 
 
-@on_950.each()
-@pytest.mark.parametrize("soc", ["ascend950"])
+@twins_950.each()
+@on_950
 def test_twin_on_ascend950(run, twin):
     twin.verify(run)
 
@@ -392,7 +394,7 @@ through_l1 = kernels.kernel(
 )
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_one_vector_core_reaches_the_other_through_l1_in_every_wave(run):
     z = np.zeros((80, 64), np.int32)
     run(through_l1, z=z, blocks=80)

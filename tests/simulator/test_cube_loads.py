@@ -4,11 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from fractals import PRELUDE, UNTOUCHED, bits, blank, code, grid, left_layout, nz, padded, random_bits, raw, zz
-from snippets import Snippets
+from snippets import Snippets, if_950, on_910b, on_950
 
 kernels = Snippets("cube_loads", PRELUDE)
-only_950 = pytest.mark.parametrize("soc", ["ascend950"])
-only_910b = pytest.mark.parametrize("soc", ["ascend910b"])
 WIDTHS = [np.uint8, np.uint16, np.uint32]
 L1, L0A, L0B = 1, 2, 4
 
@@ -30,18 +28,14 @@ def load(call, staged=True):
     )
 
 
-def on_950(call):
-    return f"\n#if __NPU_ARCH__ == 3510\n{call}\n#endif\n"
-
-
 to_fractals = load("DataCopy(dst, src, Nd2NzParams(q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7]));", staged=False)
-from_columns = load(on_950("DataCopy(dst, src, Dn2NzParams(1, q[0], q[1], 0, q[0], q[2], 1, 0));"), staged=False)
-small_rows = load(on_950("DataCopy<int8_t, true>(dst, src, Nd2NzParams(1, 5, 3, 0, 3, 0, 0, 0));"), staged=False)
+from_columns = load(if_950("DataCopy(dst, src, Dn2NzParams(1, q[0], q[1], 0, q[0], q[2], 1, 0));"), staged=False)
+small_rows = load(if_950("DataCopy<int8_t, true>(dst, src, Nd2NzParams(1, 5, 3, 0, 3, 0, 0, 0));"), staged=False)
 PLAIN = "LoadData(dst, src, LoadData2DParams(q[0], q[1], q[2], 0, q[3], q[4], q[5]));"
 plain, plain_from_global = load(PLAIN), load(PLAIN, staged=False)
-block = load(on_950("LoadData(dst, src, LoadData2DParamsV2(q[0], q[1], q[2], q[3], q[4], q[5], q[6], 0));"))
+block = load(if_950("LoadData(dst, src, LoadData2DParamsV2(q[0], q[1], q[2], q[3], q[4], q[5], q[6], 0));"))
 squares = load("LoadDataWithTranspose(dst, src, LoadData2dTransposeParams(q[0], q[1], q[2], q[3], q[4]));")
-spaced_squares = load(on_950("LoadDataWithTranspose(dst, src, LoadData2dTransposeParamsV2(1, 2, 1, 1, 0, 2));"))
+spaced_squares = load(if_950("LoadDataWithTranspose(dst, src, LoadData2dTransposeParamsV2(1, 2, 1, 1, 0, 2));"))
 fill = load("Fill(dst.ReinterpretCast<uint16_t>(), InitConstValueParams<uint16_t>(2, q[0], 1, 0x1234));")
 image = load(
     """
@@ -95,14 +89,14 @@ def test_fractal_rows_can_be_spaced(loaded):
     )
 
 
-@only_950
+@on_950
 @pytest.mark.parametrize("dtype", WIDTHS)
 def test_columns_become_fractals(loaded, dtype):
     matrix = random_bits(dtype, 32, 21)
     assert np.array_equal(loaded(from_columns, dtype, L1, raw(matrix.T), nz(matrix).size, 32, 21, 32), nz(matrix))
 
 
-@only_950
+@on_950
 def test_short_rows_take_four_elements(loaded):
     matrix = random_bits(np.uint16, 5, 3)
     assert np.array_equal(loaded(small_rows, np.uint16, L1, raw(matrix), 64), raw(padded(matrix, 4, 4)))
@@ -120,7 +114,7 @@ def test_fractals_are_picked_and_spaced(loaded, snippet, position, transposes, s
     assert np.array_equal(got, raw(want))
 
 
-@only_950
+@on_950
 @pytest.mark.parametrize("transposes", [0, 1])
 @pytest.mark.parametrize("dtype", [ml_dtypes.float4_e2m1fn, *WIDTHS])
 def test_a_block_of_a_matrix_is_loaded(loaded, dtype, transposes):
@@ -140,7 +134,7 @@ def test_squares_are_transposed(loaded, dtype):
     assert np.array_equal(loaded(squares, dtype, L0B, data, want.size, 1, 2, 2, 0, 1), raw(want))
 
 
-@only_950
+@on_950
 def test_a_square_is_gathered_from_spaced_fractals(loaded):
     fractals = random_bits(np.uint8, 6, 16, 32)
     want = np.stack([np.concatenate(fractals[pair]).T for pair in ([1, 4], [2, 5])])
@@ -183,7 +177,7 @@ def test_repeats_of_an_image_lie_side_by_side(loaded, soc):
     assert np.array_equal(loaded(image, np.uint16, L0A, data, want.size, 32, 32, 16, 0, 0, 0, 3, 3, 1), want)
 
 
-@only_910b
+@on_910b
 def test_an_image_wraps_at_the_boundary(loaded):
     matrix = random_bits(np.uint16, 32, 16)
     want = zz(np.concatenate([matrix, matrix], axis=1))

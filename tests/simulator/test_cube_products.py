@@ -4,11 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from fractals import PRELUDE, bits, blank, code, from_nz, left_layout, nz, padded, random_matrix, raw, zz
-from snippets import Snippets
+from snippets import Snippets, on_910b, on_950
 
 kernels = Snippets("cube_products", PRELUDE + "using E4m3 = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E4M3>;")
-only_950 = pytest.mark.parametrize("soc", ["ascend950"])
-only_910b = pytest.mark.parametrize("soc", ["ascend910b"])
 BF16, E4M3, E5M2, E2M1 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2, ml_dtypes.float4_e2m1fn
 
 
@@ -131,7 +129,7 @@ def test_one_row_is_a_plain_vector(multiply):
     assert np.array_equal(multiply(once, a, b, 0, 0, left=raw(padded(a, 1, 256))), exact(a, b))
 
 
-@only_910b
+@on_910b
 def test_floats_can_be_aligned_to_16_along_k(multiply):
     a, b = random_matrix(np.float32, 32, 20), random_matrix(np.float32, 20, 16)
     assert np.array_equal(multiply(once, a, b, 0, 1, left=zz(padded(a, 16, 16))), exact(a, b))
@@ -160,7 +158,7 @@ def test_integer_sums_saturate(multiply):
     assert np.array_equal(multiply(biased_twice, a, b, code(np.int32), 0, extra=raw(bias)), want)
 
 
-@only_910b
+@on_910b
 def test_sparse(multiply):
     a, dense = random_matrix(np.int8, 32, 128), random_matrix(np.int8, 64, 32)
     places = np.sort(np.random.default_rng(2).random((32, 32, 4)).argsort()[..., :2])
@@ -171,7 +169,7 @@ def test_sparse(multiply):
     assert np.array_equal(got, exact(a, full.reshape(32, 128).T))
 
 
-@only_950
+@on_950
 @pytest.mark.parametrize(("left", "right"), [(E4M3, E5M2), (E2M1, E2M1)])
 def test_each_32_elements_share_a_scale(multiply, left, right):
     a, b = random_matrix(left, 32, 128), random_matrix(right, 128, 48)
@@ -372,7 +370,7 @@ def test_scaled_to_bytes(moved, mode, matrix, signed, offset, relu):
     assert np.array_equal(got, raw(want))
 
 
-@only_910b
+@on_910b
 def test_integers_can_be_shifted_first(moved):
     want = ((INTEGERS >> 3).astype(np.float32) * KEPT_SCALES).astype(np.float16)
     got = moved(to_rows[np.float16], INTEGERS, blank(want.nbytes), 48, 32, 48, 0, 4, 0, 1, 0, flags=0x12 << 32)
@@ -406,19 +404,19 @@ def test_quantisers_come_from_the_fixpipe_buffer(moved, call):
     assert np.array_equal(moved(by_registers, INTEGERS, blank(want.size), call), want)
 
 
-@only_950
+@on_950
 def test_a_result_is_written_in_columns(moved):
     assert np.array_equal(moved(to_columns, FLOATS, blank(40 * 48)), raw(padded(FLOATS[:20:2, :40].T, 1, 12)))
 
 
-@only_950
+@on_950
 @pytest.mark.parametrize("halves", [0, 1, 2])
 def test_a_result_goes_to_the_vector_cores(moved, halves):
     want = np.stack(np.hsplit(FLOATS, 2)) if halves == 2 else FLOATS
     assert np.array_equal(moved(to_vector_cores, FLOATS, blank(FLOATS.nbytes), halves), raw(want))
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 @pytest.mark.parametrize(
     ("snippet", "dtype", "integers", "message"),
     [

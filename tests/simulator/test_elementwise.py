@@ -3,8 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from numerics import DTYPES, assert_same, edge_values, every_value, exact, is_integer, random_bits, round_to, switch
-from snippets import SOCS, Snippets
+from numerics import DTYPES, assert_same, edge_values, every_value, exact, is_integer, random_bits, round_to
+from snippets import SOCS, Snippets, if_950, on_910b, on_950, switch
 
 REAL = "half float"
 BASIC = f"int16_t int32_t {REAL}"
@@ -37,7 +37,6 @@ ULPS = {"Rsqrt": 1, "Exp": 1, "Ln": 1}
 CASES = [(call, name) for call, both in SUPPORT.items() for name in " ".join(both).split()]
 NOWHERE = [("Mul", "int8_t"), ("Sqrt", "bfloat16_t")]
 OTHERS = [*NOWHERE, ("Add", "complex64"), ("Sub", "complex32"), ("Adds", "complex64")]
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 
 
 def statement(call, name):
@@ -69,10 +68,7 @@ kernels = Snippets(
 BYTE_TENSORS = dict.fromkeys(["dst", "a", "b"], "uint8_t")
 CONFIGURED = [(call, name) for call in FLUSHING for name in REAL.split()]
 counted = kernels.on_chip(switch("p[0]", [statement(*case) for case in CASES + OTHERS]), **BYTE_TENSORS)
-configured = kernels.on_chip(
-    f"#if __NPU_ARCH__ == 3510\n{switch('p[0]', [keeping_subnormals(*case) for case in CONFIGURED])}\n#endif",
-    **BYTE_TENSORS,
-)
+configured = kernels.on_chip(if_950(switch("p[0]", [keeping_subnormals(*case) for case in CONFIGURED])), **BYTE_TENSORS)
 widening = kernels.on_chip(
     switch("p[0]", ["MulAddDst(dst, a, b, p[1]);", "Axpy(dst, a, First<half>(p + 2), p[1]);"]),
     dst="float",
@@ -189,7 +185,7 @@ def test_values(run_every_level, soc, call):
         check_values(run_every_level, counted, CASES.index((call, name)), call, name, soc, flushes)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(("call", "name"), CONFIGURED)
 def test_a_configuration_keeps_subnormals(run_every_level, soc, call, name):
     check_values(run_every_level, configured, CONFIGURED.index((call, name)), call, name, soc, flushes=False)
@@ -204,7 +200,7 @@ def test_halves_accumulate_into_floats(run_every_level, soc, call):
         assert_same(dst, expected, a, b)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize(("call", "name", "part"), [(*OTHERS[-3], "f4"), (*OTHERS[-2], "f2"), (*OTHERS[-1], "f4")])
 def test_complex_sums_go_part_by_part(run_every_level, call, name, part):
     a = np.arange(22).astype(part)
@@ -214,7 +210,7 @@ def test_complex_sums_go_part_by_part(run_every_level, call, name, part):
     assert_same(dst, a - b if call == "Sub" else a + b)
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 @pytest.mark.parametrize("call", [call for call, (_, added) in SUPPORT.items() if added])
 def test_910b_refuses_the_types_that_950_adds(refusal, soc, call):
     for name in SUPPORT[call][1].split():
@@ -223,7 +219,7 @@ def test_910b_refuses_the_types_that_950_adds(refusal, soc, call):
         assert sorted(taken.split(", ")) == sorted(types_of(call, soc))
 
 
-@ONLY_950
+@on_950
 def test_950_refuses_what_it_lacks(refusal):
     assert [refusal(counted, p=[len(CASES) + i, 8, 0], **blank()).split(";")[0] for i in range(len(NOWHERE))] == [
         "unsupported: on Ascend950 this form of Mul does not take int8_t",
@@ -237,7 +233,7 @@ def test_shifts_out_of_range_are_refused(refusal, shift, most):
     assert found == f"out-of-range: ShiftLeft's shift is {shift}; it must be 0 to {most}"
 
 
-@ONLY_950
+@on_950
 def test_the_environment_lowers_the_simd_level(library_at, soc):
     def level_under(name):
         return int(library_at(kernels, soc, name).launch(level.name, *level.arguments({}, [0])))

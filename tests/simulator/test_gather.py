@@ -1,21 +1,10 @@
+"""GatherMask, Gather, Scatter, Gatherb, Brcb and CreateVecIndex."""
+
 import numpy as np
 import pytest
-from lane_forms import (
-    BYTES,
-    LONGS,
-    MASK_FORMS,
-    PRELUDE,
-    WORDS,
-    Typed,
-    assert_bytes,
-    masked,
-    on_950,
-    strided,
-    supported,
-    unpack,
-)
+from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported, unpack
 from numerics import DTYPES, lane_indices, random_bits
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 EVERY = (*WORDS, *BYTES, *LONGS)
 BUILT_IN = {1: "10", 2: "01", 3: "1000", 4: "0100", 5: "0010", 6: "0001", 7: "1"}

@@ -3,8 +3,9 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from high_level import Calls, blank, is_blank, normal, on_950
+from high_level import Calls, blank, is_blank, normal
 from numerics import DTYPES, edge_values, random_bits
+from snippets import on_950
 
 pytestmark = on_950
 CALLS = Calls(

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from high_level import Calls, blank, is_blank, normal, on_910b
+from high_level import Calls, blank, is_blank, normal
+from snippets import on_910b
 
 pytestmark = on_910b
 CALLS = Calls("checked", "#define UNSET(T, count) memory.Alloc<T>(count)\n")

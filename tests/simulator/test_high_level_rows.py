@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from high_level import Calls, assert_rounded, blank, is_blank, normal, on_950
-from numerics import DTYPES, random_bits, switch
+from high_level import Calls, assert_rounded, blank, is_blank, normal
+from numerics import DTYPES, random_bits
+from snippets import on_950, switch
 
 pytestmark = on_950
 CALLS = Calls(

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from high_level import blank, is_blank, on_950
-from numerics import DTYPES, switch
-from snippets import Snippets
+from high_level import blank, is_blank
+from numerics import DTYPES
+from snippets import Snippets, on_950, switch
 
 PAIRS = [("half", "float"), ("bfloat16_t", "half"), ("float", "bfloat16_t")]
 PAIRS += [("float", result) for result in ("int32_t", "int16_t", "int8_t", "uint8_t")]

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from fractals import from_nz, nz, padded, random_matrix
 from matmuls import PRELUDE, declare, exact, operands, tiling_of
+from snippets import on_950
 from twins import Twins
 
 SHARED = """
@@ -187,7 +188,7 @@ HALVED = {
 }
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 @pytest.mark.parametrize("axis", HALVED)
 def test_a_split_policy_gives_each_vector_core_a_half(run, axis):
     a, b = inputs(31, 32, 24)

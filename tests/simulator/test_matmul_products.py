@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from fractals import bits, from_nz, nz, padded, random_matrix, raw, zz
 from matmuls import ALL, PRELUDE, declare, exact, operands, tiling_of
-from snippets import Snippets
+from snippets import Snippets, on_910b, on_950
 
 kernels = Snippets(
     "matmul_products",
@@ -38,8 +38,6 @@ kernels = Snippets(
     """,
 )
 product = partial(declare, kernels)
-only_950 = pytest.mark.parametrize("soc", ["ascend950"])
-only_910b = pytest.mark.parametrize("soc", ["ascend910b"])
 BF16, FP8, FP4, INT4 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float4_e2m1fn, ml_dtypes.int4
 F16, F32, I8, I32 = np.float16, np.float32, np.int8, np.int32
 NAMES = {F16: "half", BF16: "bfloat16_t", F32: "float", I8: "int8_t", I32: "int32_t", INT4: "int4b_t", FP8: "fp8"}
@@ -163,7 +161,7 @@ def test_blocks_that_start_inside_32_bytes_pad_only_the_row(run, n):
     assert np.array_equal(c, expected)
 
 
-@only_950
+@on_950
 def test_column_major_with_relu(run):
     a, b = inputs(F16, 35, 50, 20)
     c = np.zeros((50, 35), F32)
@@ -263,7 +261,7 @@ def test_partial_output_gives_each_step_of_k(run):
     assert np.array_equal(c, [exact(a[:, k : k + 32], b[k : k + 32]) for k in (0, 32, 64)])
 
 
-@only_910b
+@on_910b
 def test_blocks_in_the_kernels_l0c_leave_by_the_earlier_fixpipe(run):
     a, b = inputs(F16, 30, 60, 16)
     fractals, rows = np.zeros(32 * 64, F32), np.zeros((30, 60), F32)
@@ -357,7 +355,7 @@ sparse = product(
 )
 
 
-@only_910b
+@on_910b
 def test_a_sparse_b(run):
     a, kept = random_matrix(I8, 20, 200), random_matrix(I8, 40, 50, 2)
     places = np.sort(np.random.default_rng(0).random((40, 50, 4)).argsort()[..., :2])
@@ -379,7 +377,7 @@ SCALED = {
 }
 
 
-@only_950
+@on_950
 @pytest.mark.parametrize(("dtype", "layout"), SCALED)
 @pytest.mark.parametrize("turns", TURNS)
 def test_blocks_of_32_share_a_scale(run, dtype, layout, turns):
@@ -454,7 +452,7 @@ unshared = product(*HALVES, "CFG_NORM", "MatmulCallBackFunc<>", "Impl::Detail::S
 forced_bias = product(*HALVES, body="mm.SetBias(As<float>(bias));" + ALL)
 
 
-@only_910b
+@on_910b
 @pytest.mark.parametrize(
     ("snippet", "message", "turns", "tiling", "biased"),
     [
@@ -561,7 +559,7 @@ def test_refusals(refusal, snippet, message, turns, tiling, biased):
     assert refusal(snippet, p=turns, **(given | {"bias": np.zeros(8192, np.uint8)})) == message
 
 
-@only_950
+@on_950
 def test_a_split_policy_needs_shared_inputs(refusal):
     given = operands(tiling_of(2, 2, 2), np.zeros(4, F32))
     message = "unsupported: IterateAll does not take a split policy without IBSHARE on A and B"

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from snippets import SOCS
+from snippets import SOCS, on_950
 from tile_snippets import DTYPES, TileSnippets, numbers, shaped
 
 snippets = TileSnippets(
@@ -223,7 +223,7 @@ CONVOLVING = on_cube(
 )
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_products_of_scaled_groups(run):
     rng = np.random.default_rng(0)
     a, b = (numbers(rng, shape, ml_dtypes.float8_e4m3fn) for shape in ((32, 64), (64, 32)))

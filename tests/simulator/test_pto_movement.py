@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from snippets import on_950
 from tile_snippets import TileSnippets, numbers, shaped
 
 snippets = TileSnippets("pto_movement")
@@ -135,7 +136,7 @@ def test_atomic_stores_of_many_cores(run):
     np.testing.assert_array_equal(total, 1 + 4 * a)
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_elements_of_four_bits(run):
     nibbles = numbers(np.random.default_rng(0), (4, 7), np.uint8, 0, 16)
     z = np.full(8, 0xFF, np.uint8)
@@ -364,7 +365,7 @@ IMAGES = snippets.kernel(
 )
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_random_words_are_those_of_philox(run):
     z = zeros(3, 40, dtype=np.uint32)
     run(RANDOM, **shaped(RANDOM, z=z))
@@ -373,7 +374,7 @@ def test_random_words_are_those_of_philox(run):
     assert len(np.unique(z)) == z.size
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_histograms_are_cumulative(run):
     a = numbers(np.random.default_rng(0), (2, 200), np.uint16, 0, 1024)
     w = a.astype(np.uint32) << 8 | 1 << 24

@@ -5,6 +5,7 @@ import operator
 import ml_dtypes
 import numpy as np
 import pytest
+from snippets import on_910b, on_950
 from tile_snippets import DTYPES, TileSnippets, numbers, shaped
 
 import opkiln
@@ -108,7 +109,7 @@ def test_elementwise(run, element):
     check_lanewise(run, element)
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 @pytest.mark.parametrize("element", WIDER)
 def test_elementwise_on_more_types(run, element):
     check_lanewise(run, element)
@@ -137,7 +138,7 @@ def test_the_first_source_is_spread_over_a_narrow_tail_too(run, blocks, columns)
     np.testing.assert_array_equal(z, (b[:, :columns] if blocks else rs) - a)
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 def test_the_checker_changes_no_figure_of_a_profile(run):
     def profile(check):
         z, a, b, rs = (np.ones((16, width), np.float32) for width in (64, 64, 8, 1))
@@ -362,7 +363,7 @@ def test_quantisation_by_rows(run):
     np.testing.assert_array_equal(zu, np.rint(a * scales + offsets).clip(0, 255))
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 @pytest.mark.parametrize("which", range(3))
 def test_quantisation_by_groups(run, which):
     rng = np.random.default_rng(0)

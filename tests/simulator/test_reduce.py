@@ -1,6 +1,8 @@
+"""Sums, maxima and minima of pairs, blocks, repeats and whole tensors, in the documented order of additions."""
+
 import numpy as np
 import pytest
-from snippets import Snippets
+from snippets import Snippets, on_910b, on_950
 
 SUM, MAX, MIN = TYPES = range(3)
 VALUE_INDEX, INDEX_VALUE, ONLY_VALUE, ONLY_INDEX = ORDERS = range(4)
@@ -9,8 +11,6 @@ INTEGERS = ("int16", "uint16", "int32", "uint32")
 WIDE = ("int64", "uint64")
 ELEMENTS = {"float16": "half", "float32": "float"} | {name: f"{name}_t" for name in INTEGERS + WIDE}
 FILLER = 0x5A
-on_950 = pytest.mark.parametrize("soc", ["ascend950"])
-on_910b = pytest.mark.parametrize("soc", ["ascend910b"])
 
 snippets = Snippets(
     "reduce",

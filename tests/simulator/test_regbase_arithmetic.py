@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from numerics import assert_same, edge_values, every_value, exact, is_integer, random_bits, round_to, round_to_whole
 from register_file import Kind, RegisterFile, kinds, one
+from snippets import on_950
 
-pytestmark = [pytest.mark.parametrize("soc", ["ascend950"]), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+pytestmark = [on_950, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 SIGNED = "int8_t int16_t int32_t int64_t"
 INTEGERS = f"{SIGNED} uint8_t uint16_t uint32_t uint64_t"

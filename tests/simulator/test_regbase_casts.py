@@ -18,10 +18,11 @@ from numerics import (
     round_to_whole,
 )
 from register_file import Kind, RegisterFile, kinds, one
+from snippets import on_950
 
 import opkiln
 
-pytestmark = [pytest.mark.parametrize("soc", ["ascend950"]), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+pytestmark = [on_950, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 PLAIN, ROUNDED = ["UNKNOWN"], ["RINT", "FLOOR", "CEIL", "ROUND", "TRUNC"]
 # The reference's tables.

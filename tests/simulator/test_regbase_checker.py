@@ -2,14 +2,13 @@
 
 import numpy as np
 import pytest
+from snippets import on_950
 from twins import Twins
 
 import opkiln
 from opkiln.building import build_kernels
 from opkiln.errors import BuildError
 from opkiln.soc import resolve
-
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 
 twins = Twins(
     "regbase_checker",
@@ -376,19 +375,19 @@ REPEATED = twins.snippets.kernel(
 )
 
 
-@ONLY_950
+@on_950
 @twins.each()
 def test_findings(run, twin):
     twin.verify(run)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("twin", [OUTSIDE, WILD, MISALIGNED], ids=["outside", "wild", "misaligned"])
 def test_some_findings_need_no_checks(run, twin):
     assert [finding.message for finding in twin.findings(run, check=False)] == [twin.message]
 
 
-@ONLY_950
+@on_950
 def test_a_missing_barrier_names_the_store_and_the_bytes(run):
     (found,) = BARRIER.findings(run)
     assert (found.related, found.related_line) == ("StoreAlign writes", BARRIER.snippet.line_of("// store"))
@@ -396,7 +395,7 @@ def test_a_missing_barrier_names_the_store_and_the_bytes(run):
     assert found.cure == "put a LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD> between the two"
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("name", HARMLESS)
 def test_no_false_alarm(run, name):
     x, z = np.arange(256, dtype=np.int32), np.zeros(256, np.int32)
@@ -404,7 +403,7 @@ def test_no_false_alarm(run, name):
     np.testing.assert_array_equal(z[:64], x[:64])
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("check", [False, True])
 def test_a_profile_has_a_function_as_one_instruction_that_grows_with_its_work(run, check):
     times = []

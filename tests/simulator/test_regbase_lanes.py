@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from numerics import assert_same, edge_values, is_integer, random_bits
 from register_file import RegisterFile, kinds, one
+from snippets import on_950
 
-pytestmark = [pytest.mark.parametrize("soc", ["ascend950"]), pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+pytestmark = [on_950, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
 
 ROWS = 8
 file = RegisterFile("regbase_lanes")

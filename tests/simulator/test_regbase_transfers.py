@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 import pytest
-from numerics import random_bits, switch
-from snippets import Snippets
+from numerics import random_bits
+from snippets import Snippets, on_950, switch
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 
 BYTES = 2048
 OLDER = {

@@ -6,9 +6,8 @@ They share one source, since each compile costs more than all of its kernels.
 import ml_dtypes
 import numpy as np
 import pytest
+from snippets import if_950, on_950
 from twins import Twins
-
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 
 twins = Twins(
     "resources",
@@ -45,10 +44,6 @@ twins = Twins(
 kernels = twins.snippets
 
 
-def on_950(body):
-    return f"#if __NPU_ARCH__ == 3510\n{body.strip()}\n#endif"
-
-
 def into_tile(body):
     """A kernel that fills 1024 elements on chip, which start as -1, from `x`, and stores them to `z`."""
     return kernels.kernel(
@@ -82,7 +77,7 @@ from_fractals = kernels.kernel(
     z="int32_t",
 )
 axes = into_tile(
-    on_950("""
+    if_950("""
     static constexpr NdDmaConfig kNearest = {true}, kCommon = {false, 1, 0};
     const MultiCopyParams<int32_t, 3> params = {
         {{uint64_t(p[1]), uint64_t(p[2]), 100}, {1, 10, 80}, {4, 3, 2}, {2, 1, 0}, {3, 2, 1}}, 77};
@@ -93,7 +88,7 @@ axes = into_tile(
     """)
 )
 loops = into_tile(
-    on_950("""
+    if_950("""
     SetLoopModePara({2, 3, 40, 64, 400, 160}, DataCopyMVType::OUT_TO_UB);
     DataCopyPad(all, x, DataCopyExtParams(2, 12, 4, 0, 0), {true, 0, 5, 0});
     ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
@@ -203,7 +198,7 @@ scalars = kernels.kernel(
 )
 LIMITS = ("Max", "Lowest", "Min", "Infinity", "NegativeInfinity", "DeNormMin", "QuietNaN", "SignalingNaN")
 limits = kernels.on_chip(
-    on_950(
+    if_950(
         "\n".join(
             [
                 *(f"NumericLimits<half>::{name}(h[{16 * i}], 16);" for i, name in enumerate(LIMITS)),
@@ -323,7 +318,7 @@ for name, kind, message, body in [
         "if (!repaired) SetLoopModePara({1, 1, 0, 0, 0, 0}, DataCopyMVType::UB_TO_OUT);  // here",
     ),
 ]:
-    twins.add(name, kind, message, on_950(MUTEX_COPY + body), results=[])
+    twins.add(name, kind, message, if_950(MUTEX_COPY + body), results=[])
 
 
 def source():
@@ -361,7 +356,7 @@ def test_nz_to_nd_under_atomic_mode(run):
     np.testing.assert_array_equal(z, expected)
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("strides", [(1, 6), (9, 1), (0, 2)], ids=["slice", "transpose", "broadcast"])
 @pytest.mark.parametrize("config", range(3), ids=["constant", "nearest", "common"])
 def test_copies_along_several_axes(run, config, strides):
@@ -373,7 +368,7 @@ def test_copies_along_several_axes(run, config, strides):
     np.testing.assert_array_equal(tile_of(run, axes, [config, *strides])[1], expected)
 
 
-@ONLY_950
+@on_950
 def test_copies_in_loops(run):
     x, z = tile_of(run, loops)
     expected, stored = np.full((128, 8), -1), source()
@@ -434,7 +429,7 @@ def test_scalar_helpers(run, findings):
     assert findings(scalars, p=[0])[0].kind == "trap"
 
 
-@ONLY_950
+@on_950
 def test_numeric_limits(run):
     arrays = {"h": np.zeros(128, np.float16), "b": np.zeros(8, ml_dtypes.bfloat16), "f": np.zeros(8, np.float32)}
     assert run(limits, **arrays) == "127 4294967295 -128 0 -128 0 18.000000 0.250000"
@@ -470,7 +465,7 @@ def test_one_group_waits_for_another(run, findings):
     assert short[0].message == "Wait needs 1536 bytes of gmWorkspace, which has 1024"
 
 
-@ONLY_950
+@on_950
 @twins.each()
 def test_faults_are_found_and_their_repairs_pass(run, twin):
     twin.verify(run)

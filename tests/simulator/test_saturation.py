@@ -1,6 +1,8 @@
+"""The control register, and the saturation that it switches on."""
+
 import numpy as np
 import pytest
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 snippets = Snippets("saturation")
 OVERFLOWS = snippets.on_chip(
@@ -68,7 +70,7 @@ def test_a_pipe_resets_only_what_the_soc_documents(run, soc):
     assert (run(RESET, dst=dst, src=np.int32([5])), dst[0]) == (("0 0", 5) if soc == "ascend950" else ("0 1", 15))
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from numerics import switch
-from snippets import Snippets
+from snippets import Snippets, on_950, switch
 
 import opkiln
 
 # None of this depends on the SoC.
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 
 kernels = Snippets(
     "scalar_side",

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from simt_snippets import SimtSnippets
+from snippets import on_950
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 SNIPPETS = SimtSnippets(
     "simt_checker",
     """

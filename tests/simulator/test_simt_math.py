@@ -20,8 +20,9 @@ from numerics import (
 )
 from simt_formulas import conversions, float_formulas, half_formulas, integer_formulas
 from simt_snippets import SimtSnippets
+from snippets import on_950
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 CONVERSIONS = dict(conversions())
 REAL = [*float_formulas(), *half_formulas("half"), *half_formulas("bfloat16"), *CONVERSIONS]
 WHOLE = list(integer_formulas())

@@ -1,7 +1,6 @@
 """Tests written for CANN's CPU build define the SIMT built-ins that it lacks."""
 
-from high_level import on_950
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 kernels = Snippets(
     "simt_stand_ins",

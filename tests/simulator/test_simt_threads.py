@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-from numerics import DTYPES, assert_same, switch
+from numerics import DTYPES, assert_same
 from simt_snippets import SimtSnippets
+from snippets import on_950, switch
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 SNIPPETS = SimtSnippets(
     "simt_threads",
     """

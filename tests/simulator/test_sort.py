@@ -1,6 +1,8 @@
+"""Sort32 and MrgSort."""
+
 import numpy as np
 import pytest
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 ELEMENTS = {"float16": "half", "float32": "float"}
 
@@ -125,7 +127,7 @@ def test_refused_merges(findings, p, kind, message):
     assert [(each.kind, each.message) for each in findings(MERGE["float32"], p=p, **tensors)] == [(kind, message)]
 
 
-@pytest.mark.parametrize("soc", ["ascend950"])
+@on_950
 def test_only_floats_are_sorted(findings):
     words = np.zeros(64, np.int32)
     (finding,) = findings(SORT["int32"], p=[1], dst=words, scores=words.copy(), indices=words.astype(np.uint32))

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from high_level import blank, on_910b, on_950
-from numerics import hifloat8_values, hybrid_rounded, switch
-from snippets import Snippets
+from high_level import blank
+from numerics import hifloat8_values, hybrid_rounded
+from snippets import Snippets, if_910b, if_950, on_910b, on_950, switch
 
 kernels = Snippets(
     "system_calls",
@@ -26,10 +26,6 @@ kernels = Snippets(
     #endif
     """,
 )
-
-
-def only_on(arch, body):
-    return f"#if __NPU_ARCH__ == {arch}\n{body}\n#endif"
 
 
 identity = kernels.kernel("""
@@ -69,8 +65,7 @@ def test_a_constant_table_is_global_memory_to_read(run, refusal):
 
 
 mailbox = kernels.kernel(
-    only_on(
-        3510,
+    if_950(
         """
         KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
         __ssbuf__ int32_t* box = static_cast<int32_t*>(GetSsbufBaseAddr());
@@ -101,8 +96,7 @@ ACCESSES = {
     "DataCopy writes": "DataCopy(x[8 * p[2]], Global<int32_t>(xAddress), 8);",
 }
 guarded = kernels.on_chip(
-    only_on(
-        2201,
+    if_910b(
         """
         const uint32_t first = p[3] ? (uint64_t)x.GetPhyAddr() / 32 : 0;
         CheckLocalMemoryIAParam trap{3, first + 1, first + 3, p[1] == 0, p[1] == 1, p[1] == 2, p[1] == 3, p[1] == 4,
@@ -148,8 +142,7 @@ def test_transpose_interleaves_pairs_of_rows(run, refusal):
 
 
 hybrid = kernels.on_chip(
-    only_on(
-        3510,
+    if_950(
         """
         const auto codes = y.ReinterpretCast<hifloat8_t>();
         p[0] ? Cast(codes, x.ReinterpretCast<half>(), RoundMode::CAST_HYBRID, p[1])
@@ -195,7 +188,7 @@ def test_a_second_pipe_runs_unchecked_while_the_first_is_unused(run, refusal):
     assert refusal(two_pipes, p=[0]) == refusal(two_pipes, p=[1], check=False) == message
 
 
-own_options = kernels.on_chip(only_on(3510, "Sorter<int>().Descend(y, x);"), y="float", x="float")
+own_options = kernels.on_chip(if_950("Sorter<int>().Descend(y, x);"), y="float", x="float")
 
 
 @on_950

@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 from fractals import code, nz, random_matrix, raw, zz
-from snippets import Snippets
+from snippets import Snippets, on_950
 
-pytestmark = pytest.mark.parametrize("soc", ["ascend950"])
+pytestmark = on_950
 
 # Every nested frame is a layout of one type here, so one kernel takes any pattern, and any type but for its width.
 S = Snippets(

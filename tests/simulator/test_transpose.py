@@ -1,10 +1,12 @@
+"""Transpose, TransDataTo5HD, Interleave and DeInterleave."""
+
 import itertools
 
 import numpy as np
 import pytest
-from lane_forms import BYTES, LONGS, PRELUDE, WORDS, Typed, assert_bytes, on_950, supported
+from lane_forms import BYTES, LONGS, PRELUDE, WORDS, Typed, assert_bytes, supported
 from numerics import DTYPES, random_bits
-from snippets import Snippets
+from snippets import Snippets, on_950
 
 NONE, SQUARE, CHANNELS_LAST, CHANNELS_FIRST = 0, 10, 11, 12
 TENSORS, ADDRESSES, TENSOR_OF_ADDRESSES = range(3)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from numerics import assert_same, lane_indices, mask_words, random_bits, switch
-from snippets import Snippets
+from numerics import assert_same, lane_indices, mask_words, random_bits
+from snippets import Snippets, if_950, on_910b, on_950, switch
 
 # Each call's element type, its sources, and its result on values for which that is exact.
 CALLS = {
@@ -23,7 +23,6 @@ CALLS = {
 }
 DTYPES = {"float": np.float32, "half": np.float16, "int32_t": np.int32, "int16_t": np.int16}
 LEADING, BITWISE, REGISTER, COUNTER = range(4)
-ONLY_950 = pytest.mark.parametrize("soc", ["ascend950"])
 
 kernels = Snippets("vector_forms")
 
@@ -76,7 +75,7 @@ SPELLINGS_950 = {
     "Duplicate(dst, a, 256);": lambda a, b: np.full_like(a, a[0]),
     "Copy(dst, a, 256);": lambda a, b: a,
 }
-spellings_950 = kernels.on_chip(f"#if __NPU_ARCH__ == 3510\n{switch('p[0]', SPELLINGS_950)}\n#endif", **SHORTS)
+spellings_950 = kernels.on_chip(if_950(switch("p[0]", SPELLINGS_950)), **SHORTS)
 
 
 def tensors_for(call, seed=0):
@@ -156,7 +155,7 @@ def test_limits(refusal, call, mask, repeats, stride, message):
     assert refusal(FORMS[call], p=p, **tensors_for(call)) == f"out-of-range: {message}"
 
 
-@ONLY_950
+@on_950
 def test_bytes_have_only_the_count_form(refusal):
     assert refusal(bytes_by_repeat, x=np.zeros(256, np.int8)) == (
         "unsupported: on Ascend950 this form of Add does not take int8_t; "
@@ -183,7 +182,7 @@ def test_only_910b_takes_a_count_from_the_mask_register(run, count):
     assert x.tolist() == [1] * count + [0] * (128 - count)
 
 
-@pytest.mark.parametrize("soc", ["ascend910b"])
+@on_910b
 @pytest.mark.parametrize("shift", [0, 1, 5, 15, 16])
 def test_a_rounded_shift_adds_the_last_bit_out(run_every_level, shift):
     a, dst = random_bits(np.int16, 128), np.zeros(128, np.int16)
@@ -191,7 +190,7 @@ def test_a_rounded_shift_adds_the_last_bit_out(run_every_level, shift):
     assert_same(dst, np.floor(a / 2**shift + 0.5).astype(np.int16), a)
 
 
-@ONLY_950
+@on_950
 def test_950_has_no_rounded_shift(refusal):
     a = np.zeros(128, np.int16)
     assert refusal(rounded_shift, p=[1], dst=a.copy(), a=a) == "unsupported: Ascend950 has no ShiftRightRounded"
@@ -205,7 +204,7 @@ def test_operators_fill_the_whole_of_dst(run):
         assert_same(dst, expected[:150])
 
 
-@ONLY_950
+@on_950
 @pytest.mark.parametrize("spelling", SPELLINGS_950)
 def test_the_operands_that_950_adds(run_every_level, spelling):
     a, b, dst = random_bits(np.int16, 256), np.arange(256, dtype=np.int16) % 16, np.zeros(256, np.int16)
