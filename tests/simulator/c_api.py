@@ -1,16 +1,12 @@
 """What the tests of the C API's calls on memory and on registers share."""
 
 import ml_dtypes
+import numerics
 import numpy as np
 from fractals import raw
+from snippets import switch
 
-DTYPES = {
-    "half": np.float16,
-    "bfloat16_t": ml_dtypes.bfloat16,
-    "int4b_t": ml_dtypes.int4,
-    "float": np.float32,
-    **{f"{name}_t": name for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")},
-}
+DTYPES = numerics.DTYPES | {"int4b_t": np.dtype(ml_dtypes.int4)}
 BYTES = 2048
 COMPARE = {
     "lt": np.less,
@@ -20,29 +16,21 @@ COMPARE = {
     "ge": np.greater_equal,
     "ne": np.not_equal,
 }
-ROUNDINGS = {
-    "": np.rint,
-    "_rn": np.rint,
-    "_rna": lambda x: np.trunc(x + np.copysign(0.5, x)),
-    "_rd": np.floor,
-    "_ru": np.ceil,
-    "_rz": np.trunc,
-    "_ro": lambda x: np.where(x == np.floor(x), x, np.floor(x / 2) * 2 + 1),
-}
+MODES = {"": "RINT", "_rn": "RINT", "_rna": "ROUND", "_rd": "FLOOR", "_ru": "CEIL", "_rz": "TRUNC", "_ro": "ODD"}
 PLAIN, ROUNDED = [""], ["_rn", "_rna", "_rd", "_ru", "_rz"]
 
 
-class Calls:
+class PointerCalls:
     """Statements on the pointers z, x and y, each with the types of z and of the others, in one kernel."""
 
     def __init__(self, snippets, statements):
         self.statements = list(statements)
         cases = [
-            f"case {index}: {{ auto* z = ({result}*)zs; auto *x = ({source}*)xs, *y = ({source}*)ys; {text}; break; }}"
-            for index, (text, result, source) in enumerate(self.statements)
+            f"auto* z = ({result}*)zs; auto *x = ({source}*)xs, *y = ({source}*)ys; {text};"
+            for text, result, source in self.statements
         ]
         start = "void *zs = zTensor.GetPhyAddr(), *xs = xTensor.GetPhyAddr(), *ys = yTensor.GetPhyAddr();"
-        body = "\n".join([start, "switch (p[0]) {", *cases, "}"])
+        body = start + switch("p[0]", cases)
         self.snippet = snippets.on_chip(body, zTensor="char", xTensor="char", yTensor="char")
 
     def run(self, run, statement, z, x, y=None, p=()):
@@ -53,13 +41,9 @@ class Calls:
 
 def values(ctype, seed):
     """Multiples of a quarter or small integers, none of them 0, so that results are exact."""
-    dtype = np.dtype(DTYPES[ctype])
+    dtype = DTYPES[ctype]
     numbers = np.random.default_rng(seed).choice([*range(-9, 0), *range(1, 10)], BYTES // dtype.itemsize)
     return (numbers / 4 if dtype.kind == "f" else numbers).astype(dtype)
-
-
-def relu(x):
-    return np.maximum(x, 0)
 
 
 def ctype_of(name):
@@ -78,5 +62,5 @@ def conversion_case(source, result, rounding, is_exact):
         exact, step = steps / 4, 1
     else:
         exact, step = steps + np.copysign(2 ** (fraction_bits + 2), steps), 4
-    rounded = ROUNDINGS[rounding](exact / step) * step
+    rounded = numerics.round_to_whole(exact / step, MODES[rounding]) * step
     return exact.astype(np.float64).astype(DTYPES[ctype_of(source)]), (rounded + 0).astype(DTYPES[ctype_of(result)])

@@ -2,6 +2,7 @@
 
 import ml_dtypes
 import numpy as np
+from numerics import packed
 
 # Test kernels take bytes, and name element types only where a call looks at them.
 PRELUDE = """
@@ -72,7 +73,7 @@ def bits(dtype):
 def raw(array):
     """Its bytes, with two 4-bit elements in each."""
     flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-    return flat[::2] & 15 | flat[1::2] << 4 if bits(array.dtype) == 4 else flat.copy()
+    return packed(flat) if bits(array.dtype) == 4 else flat.copy()
 
 
 def padded(matrix, rows, columns):
@@ -109,11 +110,14 @@ def random_matrix(dtype, *shape, seed=0):
     return np.random.default_rng([seed, *shape]).integers(-4, 5, shape).astype(np.float32).astype(dtype)
 
 
-def random_bits(dtype, *shape):
-    count = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    data = np.random.default_rng(shape).integers(0, 16 if bits(dtype) == 4 else 256, count, np.uint8)
-    return data.view(dtype).reshape(shape)
+def exact_product(a, b):
+    return a.astype(np.float64) @ b.astype(np.float64)
 
 
-def blank(size):
+def quantisers_of(scales, signed=False):
+    """The words from which Fixpipe takes a scale, and whether bytes have a sign."""
+    return np.asarray(scales, np.float32).view(np.uint32).astype(np.uint64) | np.uint64(signed << 46)
+
+
+def zero_bytes(size):
     return np.zeros(size, np.uint8)

@@ -3,10 +3,9 @@
 import functools
 
 import numpy as np
-from snippets import Snippets, switch
+from snippets import BYTES_AS, Snippets, switch
 
 SLOTS = "abcdefghi"
-SENTINEL = 0x5A
 
 
 class Calls:
@@ -18,9 +17,9 @@ class Calls:
     def __init__(self, name, prelude=""):
         self.snippets = Snippets(
             name,
-            "template <typename T> LocalTensor<T> As(const LocalTensor<uint8_t>& x) "
-            "{ return x.ReinterpretCast<T>(); }\n"
-            "#define F(x) As<float>(x)\n#define H(x) As<half>(x)\n#define U(i) static_cast<uint32_t>(p[i])\n" + prelude,
+            BYTES_AS
+            + "#define F(x) As<float>(x)\n#define H(x) As<half>(x)\n#define U(i) static_cast<uint32_t>(p[i])\n"
+            + prelude,
         )
         self.statements = []
 
@@ -45,13 +44,9 @@ class Call:
         return run(self.calls.kernel, p=[self.index, *p], **slots, **options)
 
 
-def blank(shape, dtype=np.float32):
-    """A result that shows what was not written."""
-    return np.full(int(np.prod(shape)) * np.dtype(dtype).itemsize, SENTINEL, np.uint8).view(dtype).reshape(shape)
-
-
-def is_blank(array):
-    return (np.ascontiguousarray(array).view(np.uint8) == SENTINEL).all()
+def fractal(x):
+    """The last two axes as strips of 16 columns."""
+    return np.moveaxis(x.reshape(*x.shape[:-1], -1, 16), -2, -3).copy()
 
 
 def normal(shape, dtype=np.float32, seed=0, scale=3):

@@ -90,9 +90,5 @@ def strided(itemsize, block_stride, repeat_stride):
     return lane_indices(range(256 // itemsize), REPEATS, itemsize, block_stride, repeat_stride)
 
 
-def unpack(data):
-    return np.unpackbits(data.view(np.uint8), bitorder="little").astype(bool)
-
-
 def assert_bytes(found, expected):
     np.testing.assert_array_equal(found.view(f"u{found.itemsize}"), expected.view(f"u{found.itemsize}"))

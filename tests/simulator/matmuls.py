@@ -3,7 +3,7 @@
 import textwrap
 
 import numpy as np
-from fractals import raw
+from fractals import random_matrix, raw
 
 FIELDS = """
 usedCoreNum M N Ka Kb singleCoreM singleCoreN singleCoreK baseM baseN baseK depthA1 depthB1 stepM stepN isBias
@@ -57,6 +57,7 @@ mm.SetTensorB(As<B::T>(b), p[1]);
 if (tiling.isBias) mm.SetBias(As<Bias::T>(bias));
 """
 ALL = "mm.IterateAll(result);"
+HALVES = ("Of<half>", "Of<half>", "Of<float>", "Of<float>")
 
 
 def declare(kernels, a, b, c, bias="Of<float>", *rest, body=ALL, cores="AIC_ONLY", give=GIVE, kind="Matmul"):
@@ -83,13 +84,13 @@ def tiling_of(m, n, k, base=(32, 32, 32), **fields):
     return words
 
 
-def operands(tiling, c, **inputs):
+def operands(tiling, c, **arrays):
     """Keywords for `run`. Inputs are given as their bytes, and those that are left out as a few zeros."""
-    if "bias" in inputs:
+    if "bias" in arrays:
         tiling[FIELDS.index("isBias")] = 1
-    given = {name: raw(array) for name, array in inputs.items()}
+    given = {name: raw(array) for name, array in arrays.items()}
     return {name: np.zeros(32, np.uint8) for name in TENSORS} | given | {"c": c, "words": tiling}
 
 
-def exact(a, b):
-    return a.astype(np.float64) @ b.astype(np.float64)
+def inputs(dtype, m, n, k):
+    return random_matrix(dtype, m, k), random_matrix(dtype, k, n, seed=1)

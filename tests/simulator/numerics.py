@@ -12,6 +12,7 @@ NARROW_FLOATS = {
     "fp8_e8m0_t": ml_dtypes.float8_e8m0fnu,
     "fp4x2_e2m1_t": ml_dtypes.float4_e2m1fn,
 }
+SENTINEL = 0x5A
 
 
 def is_integer(dtype):
@@ -20,6 +21,15 @@ def is_integer(dtype):
 
 def random_bits(dtype, count, seed=0):
     return np.frombuffer(np.random.default_rng(seed).bytes(count * np.dtype(dtype).itemsize), dtype).copy()
+
+
+def blank(shape, dtype=np.float32):
+    """A result that shows what was not written."""
+    return np.full(int(np.prod(shape)) * np.dtype(dtype).itemsize, SENTINEL, np.uint8).view(dtype).reshape(shape)
+
+
+def is_blank(array):
+    return array.size > 0 and (np.ascontiguousarray(array).view(np.uint8) == SENTINEL).all()
 
 
 def every_value(dtype):
@@ -40,6 +50,11 @@ def exact(values):
     """As long doubles, which hold every 64-bit integer on both hosts."""
     with np.errstate(invalid="ignore"):
         return (values if is_integer(values.dtype) else values.astype(np.float64)).astype(np.longdouble)
+
+
+def unbounded(values):
+    """Like `exact`, but integers become Python's, which never wrap."""
+    return values.astype(object) if is_integer(values.dtype) else exact(values)
 
 
 def round_to_whole(x, mode):
@@ -149,4 +164,14 @@ def cast_inputs(name):
 
 
 def packed(nibbles):
+    """Two in each byte, the first in its low half."""
     return (nibbles[::2] & 15 | nibbles[1::2] << 4).view(np.uint8)
+
+
+def nibbles_of(data):
+    return np.stack([data & 15, data >> 4], -1).ravel()
+
+
+def unpack(data):
+    """Its bits, the lowest first."""
+    return np.unpackbits(data.view(np.uint8), bitorder="little").astype(bool)

@@ -6,6 +6,7 @@ import statistics
 from typing import NamedTuple
 
 import numpy as np
+from formulas import flushed, unrounded_sum
 from numerics import DTYPES, exact, round_to, round_to_whole
 
 
@@ -54,17 +55,13 @@ def extreme(sign):
     return pick
 
 
-def flushed(x):
-    return np.where(abs(x) < 2.0**-126, np.copysign(0, x), x)
-
-
 def fused(x, y, z):
-    """Where the long double sum is inexact, it is moved off any tie of a narrower type."""
-    product = x * y
-    total = product + z
-    share = total - product
-    lost = (product - (total - share)) + (z - share)
-    return np.where(np.isfinite(total) & (lost != 0), np.nextafter(total, lost * np.inf), total)
+    return unrounded_sum(x * y, z)
+
+
+def flushing_quotient(x, y):
+    dtype = DTYPES["float"]
+    return flushed(exact(round_to(flushed(x, dtype) / flushed(y, dtype), dtype)), dtype)
 
 
 PI = 4 * np.arctan(np.longdouble(1))
@@ -116,7 +113,7 @@ FLOAT_CALLS = {
     "Simt::Ldexp(x, 3) + Simt::ScaLbn(x, 3)": (lambda x: 16 * x,),
     "Simt::Ilogb(x)": (lambda x: np.floor(np.log2(abs(x))), 0, (-99, 99)),
     "Simt::IsNan(x) + 2 * Simt::IsInf(x) + 4 * Simt::IsFinite(x)": (lambda x: 4 - 3 * np.isnan(x) - 2 * np.isinf(x),),
-    "fdividef(x, y)": (lambda x, y: flushed(exact(round_to(flushed(x) / flushed(y), np.dtype("f4")))),),
+    "fdividef(x, y)": (flushing_quotient,),
     "__fdividef(x, y)": (operator.truediv, 0, (1, 9)),
     "__saturatef(x)": (lambda x: np.where(x > 0, np.minimum(x, 1), 0),),
     "normcdfinvf(x * x * x * x)": (lambda x: PROBIT((y := x.astype("f4")) * y * y * y), 1, (0, 0.8)),

@@ -38,6 +38,12 @@ void StageOut(const LocalTensor<T>& tensor, GM_ADDR address, uint32_t bytes) {
 }
 """
 
+# For the prelude of kernels that take bytes and choose the element type at run time.
+BYTES_AS = """
+template <typename T>
+__attribute__((noinline)) LocalTensor<T> As(const LocalTensor<uint8_t>& bytes) { return bytes.ReinterpretCast<T>(); }
+"""
+
 
 def switch(selector, statements):
     """C++ that runs the statement whose index is `selector`."""

@@ -14,9 +14,9 @@ LOADS = {
     "exact size": ("asc_copy_gm2ub_align(ub, in + 1, 32)", None, [(0, 1, 8)]),
     "bursts": ("asc_copy_gm2ub(ub, in, 2, 1, 2, 1)", "asc_copy_gm2ub(ub, in, 2, 32, 96, 64)", [(0, 0, 8), (16, 24, 8)]),
     "padded": (
-        "asc_set_copy_pad_val(0); asc_copy_gm2ub_align(ub, in, 2, 12, 1, 2, 8, 1)",
-        "asc_set_copy_pad_val(0); asc_copy_gm2ub_align(ub, in, 2, 12, 1, 2, true, 0, 20, 64)",
-        [(1, 0, 3), (17, 5, 3)],
+        "asc_set_copy_pad_val(200); asc_copy_gm2ub_align(ub, in, 2, 12, 1, 2, 8, 1)",
+        "asc_set_copy_pad_val(200); asc_copy_gm2ub_align(ub, in, 2, 12, 1, 2, true, 0, 20, 64)",
+        [(1, 0, 3), (17, 5, 3), *((row + at, 199, 1) for row in (0, 16) for at in (0, 4, 5, 6, 7))],
     ),
     "within": (
         "asc_copy_gm2ub_sync(ub + 32, in, 128); asc_copy_ub2ub_sync(ub, ub + 32, 2, 1, 2, 1);"

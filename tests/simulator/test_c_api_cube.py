@@ -2,7 +2,7 @@
 
 import ml_dtypes
 import numpy as np
-from fractals import nz, random_matrix, raw
+from fractals import nz, quantisers_of, random_matrix, raw
 from snippets import Snippets, on_950
 
 S = Snippets("c_api_cube", '#include "c_api/asc_simd.h"')
@@ -155,7 +155,7 @@ def test_every_way_out(run, soc):
         5: nz(A),
     } | ({4: C} if soc == "ascend950" else {})
     for way_out, result in expected.items():
-        quantisers = scales.view(np.uint32).astype(np.uint64) | 1 << 46
+        quantisers = quantisers_of(scales, signed=True)
         assert_starts_with(multiply(run, soc, way_out=way_out, extra=quantisers), result)
 
 

@@ -4,7 +4,9 @@ import itertools
 
 import numpy as np
 import pytest
-from c_api import COMPARE, DTYPES, PLAIN, ROUNDED, ROUNDINGS, Calls, conversion_case, ctype_of, relu, values
+from c_api import COMPARE, DTYPES, PLAIN, ROUNDED, PointerCalls, conversion_case, ctype_of, values
+from formulas import relu
+from numerics import round_to_whole
 from snippets import Snippets, on_950
 
 pytestmark = on_950
@@ -60,7 +62,7 @@ def shifts(direction):
 BOTH = "vector_bool i, j; asc_gt_scalar(i, a, 0, all); asc_gt_scalar(j, b, 0, all); "
 INDICES = "vector_uint32_t i; asc_arange_descend((vector_int32_t&)i, 0); "
 LOGIC = {"and": np.bitwise_and, "or": np.bitwise_or, "xor": np.bitwise_xor}
-WHOLE = {"rint": "_rn", "round": "_rna", "floor": "_rd", "ceil": "_ru", "trunc": "_rz"}
+WHOLE = ("rint", "round", "floor", "ceil", "trunc")
 PATTERNS = {"H": LANE < 32, "Q": LANE < 16, "M3": LANE % 3 == 0, "M4": LANE % 4 == 0, "ALLF": LANE < 0}
 PATTERNS |= {f"VL{count}": count > LANE for count in (1, 2, 3, 4, 8, 16, 32, 64)}
 ON_FLOATS = {
@@ -100,7 +102,7 @@ ON_FLOATS = {
         f"asc_reduce_{name}_datablock(c, a, all)": lambda z, x, y, name=name: leading(getattr(x.reshape(8, 8), name)(1))
         for name in ("sum", "max", "min")
     },
-    **{f"asc_{name}(c, a, m)": masked(lambda z, x, y, how=how: ROUNDINGS[how](x)) for name, how in WHOLE.items()},
+    **{f"asc_{name}(c, a, m)": masked(lambda z, x, y, name=name: round_to_whole(x, name.upper())) for name in WHOLE},
     **{truth(f"asc_{name}(k, a, b, m)"): masked(lambda z, x, y, f=f: f(x, y)) for name, f in COMPARE.items()},
     **{truth(f"asc_{name}_scalar(k, a, 1, m)"): masked(lambda z, x, y, f=f: f(x, 1)) for name, f in COMPARE.items()},
     **{
@@ -135,7 +137,7 @@ def statement(text):
     return f"OnRegisters(z, x, y, [&](auto& c, auto& a, auto& b, auto& m, auto& all) {{ {text}; }})", ctype, ctype
 
 
-CALLS = Calls(S, map(statement, ON_FLOATS | ON_INTEGERS))
+CALLS = PointerCalls(S, map(statement, ON_FLOATS | ON_INTEGERS))
 
 
 @pytest.mark.parametrize("text", ON_FLOATS | ON_INTEGERS, ids=lambda text: text[-64:])
@@ -163,7 +165,7 @@ PAIRS = {
 
 
 def width(name):
-    return np.dtype(DTYPES[ctype_of(name)]).itemsize
+    return DTYPES[ctype_of(name)].itemsize
 
 
 def suffixes(source, result):
@@ -175,7 +177,7 @@ def conversion_statement(source, result):
     return f"Converted(z, x, p[1], {{{names}}})", ctype_of(result), ctype_of(source)
 
 
-CONVERSIONS = Calls(S, (conversion_statement(*pair) for pair in PAIRS))
+CONVERSIONS = PointerCalls(S, (conversion_statement(*pair) for pair in PAIRS))
 
 
 def convert(run, source, result, parts, x):

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pytest
-from c_api import BYTES, COMPARE, PLAIN, ROUNDED, Calls, conversion_case, ctype_of, relu, values
+from c_api import BYTES, COMPARE, PLAIN, ROUNDED, PointerCalls, conversion_case, ctype_of, values
+from formulas import relu
 from fractals import raw
+from numerics import lane_indices, unpack
 from snippets import Snippets, on_910b
 
 pytestmark = on_910b
@@ -13,9 +15,7 @@ STRIDES = {"z": (2, 17), "x": (1, 9), "y": (3, 24)}
 
 
 def lanes(operand, itemsize):
-    block, repeat = STRIDES[operand]
-    blocks = np.arange(2)[:, None] * repeat + np.arange(8) * block
-    return (blocks.reshape(-1, 1) * (32 // itemsize) + np.arange(32 // itemsize)).ravel()
+    return lane_indices(range(256 // itemsize), 2, itemsize, *STRIDES[operand])
 
 
 def strides(*operands):
@@ -66,7 +66,7 @@ def lanewise_statement(name, form):
     return f"asc_{name}({operands}, {rest})", ctype, ctype
 
 
-LANEWISE_CALLS = Calls(S, (lanewise_statement(name, form) for name in LANEWISE for form in ("count", "repeat")))
+LANEWISE_CALLS = PointerCalls(S, (lanewise_statement(name, form) for name in LANEWISE for form in ("count", "repeat")))
 
 
 @pytest.mark.parametrize("form", ["count", "repeat"])
@@ -100,7 +100,7 @@ def conversion_statement(source, result, suffix):
     return f"asc_{source}2{result}{suffix}(z, x, 128)", ctype_of(result), ctype_of(source)
 
 
-CONVERSION_CALLS = Calls(S, (conversion_statement(*each) for each in CONVERSIONS))
+CONVERSION_CALLS = PointerCalls(S, (conversion_statement(*each) for each in CONVERSIONS))
 
 
 @pytest.mark.parametrize(("source", "result", "suffix"), CONVERSIONS)
@@ -162,7 +162,7 @@ OTHERS = [
     (
         "asc_set_cmp_mask(y); asc_select(z, x, y, 64)",
         "float",
-        lambda x, y: np.where(np.unpackbits(raw(y), bitorder="little")[:64], x[:64], y[:64]),
+        lambda x, y: np.where(unpack(y)[:64], x[:64], y[:64]),
     ),
     (OFFSETS + "asc_gather(z, x, at, 128)", "float", lambda x, y: x[127::-1]),
     (OFFSETS + "asc_gather(z, x, at, 8, 2)", "float", lambda x, y: x[127::-1]),
@@ -189,7 +189,7 @@ OTHERS = [
         lambda x, y: np.append(x[:70], np.float32(0)),
     ),
 ]
-OTHER_CALLS = Calls(S, ((text, result, "float") for text, result, _ in OTHERS))
+OTHER_CALLS = PointerCalls(S, ((text, result, "float") for text, result, _ in OTHERS))
 
 
 @pytest.mark.parametrize(("text", "result", "reference"), OTHERS, ids=[row[0][-48:] for row in OTHERS])

@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 from snippets import on_910b
-from twins import POISON, Twins
+from twins import UNORDERED, Twins
 
 twins = Twins("order")
 
 ZERO_TRIP_LOOP = twins.add(
     "the only wait is in a loop that runs zero times",
     "race",
-    "Adds on pipe V reads bytes that DataCopy on pipe MTE2 writes, and nothing orders the two",
+    "Adds on pipe V reads bytes that DataCopy on pipe MTE2 writes" + UNORDERED,
     """
     DataCopy(At(0), x, 64);
     for (int i = 0; i < repaired; ++i) Order<HardEvent::MTE2_V>();
@@ -22,7 +22,7 @@ ZERO_TRIP_LOOP = twins.add(
 twins.add(
     "a load overwrites a tile that is being stored",
     "race",
-    "DataCopy on pipe MTE2 writes bytes that DataCopy on pipe MTE3 reads, and nothing orders the two",
+    "DataCopy on pipe MTE2 writes bytes that DataCopy on pipe MTE3 reads" + UNORDERED,
     """
     DataCopy(z, Filled(0, 1), 64);
     if (repaired) Order<HardEvent::MTE3_MTE2>();
@@ -32,7 +32,7 @@ twins.add(
 twins.add(
     "the event points the wrong way",
     "race",
-    "DataCopy on pipe MTE3 reads bytes that Duplicate on pipe V writes, *",
+    "DataCopy on pipe MTE3 reads bytes that Duplicate on pipe V writes" + UNORDERED,
     """
     Duplicate(At(0), 1, 64);
     repaired ? Order<HardEvent::V_MTE3>() : Order<HardEvent::MTE3_V>();
@@ -42,7 +42,7 @@ twins.add(
 twins.add(
     "the flag is set before the work",
     "race",
-    "Abs on pipe V reads bytes that DataCopy on pipe MTE2 writes, *",
+    "Abs on pipe V reads bytes that DataCopy on pipe MTE2 writes" + UNORDERED,
     """
     if (!repaired) SetFlag<HardEvent::MTE2_V>(EVENT_ID0);
     DataCopy(At(0), x, 64);
@@ -54,7 +54,7 @@ twins.add(
 twins.add(
     "two stores overlap",
     "race",
-    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE3 writes, *",
+    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE3 writes" + UNORDERED,
     """
     DataCopy(z, Filled(0, 1), 64);
     if (repaired) PipeBarrier<PIPE_MTE3>();
@@ -64,7 +64,7 @@ twins.add(
 twins.add(
     "a core loads what it has just stored",
     "race",
-    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 writes, *",
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 writes" + UNORDERED,
     """
     DataCopy(w, Filled(0, 1), 64);
     if (repaired) Order<HardEvent::MTE3_MTE2>();
@@ -74,7 +74,7 @@ twins.add(
 twins.add(
     "an input queue feeds a store",
     "race",
-    "DataCopy on pipe MTE3 reads bytes that DataCopy on pipe MTE2 writes, *",
+    "DataCopy on pipe MTE3 reads bytes that DataCopy on pipe MTE2 writes" + UNORDERED,
     """
     TPipe pipe;
     const auto pass = [&](auto queue) {
@@ -92,7 +92,7 @@ twins.add(
 twins.add(
     "a scalar atomic follows a store",
     "race",
-    "AtomicAdd on pipe S updates atomically bytes that DataCopy on pipe MTE3 writes, *",
+    "AtomicAdd on pipe S updates atomically bytes that DataCopy on pipe MTE3 writes" + UNORDERED,
     """
     DataCopy(z, Filled(0, 1), 64);
     if (repaired) Order<HardEvent::MTE3_S>();
@@ -102,7 +102,7 @@ twins.add(
 TWO_WRITERS = twins.add(
     "two cores store the same bytes",
     "race",
-    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     "DataCopy(z[GetBlockIdx() * (repaired ? 64 : 56)], Filled(0, 1), 64);  // here",
     blocks=4,
     threads=1,
@@ -110,7 +110,7 @@ TWO_WRITERS = twins.add(
 twins.add(
     "a core reads its neighbour's results early",
     "race",
-    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(w, Filled(0, 1), 64);
     if (repaired) SyncAll();
@@ -122,7 +122,7 @@ twins.add(
 twins.add(
     "a core overwrites what its neighbour still reads",
     "race",
-    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE2 of core 0 reads, *",
+    "DataCopy on pipe MTE3 writes bytes that DataCopy on pipe MTE2 of core 0 reads" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(At(0), w, 64);
     if (repaired) SyncAll();
@@ -134,7 +134,7 @@ twins.add(
 twins.add(
     "atomic sums start before the output is cleared",
     "race",
-    "DataCopy on pipe MTE3 updates atomically bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE3 updates atomically bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(z, Filled(0, 0), 64);
     repaired ? SyncAll() : Drain();
@@ -148,7 +148,7 @@ twins.add(
 twins.add(
     "a cross-core flag covers only its own pipe",
     "race",
-    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(w, Filled(0, 1), 64);
     repaired ? CrossCoreSetFlag<0, PIPE_MTE3>(3) : CrossCoreSetFlag<0, PIPE_V>(3);
@@ -160,7 +160,7 @@ twins.add(
 POLLED_BY_COPY = twins.add(
     "a flag is copied in once instead of polled",
     "race",
-    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(w, Filled(0, 0), 8);
     SyncAll();
@@ -184,7 +184,7 @@ POLLED_BY_COPY = twins.add(
 twins.add(
     "the data follows the flag that announces it",
     "race",
-    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes, *",
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     if (GetBlockIdx() == 0) DataCopy(w, Filled(0, 0), 8);
     SyncAll();
@@ -210,7 +210,7 @@ twins.add(
 twins.add(
     "two cores store into one line by reference",
     "cache-line",
-    "operator() on pipe S writes to a 64-byte line that another core writes too, *",
+    "operator() on pipe S writes to a 64-byte line that another core writes too, so one of them is lost",
     "z(GetBlockIdx() * (repaired ? 16 : 1)) = 1;  // here",
     blocks=2,
 )
@@ -346,24 +346,28 @@ DataCopy(At(0), x, 64);
 Order<HardEvent::MTE2_V>();
 """
 by_hand = Twins("order_by_hand", "#undef OPKILN_AUTO_SYNC\n#define OPKILN_AUTO_SYNC 0\n")
+# What the compiler would order. Each leaves 3 in z[0].
 INSERTED = {
     "vector after vector": (
-        "Muls on pipe V reads bytes that Adds on pipe V writes, *",
-        "Adds(At(1), At(0), 1, 64);\nif (repaired) PipeBarrier<PIPE_V>();\nMuls(At(2), At(1), 2, 64);  // here",
+        "Muls on pipe V reads bytes that Adds on pipe V writes" + UNORDERED,
+        "Adds(At(1), At(0), 1, 64);\nif (repaired) PipeBarrier<PIPE_V>();\nMuls(At(2), At(1), 3, 64);  // here\n"
+        "Drain(), DataCopy(z, At(2), 8);",
     ),
     "scalar after vector": (
-        "GetValue on pipe S reads bytes that Adds on pipe V writes, *",
-        "Adds(At(1), At(0), 1, 64);\nif (repaired) Order<HardEvent::V_S>();\nAt(1).GetValue(0);  // here",
+        "GetValue on pipe S reads bytes that Adds on pipe V writes" + UNORDERED,
+        "Adds(At(1), At(0), 3, 64);\nif (repaired) Order<HardEvent::V_S>();\n"
+        "z.SetValue(0, At(1).GetValue(0));  // here",
     ),
     "copy after scalar": (
-        "DataCopy on pipe MTE3 reads bytes that operator() on pipe S writes, *",
-        "At(1)(0) = 3;\nif (repaired) Order<HardEvent::S_MTE3>();\nDataCopy(w, At(1), 8);  // here",
+        "DataCopy on pipe MTE3 reads bytes that operator() on pipe S writes" + UNORDERED,
+        "for (int i = 0; i < 8; ++i) At(1)(i) = 3;\nif (repaired) Order<HardEvent::S_MTE3>();\n"
+        "DataCopy(z, At(1), 8);  // here",
     ),
 }
 for name, (message, body) in INSERTED.items():
     by_hand.add(name, "race", message, UNAIDED + body)
 WITH_AUTO_SYNC = [
-    twins.snippets.kernel("const bool repaired = false;" + UNAIDED + body, x="int32_t", w="int32_t")
+    twins.snippets.kernel("const bool repaired = false;" + UNAIDED + body, x="int32_t", z="int32_t")
     for _, body in INSERTED.values()
 ]
 
@@ -385,12 +389,14 @@ def test_without_auto_sync_the_author_orders_everything(run, twin):
 
 
 def test_ascend950_runs_vector_calls_in_order_by_itself(run):
-    assert by_hand.all[0].launch(run, False)[0] == POISON
+    assert by_hand.all[0].launch(run, False)[0] == 3
 
 
 @pytest.mark.parametrize("snippet", WITH_AUTO_SYNC, ids=INSERTED)
 def test_what_the_compiler_inserts_is_not_reported(run, snippet):
-    assert run(snippet, x=np.zeros(64, np.int32), w=np.zeros(64, np.int32)) == ""
+    x, z = np.zeros((2, 64), np.int32)
+    run(snippet, x=x, z=z)
+    assert z[0] == 3
 
 
 def test_a_race_is_found_though_the_numbers_are_right(run):

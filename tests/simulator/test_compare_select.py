@@ -4,8 +4,8 @@ import operator
 
 import numpy as np
 import pytest
-from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported, unpack
-from numerics import DTYPES, edge_values, exact, random_bits
+from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported
+from numerics import DTYPES, edge_values, exact, random_bits, unpack
 from snippets import Snippets, on_910b, on_950
 
 MODES = (operator.lt, operator.gt, operator.eq, operator.le, operator.ge, operator.ne)

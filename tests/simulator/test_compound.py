@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from formulas import flushed, quotient, relu
 from numerics import (
     DTYPES,
     assert_same,
@@ -13,11 +14,14 @@ from numerics import (
     lane_indices,
     mask_words,
     narrow_values,
+    nibbles_of,
+    packed,
     random_bits,
     round_to,
     round_to_whole,
+    unbounded,
 )
-from snippets import SOCS, Snippets, if_950, on_910b, on_950, switch
+from snippets import BYTES_AS, SOCS, Snippets, if_950, on_910b, on_950, switch
 
 HALF, FLOAT = DTYPES["half"], DTYPES["float"]
 SCALE = 2.0**-7
@@ -33,20 +37,10 @@ def rounded(x, dtype, mode=PLAIN):
     return np.nan_to_num(x, posinf=65504, neginf=-65504) if (mode, dtype) == (SATURATE_FLOATS, HALF) else x
 
 
-def relu(x):
-    return np.where(x <= 0, 0 * (x < 0), x)
-
-
-def flushed(x, dtype):
-    return np.where(abs(x) < np.finfo(dtype).smallest_normal, np.copysign(0, x), x)
-
-
-def quotient(a, b, dtype):
-    if not is_integer(dtype):
-        return flushed(rounded(flushed(a, dtype) / flushed(b, dtype), dtype), dtype)
-    return np.array(
-        [abs(x) // abs(y) * (1 if (x < 0) == (y < 0) else -1) if y else -1 for x, y in zip(a, b, strict=True)], object
-    )
+def divided(a, b, dtype):
+    if is_integer(dtype):
+        return quotient(a, b)
+    return flushed(rounded(flushed(a, dtype) / flushed(b, dtype), dtype), dtype)
 
 
 # The arguments after dst; `s` is a scalar. A model gets d, a, b, a function that rounds a step, and the sources' type.
@@ -62,12 +56,12 @@ MODELS = {
     "Mul(a, b)": lambda d, a, b, r, t: a * b,
     "Abs(a)": lambda d, a, b, r, t: abs(a),
     "Neg(a)": lambda d, a, b, r, t: -a,
-    "Reciprocal(a)": lambda d, a, b, r, t: quotient(a * 0 + 1, a, t),
+    "Reciprocal(a)": lambda d, a, b, r, t: divided(a * 0 + 1, a, t),
     "Prelu(a, b)": lambda d, a, b, r, t: np.where(np.signbit(a), a * b, a),
     "Subs(a, s)": lambda d, a, b, r, t: a - b,
     "Subs(s, a)": lambda d, a, b, r, t: b - a,
-    "Divs(a, s)": lambda d, a, b, r, t: quotient(a, b, t),
-    "Divs(s, a)": lambda d, a, b, r, t: quotient(b, a, t),
+    "Divs(a, s)": lambda d, a, b, r, t: divided(a, b, t),
+    "Divs(s, a)": lambda d, a, b, r, t: divided(b, a, t),
     "Ands(a, s)": lambda d, a, b, r, t: a & b,
     "Ors(s, a)": lambda d, a, b, r, t: a | b,
     "MulCast(a, b)": lambda d, a, b, r, t: r(a * b),
@@ -153,11 +147,8 @@ STATEMENTS = [
 
 kernels = Snippets(
     "compound",
-    """
-    template <typename T>
-    __attribute__((noinline)) LocalTensor<T> As(const LocalTensor<uint8_t>& bytes) {
-        return bytes.ReinterpretCast<T>();
-    }
+    BYTES_AS
+    + """
     template <typename T>
     T First(const LocalTensor<uint8_t>& bytes) { return As<T>(bytes).GetValue(0); }
     """,
@@ -233,10 +224,6 @@ def index_of(text):
     return index
 
 
-def numbers(values):
-    return values.astype(object) if is_integer(values.dtype) else exact(values)
-
-
 def ordinary(dtype, seed):
     return (np.random.default_rng(seed).uniform(0 if dtype.kind == "u" else -1, 1, 99) * 12).astype(dtype)
 
@@ -250,7 +237,7 @@ def check_values(run, call, pair, mode):
         dst = np.resize(np.concatenate([edge_values(result), ordinary(result, 2)[:1]]), len(a))
         step = functools.partial(rounded, dtype=source, mode=mode)
         with np.errstate(all="ignore"):
-            model = MODELS[call](numbers(dst), numbers(a), numbers(second), step, source)
+            model = MODELS[call](unbounded(dst), unbounded(a), unbounded(second), step, source)
             expected = step(model).astype(object if is_integer(source) else float) if source == result else model
             if source != result:
                 expected = round_to(expected.astype(np.longdouble), result)
@@ -320,7 +307,7 @@ def test_mull_gives_both_words(run, name):
 def narrowed(run, name, values, **options):
     wide = NARROW[name][0]
     codes = unary(run, index_of(f"Cast(As<{name}>"), values.astype(DTYPES[wide]), np.uint8, **options)
-    return narrow_values(name)[np.stack([codes & 15, codes >> 4], 1).ravel()[: len(values)] if "fp4" in name else codes]
+    return narrow_values(name)[nibbles_of(codes)[: len(values)] if "fp4" in name else codes]
 
 
 @on_950
@@ -328,8 +315,8 @@ def narrowed(run, name, values, **options):
 def test_narrow_floats_widen_exactly(run, name):
     values, wide = narrow_values(name), DTYPES[NARROW[name][0]]
     codes = np.arange(len(values), dtype=np.uint8)
-    packed = codes[::2] | codes[1::2] << 4 if "fp4" in name else codes
-    assert_same(unary(run, index_of(f"As<{name}>(a)"), packed, wide, len(values)), values.astype(wide))
+    stored = packed(codes) if "fp4" in name else codes
+    assert_same(unary(run, index_of(f"As<{name}>(a)"), stored, wide, len(values)), values.astype(wide))
 
 
 @on_950

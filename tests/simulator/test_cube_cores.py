@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from fractals import PRELUDE
 from snippets import on_950
-from twins import Twins
+from twins import UNORDERED, Twins
 
 from opkiln import BuildError, Graph
 from opkiln.building.cores import likely_cores, one_build_flags
@@ -45,7 +45,6 @@ twins = Twins(
     """,
 )
 kernels = twins.snippets
-UNORDERED = ", and nothing orders the two"
 
 twins.add(
     "a load does not wait for its copy",

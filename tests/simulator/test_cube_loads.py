@@ -3,7 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from fractals import PRELUDE, UNTOUCHED, bits, blank, code, grid, left_layout, nz, padded, random_bits, raw, zz
+from fractals import PRELUDE, UNTOUCHED, bits, code, grid, left_layout, nz, padded, raw, zero_bytes, zz
+from numerics import random_bits
 from snippets import Snippets, if_950, on_910b, on_950
 
 kernels = Snippets("cube_loads", PRELUDE)
@@ -60,10 +61,15 @@ wrapped_image = load(
 )
 
 
+def random_array(dtype, *shape):
+    data = random_bits(np.uint8, np.prod(shape) * np.dtype(dtype).itemsize, shape)
+    return (data & 15 if bits(dtype) == 4 else data).view(dtype).reshape(shape)
+
+
 @pytest.fixture
 def loaded(run):
     def launch(snippet, dtype, position, data, size, *integers):
-        z = blank(size)
+        z = zero_bytes(size)
         run(snippet, p=[code(dtype), position, *integers], x=data, z=z)
         return z
 
@@ -72,7 +78,7 @@ def loaded(run):
 
 @pytest.mark.parametrize("dtype", WIDTHS)
 def test_rows_become_fractals_and_end_in_zeros(loaded, dtype):
-    matrices = random_bits(dtype, 2, 16, 50)
+    matrices = random_array(dtype, 2, 16, 50)
     want = np.concatenate([nz(matrix[:, :37]) for matrix in matrices])
     each = want.size // 2 // matrices.itemsize
     assert np.array_equal(
@@ -81,7 +87,7 @@ def test_rows_become_fractals_and_end_in_zeros(loaded, dtype):
 
 
 def test_fractal_rows_can_be_spaced(loaded):
-    matrix = random_bits(np.uint8, 3, 64)
+    matrix = random_array(np.uint8, 3, 64)
     want = np.full((2, 7, 32), UNTOUCHED, np.uint8)
     want[:, :6:2] = matrix.reshape(3, 2, 32).swapaxes(0, 1)
     assert np.array_equal(
@@ -92,13 +98,13 @@ def test_fractal_rows_can_be_spaced(loaded):
 @on_950
 @pytest.mark.parametrize("dtype", WIDTHS)
 def test_columns_become_fractals(loaded, dtype):
-    matrix = random_bits(dtype, 32, 21)
+    matrix = random_array(dtype, 32, 21)
     assert np.array_equal(loaded(from_columns, dtype, L1, raw(matrix.T), nz(matrix).size, 32, 21, 32), nz(matrix))
 
 
 @on_950
 def test_short_rows_take_four_elements(loaded):
-    matrix = random_bits(np.uint16, 5, 3)
+    matrix = random_array(np.uint16, 5, 3)
     assert np.array_equal(loaded(small_rows, np.uint16, L1, raw(matrix), 64), raw(padded(matrix, 4, 4)))
 
 
@@ -107,7 +113,7 @@ def test_short_rows_take_four_elements(loaded):
     ("snippet", "position", "transposes"), [(plain, L0A, 0), (plain, L0B, 1), (plain_from_global, L1, 0)]
 )
 def test_fractals_are_picked_and_spaced(loaded, snippet, position, transposes, start, descends, taken):
-    fractals = random_bits(np.uint16, 8, 16, 16)
+    fractals = random_array(np.uint16, 8, 16, 16)
     want = np.full((5, 16, 16), UNTOUCHED * 0x101, np.uint16)
     want[::2] = fractals[taken].swapaxes(1, 2) if transposes else fractals[taken]
     got = loaded(snippet, np.uint16, position, raw(fractals), want.nbytes, start, 3, 2, 1, transposes, descends)
@@ -119,7 +125,7 @@ def test_fractals_are_picked_and_spaced(loaded, snippet, position, transposes, s
 @pytest.mark.parametrize("dtype", [ml_dtypes.float4_e2m1fn, *WIDTHS])
 def test_a_block_of_a_matrix_is_loaded(loaded, dtype, transposes):
     width = 256 // bits(dtype)
-    matrix = random_bits(dtype, 144, 5 * width)
+    matrix = random_array(dtype, 144, 5 * width)
     part = matrix[16:, width:].T if transposes else matrix[16:, width:]
     got = loaded(block, dtype, L0B, nz(matrix), nz(part).size, 1, 1, 8, 4, 9, len(part) // 16, transposes)
     assert np.array_equal(got, nz(part))
@@ -128,7 +134,7 @@ def test_a_block_of_a_matrix_is_loaded(loaded, dtype, transposes):
 @pytest.mark.parametrize("dtype", [ml_dtypes.int4, *WIDTHS])
 def test_squares_are_transposed(loaded, dtype):
     side = max(16, 256 // bits(dtype))
-    given = random_bits(dtype, 5, side, side)
+    given = random_array(dtype, 5, side, side)
     want = np.stack([zz(square.T).reshape(-1, 512) for square in given[1::2]], axis=1)
     data = np.concatenate([zz(square) for square in given])
     assert np.array_equal(loaded(squares, dtype, L0B, data, want.size, 1, 2, 2, 0, 1), raw(want))
@@ -136,7 +142,7 @@ def test_squares_are_transposed(loaded, dtype):
 
 @on_950
 def test_a_square_is_gathered_from_spaced_fractals(loaded):
-    fractals = random_bits(np.uint8, 6, 16, 32)
+    fractals = random_array(np.uint8, 6, 16, 32)
     want = np.stack([np.concatenate(fractals[pair]).T for pair in ([1, 4], [2, 5])])
     assert np.array_equal(loaded(spaced_squares, np.uint8, L0B, raw(fractals), want.size), raw(want))
 
@@ -145,7 +151,7 @@ def test_a_square_is_gathered_from_spaced_fractals(loaded):
 def test_fill(loaded, position, unit):
     want = np.full((2, 4, unit // 2), 0x1234, np.uint16)
     want[:, 3] = UNTOUCHED * 0x101
-    assert np.array_equal(loaded(fill, np.uint16, position, blank(32), want.nbytes, 3), raw(want))
+    assert np.array_equal(loaded(fill, np.uint16, position, zero_bytes(32), want.nbytes, 3), raw(want))
 
 
 def unfold(pixels):
@@ -157,13 +163,13 @@ def unfold(pixels):
         for y in (0, 2)
         for x in range(3)
     ]
-    return np.concatenate([*map(raw, planes), blank(32)]), np.concatenate(columns, axis=1)
+    return np.concatenate([*map(raw, planes), zero_bytes(32)]), np.concatenate(columns, axis=1)
 
 
 @pytest.mark.parametrize(("position", "transposes"), [(L0A, 0), (L0A, 1), (L0B, 0)])
 @pytest.mark.parametrize(("dtype", "channels"), [(np.uint16, 32), (np.uint16, 24), (np.uint32, 20)])
 def test_an_image_is_unfolded(loaded, soc, dtype, channels, position, transposes):
-    data, matrix = unfold(random_bits(dtype, 6, 7, channels))
+    data, matrix = unfold(random_array(dtype, 6, 7, channels))
     start = matrix.shape[1] - 64
     part = matrix[3:19, start:].T if transposes or position == L0B else matrix[3:19, start:]
     want = (nz if position == L0B else left_layout(soc))(part)
@@ -172,14 +178,14 @@ def test_an_image_is_unfolded(loaded, soc, dtype, channels, position, transposes
 
 
 def test_repeats_of_an_image_lie_side_by_side(loaded, soc):
-    data, matrix = unfold(random_bits(np.uint16, 6, 7, 32))
+    data, matrix = unfold(random_array(np.uint16, 6, 7, 32))
     want = left_layout(soc)(np.concatenate([matrix[:16, at : at + 32] for at in (0, 48, 96)], axis=1))
     assert np.array_equal(loaded(image, np.uint16, L0A, data, want.size, 32, 32, 16, 0, 0, 0, 3, 3, 1), want)
 
 
 @on_910b
 def test_an_image_wraps_at_the_boundary(loaded):
-    matrix = random_bits(np.uint16, 32, 16)
+    matrix = random_array(np.uint16, 32, 16)
     want = zz(np.concatenate([matrix, matrix], axis=1))
     assert np.array_equal(loaded(wrapped_image, np.uint16, L0A, raw(grid(matrix)), want.size), want)
 
@@ -240,4 +246,4 @@ def test_an_image_wraps_at_the_boundary(loaded):
     ],
 )
 def test_refused(refusal, snippet, dtype, position, integers, message):
-    assert refusal(snippet, p=[code(dtype), position, *integers], x=blank(4096), z=blank(32)) == message
+    assert refusal(snippet, p=[code(dtype), position, *integers], x=zero_bytes(4096), z=zero_bytes(32)) == message

@@ -3,7 +3,21 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from fractals import PRELUDE, bits, blank, code, from_nz, left_layout, nz, padded, random_matrix, raw, zz
+from fractals import (
+    PRELUDE,
+    bits,
+    code,
+    exact_product,
+    from_nz,
+    left_layout,
+    nz,
+    padded,
+    quantisers_of,
+    random_matrix,
+    raw,
+    zero_bytes,
+    zz,
+)
 from snippets import Snippets, on_910b, on_950
 
 kernels = Snippets("cube_products", PRELUDE + "using E4m3 = opkiln::sim::NarrowFloat<opkiln::sim::Minifloat::E4M3>;")
@@ -78,22 +92,18 @@ def multiply(run_every_level, soc):
         (m, depth), n = a.shape, b.shape[1]
         dtype = np.int32 if a.dtype in (np.int8, ml_dtypes.int4) else np.float32
         rows = -(-m // 16) * 16
-        c = blank(rows * -(-n // 16) * 64)
+        c = zero_bytes(rows * -(-n // 16) * 64)
         run_every_level(
             snippet,
             p=[code(a.dtype), code(b.dtype), code(dtype), m, n, k or depth, *integers],
             a=left_layout(soc)(a) if left is None else left,
             b=nz(b.T),
-            extra=blank(32) if extra is None else extra,
+            extra=zero_bytes(32) if extra is None else extra,
             c=c,
         )
         return from_nz(c, dtype, rows)[:m, :n]
 
     return launch
-
-
-def exact(a, b):
-    return a.astype(np.float32).astype(np.float64) @ b.astype(np.float32).astype(np.float64)
 
 
 EVERYWHERE = [(dtype, dtype) for dtype in (np.int8, np.float16, BF16, np.float32)]
@@ -109,7 +119,7 @@ EVERYWHERE = [(dtype, dtype) for dtype in (np.int8, np.float16, BF16, np.float32
 )
 def test_product(multiply, left, right, m, k, n):
     a, b = random_matrix(left, m, k), random_matrix(right, k, n)
-    assert np.array_equal(multiply(once, a, b, 0, 0), exact(a, b))
+    assert np.array_equal(multiply(once, a, b, 0, 0), exact_product(a, b))
 
 
 def test_products_are_rounded_and_added_in_order(multiply):
@@ -121,18 +131,18 @@ def test_products_are_rounded_and_added_in_order(multiply):
 def test_what_lies_past_k_is_left_out(multiply):
     a, b = random_matrix(np.float16, 16, 32), random_matrix(np.float16, 32, 16)
     a[:, 21:] = b[21:] = np.nan
-    assert np.array_equal(multiply(once, a, b, 0, 0, k=21), exact(a[:, :21], b[:21]))
+    assert np.array_equal(multiply(once, a, b, 0, 0, k=21), exact_product(a[:, :21], b[:21]))
 
 
 def test_one_row_is_a_plain_vector(multiply):
     a, b = random_matrix(np.float16, 1, 200), random_matrix(np.float16, 200, 40)
-    assert np.array_equal(multiply(once, a, b, 0, 0, left=raw(padded(a, 1, 256))), exact(a, b))
+    assert np.array_equal(multiply(once, a, b, 0, 0, left=raw(padded(a, 1, 256))), exact_product(a, b))
 
 
 @on_910b
 def test_floats_can_be_aligned_to_16_along_k(multiply):
     a, b = random_matrix(np.float32, 32, 20), random_matrix(np.float32, 20, 16)
-    assert np.array_equal(multiply(once, a, b, 0, 1, left=zz(padded(a, 16, 16))), exact(a, b))
+    assert np.array_equal(multiply(once, a, b, 0, 1, left=zz(padded(a, 16, 16))), exact_product(a, b))
 
 
 @pytest.mark.parametrize(("mode", "units"), [(1, [0, 0, 1, 1, 1, 2, 2, 2]), (2, [0, 0, 1, 1, 1, 1, 2, 2])])
@@ -148,13 +158,13 @@ def test_hf32_rounds_the_inputs(multiply, soc, mode, units):
 def test_bias_and_accumulation(multiply, dtype, bias_dtype, implicit):
     a, b, bias = random_matrix(dtype, 20, 32), random_matrix(dtype, 32, 40), random_matrix(bias_dtype, 64)
     got = multiply(biased_twice, a, b, code(bias_dtype), implicit, extra=raw(bias))
-    assert np.array_equal(got, 2 * exact(a, b) + bias[:40])
+    assert np.array_equal(got, 2 * exact_product(a, b) + bias[:40])
 
 
 def test_integer_sums_saturate(multiply):
     a, b = random_matrix(np.int8, 16, 32), random_matrix(np.int8, 32, 16)
     bias = np.tile(np.array([2**31 - 9, 9 - 2**31], np.int32), 8)
-    want = np.clip(2 * exact(a, b) + bias, -(2**31), 2**31 - 1)
+    want = np.clip(2 * exact_product(a, b) + bias, -(2**31), 2**31 - 1)
     assert np.array_equal(multiply(biased_twice, a, b, code(np.int32), 0, extra=raw(bias)), want)
 
 
@@ -166,7 +176,7 @@ def test_sparse(multiply):
     np.put_along_axis(full, places, dense.T.reshape(32, 32, 2), axis=2)
     indices = nz((places - [0, 1]).reshape(32, 64).astype(np.uint8)).reshape(-1, 4) << [0, 2, 4, 6]
     got = multiply(sparse, a, dense, extra=indices.sum(axis=1).astype(np.uint8))
-    assert np.array_equal(got, exact(a, full.reshape(32, 128).T))
+    assert np.array_equal(got, exact_product(a, full.reshape(32, 128).T))
 
 
 @on_950
@@ -221,7 +231,7 @@ def test_each_32_elements_share_a_scale(multiply, left, right):
     ],
 )
 def test_refused_products(refusal, snippet, dtypes, shape, message):
-    arrays = {name: blank(512) for name in ("a", "b", "extra", "c")}
+    arrays = {name: zero_bytes(512) for name in ("a", "b", "extra", "c")}
     assert refusal(snippet, p=[*map(code, dtypes), *shape, 0, 0], **arrays) == message
 
 
@@ -314,7 +324,7 @@ KEPT_SCALES = (SCALES.view(np.uint32) & 0xFFFFE000).view(np.float32)
 @pytest.fixture
 def moved(run):
     def launch(snippet, matrix, z, *integers, flags=0):
-        quantisers = SCALES.view(np.uint32).astype(np.uint64) | np.uint64(flags)
+        quantisers = quantisers_of(SCALES) | np.uint64(flags)
         run(snippet, p=[code(matrix.dtype), *integers], x=nz(matrix, 16), w=raw(quantisers), z=z)
         return z
 
@@ -334,7 +344,11 @@ def test_a_result_is_written_in_rows(moved, matrix, dtype, mode, relu):
 
 
 def test_several_results_at_once(moved):
-    got = moved(to_rows[np.float32], FLOATS, blank(3200), 16, 16, 25, 0, 0, 0, 2, 0).view(np.float32).reshape(2, 16, 25)
+    got = (
+        moved(to_rows[np.float32], FLOATS, zero_bytes(3200), 16, 16, 25, 0, 0, 0, 2, 0)
+        .view(np.float32)
+        .reshape(2, 16, 25)
+    )
     assert np.array_equal(got[..., :16], [FLOATS[:16, :16], FLOATS[16:, 16:32]])
 
 
@@ -353,7 +367,7 @@ def test_several_results_at_once(moved):
 def test_scaled_to_floats(moved, mode, matrix, dtype, per_column):
     want = (matrix.astype(np.float32) * (KEPT_SCALES if per_column else KEPT_SCALES[0])).astype(dtype)
     number = SCALED_MODES[mode] + per_column
-    got = moved(to_rows[dtype], matrix, blank(want.nbytes), 48, 32, 48, 0, number, SCALES.view(np.uint32)[0], 1, 0)
+    got = moved(to_rows[dtype], matrix, zero_bytes(want.nbytes), 48, 32, 48, 0, number, SCALES.view(np.uint32)[0], 1, 0)
     assert np.array_equal(got, raw(want))
 
 
@@ -365,7 +379,7 @@ def test_scaled_to_bytes(moved, mode, matrix, signed, offset, relu):
     want = np.clip(rounded, -128, 127).astype(np.int8) if signed else np.clip(rounded, 0, 255).astype(np.uint8)
     flags = signed << 46 | offset % 512 << 37
     got = moved(
-        to_rows[np.int8], matrix, blank(want.size), 48, 32, 48, relu, SCALED_MODES[mode] + 1, 0, 1, 0, flags=flags
+        to_rows[np.int8], matrix, zero_bytes(want.size), 48, 32, 48, relu, SCALED_MODES[mode] + 1, 0, 1, 0, flags=flags
     )
     assert np.array_equal(got, raw(want))
 
@@ -373,7 +387,7 @@ def test_scaled_to_bytes(moved, mode, matrix, signed, offset, relu):
 @on_910b
 def test_integers_can_be_shifted_first(moved):
     want = ((INTEGERS >> 3).astype(np.float32) * KEPT_SCALES).astype(np.float16)
-    got = moved(to_rows[np.float16], INTEGERS, blank(want.nbytes), 48, 32, 48, 0, 4, 0, 1, 0, flags=0x12 << 32)
+    got = moved(to_rows[np.float16], INTEGERS, zero_bytes(want.nbytes), 48, 32, 48, 0, 4, 0, 1, 0, flags=0x12 << 32)
     assert np.array_equal(got, raw(want))
 
 
@@ -381,7 +395,7 @@ def test_integers_can_be_shifted_first(moved):
 def test_a_result_stays_in_fractals(moved, soc, dtype, mode, width):
     want = nz(FLOATS.astype(dtype), width)
     stride = width * bits(dtype) // 8 if soc == "ascend910b" else width * 32
-    got = moved(to_fractals[dtype], FLOATS, blank(want.size), 48, 32, stride, 0, mode, 0, 1, width == 8)
+    got = moved(to_fractals[dtype], FLOATS, zero_bytes(want.size), 48, 32, stride, 0, mode, 0, 1, width == 8)
     assert np.array_equal(got, want)
 
 
@@ -389,7 +403,9 @@ def test_fractals_of_bytes_merge_in_pairs(moved, soc):
     matrix = INTEGERS // 30
     want = np.concatenate([raw(part.astype(np.int8)) for part in (matrix[:, :32], matrix[:, 32:])])
     one, stride = 1 << 46 | 0x3F800000, 32 if soc == "ascend910b" else 1024
-    assert np.array_equal(moved(to_fractals[np.int8], matrix, blank(want.size), 48, 32, stride, 0, 7, one, 1, 0), want)
+    assert np.array_equal(
+        moved(to_fractals[np.int8], matrix, zero_bytes(want.size), 48, 32, stride, 0, 7, one, 1, 0), want
+    )
 
 
 def test_a_result_is_added_atomically(moved):
@@ -401,19 +417,19 @@ def test_a_result_is_added_atomically(moved):
 @pytest.mark.parametrize("call", [0, 2], ids=["DataCopy", "Fixpipe"])
 def test_quantisers_come_from_the_fixpipe_buffer(moved, call):
     want = nz((INTEGERS.astype(np.float32) * KEPT_SCALES).astype(np.float16))
-    assert np.array_equal(moved(by_registers, INTEGERS, blank(want.size), call), want)
+    assert np.array_equal(moved(by_registers, INTEGERS, zero_bytes(want.size), call), want)
 
 
 @on_950
 def test_a_result_is_written_in_columns(moved):
-    assert np.array_equal(moved(to_columns, FLOATS, blank(40 * 48)), raw(padded(FLOATS[:20:2, :40].T, 1, 12)))
+    assert np.array_equal(moved(to_columns, FLOATS, zero_bytes(40 * 48)), raw(padded(FLOATS[:20:2, :40].T, 1, 12)))
 
 
 @on_950
 @pytest.mark.parametrize("halves", [0, 1, 2])
 def test_a_result_goes_to_the_vector_cores(moved, halves):
     want = np.stack(np.hsplit(FLOATS, 2)) if halves == 2 else FLOATS
-    assert np.array_equal(moved(to_vector_cores, FLOATS, blank(FLOATS.nbytes), halves), raw(want))
+    assert np.array_equal(moved(to_vector_cores, FLOATS, zero_bytes(FLOATS.nbytes), halves), raw(want))
 
 
 @on_910b
@@ -442,4 +458,6 @@ def test_a_result_goes_to_the_vector_cores(moved, halves):
     ],
 )
 def test_refused_moves(refusal, snippet, dtype, integers, message):
-    assert refusal(snippet, p=[code(dtype), *integers], x=blank(32), w=blank(384), z=blank(4096)) == message
+    assert (
+        refusal(snippet, p=[code(dtype), *integers], x=zero_bytes(32), w=zero_bytes(384), z=zero_bytes(4096)) == message
+    )

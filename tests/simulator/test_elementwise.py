@@ -1,10 +1,12 @@
 """The values of the elementwise calls, for every element type that each SoC has."""
 
-import ml_dtypes
+from pathlib import Path
+
 import numpy as np
 import pytest
+from formulas import flushed, maximum, minimum, relu, whole_quotient
 from numerics import DTYPES, assert_same, edge_values, every_value, exact, is_integer, random_bits, round_to
-from snippets import SOCS, Snippets, if_950, on_910b, on_950, switch
+from snippets import BYTES_AS, SOCS, Snippets, if_950, on_910b, on_950, switch
 
 REAL = "half float"
 BASIC = f"int16_t int32_t {REAL}"
@@ -55,12 +57,9 @@ def keeping_subnormals(call, name):
 
 kernels = Snippets(
     "elementwise",
-    """
+    BYTES_AS
+    + """
     #include "opkiln/simd/level.h"
-    template <typename T>
-    __attribute__((noinline)) LocalTensor<T> As(const LocalTensor<uint8_t>& bytes) {
-        return bytes.ReinterpretCast<T>();
-    }
     template <typename T>
     const T& First(const int64_t* words) { return *reinterpret_cast<const T*>(words); }
     """,
@@ -78,29 +77,22 @@ widening = kernels.on_chip(
 level = kernels.kernel('printf("%d", opkiln::simd::kActiveLevel);')
 
 
-def extreme(choose, a, b):
-    """NaN wins, and +0 is above -0."""
-    negative = (np.logical_and if choose is np.maximum else np.logical_or)(np.signbit(a), np.signbit(b))
-    return np.where((a == 0) & (b == 0), np.where(negative, -0.0, 0.0), choose(a, b))
-
-
 def on_floats(call, dst, a, b, flushes):
     dtype = dst.dtype
-    least = float(ml_dtypes.finfo(dtype).smallest_normal) if flushes else 0
 
-    def flushed(x):
-        return np.where(abs(x) < least, np.copysign(0, x), x)
+    def kept(x):
+        return flushed(x, dtype) if flushes else x
 
-    dst, a, b = exact(dst), flushed(exact(a)), flushed(exact(b))
+    dst, a, b = exact(dst), kept(exact(a)), kept(exact(b))
     formulas = {
         "Add": lambda: a + b,
         "Sub": lambda: a - b,
         "Mul": lambda: a * b,
         "Div": lambda: a / b,
-        "Max": lambda: extreme(np.maximum, a, b),
-        "Min": lambda: extreme(np.minimum, a, b),
+        "Max": lambda: maximum(a, b),
+        "Min": lambda: minimum(a, b),
         "Abs": lambda: abs(a),
-        "Relu": lambda: extreme(np.maximum, a, np.zeros_like(a)),
+        "Relu": lambda: relu(a),
         "LeakyRelu": lambda: np.where(np.signbit(a), a * b, a),
         "Sqrt": lambda: np.sqrt(a),
         "Rsqrt": lambda: 1 / np.sqrt(a),
@@ -110,7 +102,7 @@ def on_floats(call, dst, a, b, flushes):
         "MulAddDst": lambda: exact(round_to(a * b, dtype)) + dst,
     }
     with np.errstate(all="ignore"):
-        return round_to(flushed(formulas[call]()), dtype)
+        return round_to(kept(formulas[call]()), dtype)
 
 
 def on_integers(call, dst, a, b):
@@ -118,7 +110,7 @@ def on_integers(call, dst, a, b):
         "Add": lambda x, y, z: x + y,
         "Sub": lambda x, y, z: x - y,
         "Mul": lambda x, y, z: x * y,
-        "Div": lambda x, y, z: abs(x) // abs(y) * (-1 if x * y < 0 else 1) if y else -1,
+        "Div": lambda x, y, z: whole_quotient(x, y),
         "Max": lambda x, y, z: max(x, y),
         "Min": lambda x, y, z: min(x, y),
         "And": lambda x, y, z: x & y,
@@ -174,7 +166,7 @@ def types_of(call, soc):
     return (SUPPORT[call][0] if soc == "ascend910b" else " ".join(SUPPORT[call])).split()
 
 
-def blank():
+def zero_tensors():
     return {name: np.zeros(256, np.uint8) for name in BYTE_TENSORS}
 
 
@@ -214,14 +206,16 @@ def test_complex_sums_go_part_by_part(run_every_level, call, name, part):
 @pytest.mark.parametrize("call", [call for call, (_, added) in SUPPORT.items() if added])
 def test_910b_refuses_the_types_that_950_adds(refusal, soc, call):
     for name in SUPPORT[call][1].split():
-        problem, taken = refusal(counted, p=[CASES.index((call, name)), 8, 1], **blank()).split("; it takes ")
+        problem, taken = refusal(counted, p=[CASES.index((call, name)), 8, 1], **zero_tensors()).split("; it takes ")
         assert problem == f"unsupported: on Ascend910B this form of {call} does not take {name}"
         assert sorted(taken.split(", ")) == sorted(types_of(call, soc))
 
 
 @on_950
 def test_950_refuses_what_it_lacks(refusal):
-    assert [refusal(counted, p=[len(CASES) + i, 8, 0], **blank()).split(";")[0] for i in range(len(NOWHERE))] == [
+    assert [
+        refusal(counted, p=[len(CASES) + i, 8, 0], **zero_tensors()).split(";")[0] for i in range(len(NOWHERE))
+    ] == [
         "unsupported: on Ascend950 this form of Mul does not take int8_t",
         "unsupported: on Ascend950 this form of Sqrt does not take bfloat16_t",
     ]
@@ -229,13 +223,14 @@ def test_950_refuses_what_it_lacks(refusal):
 
 @pytest.mark.parametrize(("soc", "shift", "most"), [("ascend910b", 17, 16), ("ascend950", -1, 2**63 - 1)])
 def test_shifts_out_of_range_are_refused(refusal, shift, most):
-    found = refusal(counted, p=[CASES.index(("ShiftLeft", "int16_t")), 8, shift], **blank())
+    found = refusal(counted, p=[CASES.index(("ShiftLeft", "int16_t")), 8, shift], **zero_tensors())
     assert found == f"out-of-range: ShiftLeft's shift is {shift}; it must be 0 to {most}"
 
 
 @on_950
-def test_the_environment_lowers_the_simd_level(library_at, soc):
+def test_the_environment_lowers_the_simd_level(library_at, soc, pytestconfig):
     def level_under(name):
         return int(library_at(kernels, soc, name).launch(level.name, *level.arguments({}, [0])))
 
-    assert [level_under("baseline"), level_under("avx2")] == [0, min(1, level_under("avx512"))]
+    flags = [] if pytestconfig.getoption("aarch64") else Path("/proc/cpuinfo").read_text().split()
+    assert [level_under("baseline"), level_under("avx2")] == [0, "avx2" in flags and "bmi2" in flags]

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported, unpack
-from numerics import DTYPES, lane_indices, random_bits
+from lane_forms import BYTES, LONGS, MASK_FORMS, PRELUDE, WORDS, Typed, assert_bytes, masked, strided, supported
+from numerics import DTYPES, lane_indices, random_bits, unpack
 from snippets import Snippets, on_950
 
 EVERY = (*WORDS, *BYTES, *LONGS)

@@ -3,8 +3,8 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from high_level import Calls, blank, is_blank, normal
-from numerics import DTYPES, edge_values, random_bits
+from high_level import Calls, fractal, normal
+from numerics import DTYPES, blank, edge_values, is_blank, random_bits
 from snippets import on_950
 
 pytestmark = on_950
@@ -136,11 +136,6 @@ def test_pad_and_unpad(run):
     y = blank((4, 29), np.int16)
     UNPAD(run, y, counting(4, 32))
     assert y.tolist() == counting(4, 32)[:, :29].tolist()
-
-
-def fractal(x):
-    """The last two axes as strips of 16 columns."""
-    return np.moveaxis(x.reshape(*x.shape[:-1], -1, 16), -2, -3).copy()
 
 
 def merged_heads(x):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from high_level import Calls, blank, is_blank, normal
+from high_level import Calls, normal
+from numerics import blank, is_blank
 from snippets import on_910b
 
 pytestmark = on_910b
@@ -33,8 +34,7 @@ def test_a_temporary_buffer_is_spoilt_up_to_the_largest_size(run, findings, coun
     assert undefined_bytes(findings, SIN, space, y, x, p=[count]) == (0, spoilt)
     space = blank(size, np.uint8)
     SIN(run, space, y, x, p=[count], check=False)
-    assert not any(is_blank(byte) for byte in space[:spoilt, None])
-    assert is_blank(space[spoilt:])
+    assert [at for at in range(size) if not is_blank(space[at : at + 1])] == list(range(spoilt))
     np.testing.assert_allclose(y, np.sin(x), atol=1e-6)
 
 

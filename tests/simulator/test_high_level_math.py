@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 import pytest
-from high_level import Calls, assert_rounded, blank, is_blank, normal
-from numerics import DTYPES, edge_values, random_bits
+from high_level import Calls, assert_rounded, normal
+from numerics import DTYPES, blank, edge_values, is_blank, random_bits
 from snippets import on_950
 
 pytestmark = on_950

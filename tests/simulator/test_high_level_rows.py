@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from high_level import Calls, assert_rounded, blank, is_blank, normal
-from numerics import DTYPES, random_bits
+from formulas import tree_sum
+from high_level import Calls, assert_rounded, fractal, normal
+from numerics import DTYPES, blank, is_blank, random_bits
 from snippets import on_950, switch
 
 pytestmark = on_950
@@ -37,10 +38,6 @@ def softmax(x, earlier=-np.inf):
     largest = np.maximum(x.max(1, keepdims=True), earlier)
     exponentials = np.exp(x - largest)
     return exponentials, exponentials.sum(1, keepdims=True), largest
-
-
-def fractal(x):
-    return x.reshape(len(x), -1, 16).transpose(1, 0, 2).copy()
 
 
 SOFTMAX = {
@@ -317,11 +314,7 @@ def test_sum_rounds_at_every_node_and_a_wide_mean_does_not_overflow(run):
     x[0] = 60000
     sums, means = blank(ROWS, x.dtype), blank(ROWS, x.dtype)
     SUM(run, sums, means, x, p=SHAPE)
-    tree = np.pad(x[:, :USED], [(0, 0), (0, 64 - USED)])
-    with np.errstate(over="ignore"):
-        while tree.shape[1] > 1:
-            tree = tree[:, ::2] + tree[:, 1::2]
-    assert sums.tolist() == tree[:, 0].tolist()
+    assert sums.tolist() == tree_sum(x[:, :USED].T).tolist()
     assert_rounded(means, x[:, :USED].astype(float).mean(1))
 
 

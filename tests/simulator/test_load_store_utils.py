@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from high_level import blank, is_blank
-from numerics import DTYPES
+from numerics import DTYPES, blank, is_blank
 from snippets import Snippets, on_950, switch
 
 PAIRS = [("half", "float"), ("bfloat16_t", "half"), ("float", "bfloat16_t")]

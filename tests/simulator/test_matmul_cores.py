@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-from fractals import from_nz, nz, padded, random_matrix
-from matmuls import PRELUDE, declare, exact, operands, tiling_of
+from fractals import exact_product, from_nz, nz, padded, random_matrix
+from matmuls import HALVES, PRELUDE, declare, inputs, operands, tiling_of
 from snippets import on_950
-from twins import Twins
+from twins import UNORDERED, Twins
 
 SHARED = """
     constexpr auto kDual = With(&MatmulConfig::enableMixDualMaster, true);
@@ -39,12 +39,6 @@ twins = Twins("matmul_cores", PRELUDE + SHARED)
 pair = partial(declare, twins.snippets, cores="MIX_AIC_1_2")
 single = partial(declare, twins.snippets, cores="MIX_AIC_1_1")
 F16, F32 = np.float16, np.float32
-HALVES = ("Of<half>", "Of<half>", "Of<float>", "Of<float>")
-UNORDERED = ", and nothing orders the two"
-
-
-def inputs(m, n, k):
-    return random_matrix(F16, m, k), random_matrix(F16, k, n, seed=1)
 
 
 rows_each = pair(
@@ -60,10 +54,10 @@ rows_each = pair(
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_each_vector_core_has_its_own_product(run, threads):
-    a, b = inputs(10 * 80, 40, 24)
+    a, b = inputs(F16, 10 * 80, 40, 24)
     c = np.zeros((800, 40), F32)
     run(rows_each, (0, 0), **operands(tiling_of(800, 40, 24, singleCoreM=10), c, a=a, b=b), blocks=40, threads=threads)
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 to_ub = single(
@@ -84,11 +78,11 @@ to_ub = single(
 
 @pytest.mark.parametrize("way", range(3), ids=["synchronous", "asynchronous", "through_the_workspace"])
 def test_blocks_reach_the_unified_buffer(run, way):
-    a, b = inputs(64, 64, 24)
+    a, b = inputs(F16, 64, 64, 24)
     c = np.zeros((2, 2, 32, 32), F32)
     given = operands(tiling_of(64, 64, 24), c, a=a, b=b, x=c, y=c)
     run(to_ub, (0, 0, way), **given)
-    assert np.array_equal(c.transpose(1, 2, 0, 3).reshape(64, 64), exact(a, b))
+    assert np.array_equal(c.transpose(1, 2, 0, 3).reshape(64, 64), exact_product(a, b))
     assert way != 0 or given["y"].tobytes() == c.tobytes()
 
 
@@ -115,13 +109,13 @@ WITHIN_UB = {
 @pytest.mark.parametrize("layout", WITHIN_UB)
 @pytest.mark.parametrize("turned", [0, 1])
 def test_operands_in_the_unified_buffer_hold_only_the_share(run, layout, turned):
-    a, b = inputs(48, 37, 21)
+    a, b = inputs(F16, 48, 37, 21)
     bias = random_matrix(F32, 40)
     stored = [nz(each) if layout == "NZ" else padded(each, 1, 16) for each in ((a.T, b.T) if turned else (a, b))]
     c = np.zeros((48, 48 if layout == "NZ" else 40), F32)
     tiling = tiling_of(48, 37, 21, M=500, N=500, Ka=500, Kb=500)
     run(WITHIN_UB[layout], (turned, turned), **operands(tiling, c, a=stored[0], b=stored[1], bias=bias))
-    expected = padded(exact(a, b) + bias[:37], 1, c.shape[1])
+    expected = padded(exact_product(a, b) + bias[:37], 1, c.shape[1])
     assert np.array_equal(from_nz(c.ravel(), F32, 48) if layout == "NZ" else c, expected)
 
 
@@ -153,7 +147,7 @@ def test_each_vector_core_has_its_own_tscm(run, way):
     a, b = random_matrix(F16, 2, 32, 32), random_matrix(F16, 32, 40)
     c = np.zeros((2, 32, 40), F32)
     run(from_tscm, (0, 0, way), **operands(tiling_of(32, 40, 32), c, a=a if way == 1 else np.stack([*map(nz, a)]), b=b))
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 BOTH = ("Shared<half>", "Shared<half>", "Of<float>", "Of<float>")
@@ -163,11 +157,11 @@ ONE_PRODUCT = {"shared_inputs": pair(*BOTH, body=READ_BACK), "dual_master": pair
 
 @pytest.mark.parametrize("name", ONE_PRODUCT)
 def test_both_vector_cores_ask_for_one_product_and_see_it(run, name):
-    a, b = inputs(40, 40, 24)
+    a, b = inputs(F16, 40, 40, 24)
     c = np.zeros((40, 40), F32)
     given = operands(tiling_of(40, 40, 24), c, a=a, b=b, x=np.zeros(32, F32))
     run(ONE_PRODUCT[name], (0, 0), **given)
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
     assert np.array_equal(given["x"].view(F32), np.tile(c[0, :16], 2))
 
 
@@ -191,8 +185,8 @@ HALVED = {
 @on_950
 @pytest.mark.parametrize("axis", HALVED)
 def test_a_split_policy_gives_each_vector_core_a_half(run, axis):
-    a, b = inputs(31, 32, 24)
-    halves, c = np.array_split(exact(a, b), 2, axis), np.zeros(31 * 32, F32)
+    a, b = inputs(F16, 31, 32, 24)
+    halves, c = np.array_split(exact_product(a, b), 2, axis), np.zeros(31 * 32, F32)
     run(HALVED[axis], (0, 0, 4 * halves[0].size), **operands(tiling_of(31, 32, 24), c, a=a, b=b))
     assert np.array_equal(c, np.concatenate(halves, None))
 
@@ -217,14 +211,14 @@ on_the_cube_core = pair(*HALVES, kind="MatmulImpl", body="mm.IterateAll(result, 
 def test_batches_reach_the_unified_buffer(run, grouped):
     a, b, c = random_matrix(F16, 6, 10, 24), random_matrix(F16, 6, 24, 40), np.zeros((6, 10, 40), F32)
     run(groups, (0, 0, grouped), **operands(tiling_of(10, 40, 24), c, a=a, b=b, x=c))
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 def test_vector_cores_skip_an_object_of_the_cube_core(run):
-    a, b = inputs(20, 20, 20)
+    a, b = inputs(F16, 20, 20, 20)
     c = np.zeros((20, 20), F32)
     run(on_the_cube_core, (0, 0), **operands(tiling_of(20, 20, 20), c, a=a, b=b))
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 twins.add(

@@ -6,8 +6,8 @@ from functools import partial
 import ml_dtypes
 import numpy as np
 import pytest
-from fractals import bits, from_nz, nz, padded, random_matrix, raw, zz
-from matmuls import ALL, PRELUDE, declare, exact, operands, tiling_of
+from fractals import bits, exact_product, from_nz, nz, padded, quantisers_of, random_matrix, raw, zz
+from matmuls import ALL, HALVES, PRELUDE, declare, inputs, operands, tiling_of
 from snippets import Snippets, on_910b, on_950
 
 kernels = Snippets(
@@ -41,13 +41,8 @@ product = partial(declare, kernels)
 BF16, FP8, FP4, INT4 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float4_e2m1fn, ml_dtypes.int4
 F16, F32, I8, I32 = np.float16, np.float32, np.int8, np.int32
 NAMES = {F16: "half", BF16: "bfloat16_t", F32: "float", I8: "int8_t", I32: "int32_t", INT4: "int4b_t", FP8: "fp8"}
-HALVES = ("Of<half>", "Of<half>", "Of<float>", "Of<float>")
 TURNS = list(itertools.product((0, 1), repeat=2))
 SHAPES = [(1, 1, 1), (16, 32, 32), (33, 65, 31), (70, 18, 130)]
-
-
-def inputs(dtype, m, n, k):
-    return random_matrix(dtype, m, k), random_matrix(dtype, k, n, seed=1)
 
 
 def turned(matrix, flag):
@@ -85,7 +80,7 @@ def test_each_type_with_transposes_tails_and_bias(run, types):
         bias, c = random_matrix(bias_type, n), np.zeros((m, n), result)
         given = operands(tiling_of(m, n, k), c, a=turned(a, turns[0]), b=turned(b, turns[1]), bias=bias)
         run(TYPED[types], turns, **given)
-        assert np.array_equal(c, (exact(a, b) + bias.astype(float)).astype(result)), (shape, turns)
+        assert np.array_equal(c, (exact_product(a, b) + bias.astype(float)).astype(result)), (shape, turns)
 
 
 def test_floats_are_summed_a_base_block_at_a_time(run_every_level):
@@ -101,7 +96,7 @@ def test_a_long_k_is_taken_in_spans(run):
     a, b = inputs(F16, 17, 40, 33001)
     c = np.zeros((17, 40), F32)
     run(plain, (0, 1), **operands(tiling_of(17, 40, 33001, (16, 16, 48)), c, a=a, b=b.T))
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 part = product(*HALVES, body="mm.SetOrgShape(9, 50, 40, 45, 70); mm.SetTail(7, -1, 21);" + ALL)
@@ -112,7 +107,7 @@ def test_a_part_of_larger_matrices(run, turns):
     a, b, c = random_matrix(F16, 9, 40), random_matrix(F16, 45, 50), np.full((9, 70), 99, F32)
     run(part, turns, **operands(tiling_of(32, 35, 32), c, a=turned(a, turns[0]), b=turned(b, turns[1])))
     expected = np.full((9, 70), 99, F32)
-    expected[:7, :35] = exact(a[:7, :21], b[:21, :35])
+    expected[:7, :35] = exact_product(a[:7, :21], b[:21, :35])
     assert np.array_equal(c, expected)
 
 
@@ -123,7 +118,7 @@ def test_fractal_inputs_and_result(run, dtype, turns):
     c = np.zeros(48 * 80, I32 if dtype == I8 else dtype)
     given = operands(tiling_of(45, 70, 50, (16, 48, 16)), c, a=nz(turned(a, turns[0])), b=nz(turned(b, turns[1])))
     run(FRACTAL[dtype], turns, **given)
-    assert np.array_equal(from_nz(c, c.dtype, 48), padded(exact(a, b), 16, 16))
+    assert np.array_equal(from_nz(c, c.dtype, 48), padded(exact_product(a, b), 16, 16))
 
 
 split_channels = product("Of<half>", "Of<half>", "Of<float, NZ>", "Of<float>", "kSplit")
@@ -140,7 +135,7 @@ def test_split_channels_make_fractals_of_eight_columns(run):
     a, b = inputs(F16, 20, 40, 16)
     c = np.zeros(32 * 40, F32)
     run(split_channels, (0, 0), **operands(tiling_of(20, 40, 16), c, a=a, b=b))
-    assert np.array_equal(from_nz(c, F32, 32, 8), padded(exact(a, b), 16, 8))
+    assert np.array_equal(from_nz(c, F32, 32, 8), padded(exact_product(a, b), 16, 8))
 
 
 def test_an_aligned_row_is_filled_with_zeros(run):
@@ -154,9 +149,9 @@ def test_an_aligned_row_is_filled_with_zeros(run):
 @pytest.mark.parametrize("n", [90, 100])
 def test_blocks_that_start_inside_32_bytes_pad_only_the_row(run, n):
     a, b = inputs(F16, 20, n, 8)
-    expected = padded(np.clip(exact(a, b), -128, 127), 1, 32)
+    expected = padded(np.clip(exact_product(a, b), -128, 127), 1, 32)
     c = np.full(expected.shape, 99, I8)
-    signed_one = 1 << 46 | int(F32(1).view(np.uint32))
+    signed_one = quantisers_of(1, signed=True)
     run(aligned_bytes, (0, 0, signed_one), **operands(tiling_of(20, n, 8, (16, 48, 16)), c, a=a, b=b))
     assert np.array_equal(c, expected)
 
@@ -166,7 +161,7 @@ def test_column_major_with_relu(run):
     a, b = inputs(F16, 35, 50, 20)
     c = np.zeros((50, 35), F32)
     run(columns, (0, 0), **operands(tiling_of(35, 50, 20), c, a=a.T, b=b.T))
-    assert np.array_equal(c.T, np.maximum(exact(a, b), 0))
+    assert np.array_equal(c.T, np.maximum(exact_product(a, b), 0))
 
 
 blockwise = product(*HALVES, body="for (int i = 0; mm.Iterate(); ++i) mm.GetTensorC(result[q[0] * i * 1024], 0, q[0]);")
@@ -178,7 +173,7 @@ def test_blocks_come_in_the_order_of_the_tiling(run, order):
     whole, blocks = np.zeros((70, 40), F32), np.zeros((6, 1024), F32)
     for sequential, c in enumerate((whole, blocks)):
         run(blockwise, (0, 0, sequential), **operands(tiling_of(70, 40, 8, iterateOrder=order), c, a=a, b=b))
-    assert np.array_equal(whole, exact(a, b))
+    assert np.array_equal(whole, exact_product(a, b))
     corners = sorted(itertools.product((0, 32, 64), (0, 32)), key=lambda corner: corner[1 - order])
     for block, (row, column) in zip(blocks, corners, strict=True):
         expected = whole[row : row + 32, column : column + 32].ravel()
@@ -194,7 +189,7 @@ def test_atomic_results(run, mode, combine):
     bias, before = random_matrix(F32, 33), random_matrix(F32, 40, 33)
     c = before.copy()
     run(atomic, (0, 0, mode), **operands(tiling_of(40, 33, 16), c, a=a, b=b, bias=bias))
-    assert np.array_equal(c, combine(combine(before, exact(a, b) + bias), exact(a, b)))
+    assert np.array_equal(c, combine(combine(before, exact_product(a, b) + bias), exact_product(a, b)))
 
 
 summed = product(
@@ -235,14 +230,14 @@ def test_a_partial_sum_adds_to_the_block_before(run):
     a, b = inputs(F16, 20, 24, 40)
     other, bias, c = random_matrix(F16, 40, 24, seed=2), random_matrix(F32, 24), np.zeros((20, 24), F32)
     run(summed, (0, 0), **operands(tiling_of(20, 24, 40), c, a=a, b=b, x=other, bias=bias))
-    assert np.array_equal(c, exact(a, b) + exact(a, other) + bias)
+    assert np.array_equal(c, exact_product(a, b) + exact_product(a, other) + bias)
 
 
 def test_a_partial_sum_adds_to_the_kernels_own_block(run):
     a, b = inputs(F16, 10, 24, 40)
     other, bias, c = random_matrix(F16, 40, 24, seed=2), random_matrix(F32, 24), np.zeros((10, 24), F32)
     run(two_sums, (0, 0, 0), **operands(tiling_of(10, 24, 40), c, a=a, b=b, x=other, bias=bias))
-    assert np.array_equal(c, exact(a, b) + exact(a, other) + bias)
+    assert np.array_equal(c, exact_product(a, b) + exact_product(a, other) + bias)
 
 
 @pytest.mark.parametrize(("place", "spoilt"), [(0, (16, 24)), (512, (0, 960))], ids=["columns", "never_written"])
@@ -258,7 +253,7 @@ def test_partial_output_gives_each_step_of_k(run):
     a, b = inputs(F16, 20, 24, 70)
     c = np.zeros((3, 20, 24), F32)
     run(partial_output, (0, 0), **operands(tiling_of(20, 24, 70), c, a=a, b=b))
-    assert np.array_equal(c, [exact(a[:, k : k + 32], b[k : k + 32]) for k in (0, 32, 64)])
+    assert np.array_equal(c, [exact_product(a[:, k : k + 32], b[k : k + 32]) for k in (0, 32, 64)])
 
 
 @on_910b
@@ -267,7 +262,7 @@ def test_blocks_in_the_kernels_l0c_leave_by_the_earlier_fixpipe(run):
     fractals, rows = np.zeros(32 * 64, F32), np.zeros((30, 60), F32)
     for as_rows, c in enumerate((fractals, rows)):
         run(own_l0c, (0, 0, as_rows), **operands(tiling_of(30, 60, 16), c, a=a, b=b))
-    assert np.array_equal(rows, exact(a, b))
+    assert np.array_equal(rows, exact_product(a, b))
     assert np.array_equal(from_nz(fractals, F32, 32), padded(rows, 16, 16))
 
 
@@ -285,11 +280,11 @@ QUANTISED = {
 def test_scales(run, types, per_column):
     a, b = inputs(types[0], 20, 70, 64)
     scales, offsets = (np.arange(70, dtype=F32) % 7 + 1) / 4, np.arange(70) % 5 + 1
-    words = scales.view(np.uint32).astype(np.uint64) | offsets.astype(np.uint64) << np.uint64(37) | np.uint64(1 << 46)
+    words = quantisers_of(scales, signed=True) | offsets.astype(np.uint64) << np.uint64(37)
     c = np.zeros((20, 70), types[1])
     run(QUANTISED[types], (0, 0, per_column), **operands(tiling_of(20, 70, 64), c, a=a, b=b, x=words))
     used = slice(None) if per_column else 0
-    expected = exact(a, b) * scales[used]
+    expected = exact_product(a, b) * scales[used]
     assert np.array_equal(c, np.clip(np.rint(expected) + offsets[used], -128, 127) if types[1] == I8 else expected)
 
 
@@ -323,7 +318,9 @@ def test_a_triangular_policy_leaves_blocks_alone(run, keep):
     a, b = inputs(F16, 45, 90, 8)
     c = np.full((45, 90), 99, F32)
     run(TRIANGLES[keep], (0, 0), **operands(tiling_of(45, 90, 8, (16, 32, 16)), c, a=a, b=b))
-    assert np.array_equal(c, np.where(np.kron(keep(np.ones((3, 3))), np.ones((16, 32)))[:45, :90], exact(a, b), 99))
+    assert np.array_equal(
+        c, np.where(np.kron(keep(np.ones((3, 3))), np.ones((16, 32)))[:45, :90], exact_product(a, b), 99)
+    )
 
 
 constant = product(*HALVES, "kConstant", body="mm.Init(nullptr);" + ALL)
@@ -339,7 +336,7 @@ def test_a_constant_tiling_needs_none_from_the_host(run):
     a, b = inputs(F16, 40, 50, 60)
     c = np.zeros((40, 50), F32)
     run(constant, (0, 0), **operands(tiling_of(0, 0, 0, (0, 0, 0)), c, a=a, b=b))
-    assert np.array_equal(c, exact(a, b))
+    assert np.array_equal(c, exact_product(a, b))
 
 
 @pytest.mark.parametrize("adds", [0, 1])
@@ -347,7 +344,7 @@ def test_callbacks_load_and_store_the_blocks(run, adds):
     a, b = inputs(F16, 50, 50, 50)
     c = np.ones((45, 40), F32)
     run(called_back, (0, 0, adds), **operands(tiling_of(45, 40, 42), c, a=a, b=b))
-    assert np.array_equal(c, np.maximum(exact(a[:45, 3:45], b[:42, 3:43]), 0) + adds)
+    assert np.array_equal(c, np.maximum(exact_product(a[:45, 3:45], b[:42, 3:43]), 0) + adds)
 
 
 sparse = product(
@@ -364,7 +361,7 @@ def test_a_sparse_b(run):
     indices = ((places - [0, 1]).reshape(40, 25, 4) << [0, 2, 4, 6]).sum(-1).astype(np.uint8)
     c = np.zeros((20, 40), I32)
     run(sparse, (0, 1), **operands(tiling_of(20, 40, 200, (32, 32, 64)), c, a=a, b=kept, x=nz(indices, 8)))
-    assert np.array_equal(c, exact(a, b.reshape(40, 200).T))
+    assert np.array_equal(c, exact_product(a, b.reshape(40, 200).T))
 
 
 SCALED = {
@@ -392,7 +389,7 @@ def test_blocks_of_32_share_a_scale(run, dtype, layout, turns):
     given = operands(tiling_of(34, 50, 150, (32, 32, 64)), c, a=turned(a, turns[0]), b=turned(b, turns[1]), x=x, y=y)
     run(SCALED[dtype, layout], (*turns, *scale_turns), **given)
     left, right = (np.repeat(2.0 ** (each - 127.0), 32, 1)[:, :150] for each in exponents)
-    assert np.array_equal(c, exact(a.astype(float) * left, b.astype(float) * right.T))
+    assert np.array_equal(c, exact_product(a.astype(float) * left, b.astype(float) * right.T))
 
 
 # How [batch, head, row, column] is stored.
@@ -425,7 +422,7 @@ def axes(matrix, batches, rows, heads, columns):
 def test_batches(run, layout, heads_a, heads_b):
     a, b = random_matrix(F16, 2, heads_a, 20, 24), random_matrix(F16, 2, heads_b, 35, 24)
     bias = random_matrix(F32, 2, 3, 1, 35)
-    expected = (exact(a, b.swapaxes(2, 3)) + bias).transpose(LAYOUTS[layout])
+    expected = (exact_product(a, b.swapaxes(2, 3)) + bias).transpose(LAYOUTS[layout])
     c = np.zeros(expected.shape, F32)
     fields = axes("A", 2, 20, heads_a, 24) | axes("B", 2, 35, heads_b, 24) | axes("C", 2, 20, 3, 35)
     a, b = (each.transpose(LAYOUTS[layout]) for each in (a, b))
@@ -437,7 +434,7 @@ def test_a_batch_with_a_stride_and_one_bias(run):
     a, b, bias = random_matrix(F16, 2, 500), random_matrix(F16, 4, 24, 35), random_matrix(F32, 35)
     c = np.zeros((4, 20, 35), F32)
     run(strided, (0, 0), **operands(tiling_of(20, 35, 24), c, a=a, b=b, bias=bias))
-    assert np.array_equal(c, exact(a[:, :480].reshape(2, 20, 24).repeat(2, 0), b) + bias)
+    assert np.array_equal(c, exact_product(a[:, :480].reshape(2, 20, 24).repeat(2, 0), b) + bias)
 
 
 def refused(name, snippet, message, turns=(0, 0), shape=(32, 32, 32), biased=False, **fields):

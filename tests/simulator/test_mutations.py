@@ -97,7 +97,7 @@ def kinds_found(call):
 @pytest.mark.parametrize("operator", FOLDERS)
 def test_every_deletion_is_reported(mutants, monkeypatch, operator):
     ops, by_folder = mutants
-    places = [place for folder in FOLDERS[operator] for place in by_folder.get(folder, [])]
+    places = [place for folder in FOLDERS[operator] for place in by_folder[folder]]
     monkeypatch.setenv("DELETED_CALLS", "")
     call = workloads(ops)[operator]
     call()

@@ -3,8 +3,10 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from fractals import quantisers_of
+from numerics import DTYPES
 from snippets import SOCS, on_950
-from tile_snippets import DTYPES, TileSnippets, numbers, shaped
+from tile_snippets import TileSnippets, numbers, shaped
 
 snippets = TileSnippets(
     "pto_matrix",
@@ -77,10 +79,6 @@ def test_products(run, element, m, k, n):
         np.testing.assert_array_equal(z, times * a.astype(float) @ b.astype(float) + biased * d, err_msg=form)
 
 
-def quantiser(scales, signed=False):
-    return np.asarray(scales, np.float32).view(np.uint32).astype(np.uint64) | np.uint64(signed << 46)
-
-
 SCALES = 2.0 ** -(np.arange(20)[None] % 4)
 RELU = "AtomicType::AtomicNone, ReluPreMode::NormalRelu"
 AGAIN = "Settle(); TMOV(A, M); Settle(); TMATMUL(C, A, B); Settle(); TSTORE(out, C)"
@@ -125,7 +123,10 @@ def test_accumulators_on_their_way_out(run, call):
     total, result, finish = OUTFLOWS[call]
     a, b = numbers(np.random.default_rng(0), (2, 20, 20), np.float16 if total == "float" else np.int8)
     z, c = np.zeros((20, 20), DTYPES[result]), a.astype(float) @ b
-    run(LEAVING[call], **shaped(LEAVING[call], [quantiser(0.5, signed=True)], z=z, a=a, b=b, f=quantiser(SCALES)))
+    run(
+        LEAVING[call],
+        **shaped(LEAVING[call], [quantisers_of(0.5, signed=True)], z=z, a=a, b=b, f=quantisers_of(SCALES)),
+    )
     np.testing.assert_array_equal(z, finish(c) @ b if AGAIN in call else finish(c))
 
 
@@ -350,7 +351,7 @@ SLOTS = on_cube(
 def test_quantised_products_share_one_slot(run):
     a, b = numbers(np.random.default_rng(0), (2, 32, 32), np.int8, -1, 2)
     z, scales = np.zeros((3, 32, 32), np.int8), np.arange(32) % 3 + 1
-    f = quantiser(scales, signed=True)
+    f = quantisers_of(scales, signed=True)
     run(SLOTS, p=[32, 32, 1, 32], results=["z"], z=z, a=a, b=b, f=f, ring=np.zeros(1024, np.int8))
     np.testing.assert_array_equal(z, [np.maximum(2 * a @ b, 0), a @ b * scales, a @ b])
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numerics import nibbles_of, packed
 from snippets import on_950
 from tile_snippets import TileSnippets, numbers, shaped
 
@@ -140,8 +141,8 @@ def test_atomic_stores_of_many_cores(run):
 def test_elements_of_four_bits(run):
     nibbles = numbers(np.random.default_rng(0), (4, 7), np.uint8, 0, 16)
     z = np.full(8, 0xFF, np.uint8)
-    run(NIBBLES, p=[4, 7], z=z, a=nibbles.ravel()[::2] | nibbles.ravel()[1::2] << 4)
-    np.testing.assert_array_equal(np.stack([z & 15, z >> 4], 1).ravel(), [*nibbles[1:, 1:6].ravel(), 15])
+    run(NIBBLES, p=[4, 7], z=z, a=packed(nibbles.ravel()))
+    np.testing.assert_array_equal(nibbles_of(z), [*nibbles[1:, 1:6].ravel(), 15])
 
 
 PADS = {"PadValue::Max": np.inf, "PadValue::Min": -np.inf, "PadValue::Zero": 0, "PadValueCustom(-2.5f)": -2.5}

@@ -5,8 +5,10 @@ import operator
 import ml_dtypes
 import numpy as np
 import pytest
-from snippets import on_910b, on_950
-from tile_snippets import DTYPES, TileSnippets, numbers, shaped
+from formulas import relu
+from numerics import DTYPES, exact, is_integer, packed, round_to, round_to_whole
+from snippets import on_910b, on_950, switch
+from tile_snippets import TileSnippets, numbers, shaped
 
 import opkiln
 
@@ -14,10 +16,6 @@ SHAPE = (11, 77)
 FLOATS, INTEGERS = ("float", "half"), ("int32_t", "int16_t")
 COMMON = FLOATS + INTEGERS
 WIDER = ("bfloat16_t", "uint8_t", "int64_t")
-
-
-def relu(x):
-    return np.maximum(x, 0)
 
 
 def divide(a, b):
@@ -79,13 +77,13 @@ LATER = [f"T{name}{tail}" for name in ("ADD", "SUB", "MAX", "MIN") for tail in (
 snippets = TileSnippets("pto_vector")
 
 
-def switch(calls):
-    return "switch (q[0]) {\n" + "".join(f"case {index}: {call}; break;\n" for index, call in enumerate(calls)) + "}"
+def one_of(calls):
+    return switch("q[0]", [f"{call};" for call in calls])
 
 
 def lanewise(element):
     calls = [call for call, (kinds, _) in CALLS.items() if element in kinds] or LATER
-    body = f"const {element} s = q[1];\n{switch(calls)}"
+    body = f"const {element} s = q[1];\n{one_of(calls)}"
     return calls, snippets.vector(body, z=element, a=element, b=element, rs=element)
 
 
@@ -98,7 +96,7 @@ def check_lanewise(run, element):
     for index, call in enumerate(calls):
         arrays = {"z": numbers(rng, SHAPE, dtype), "a": numbers(rng, SHAPE, dtype)}
         arrays |= {"b": numbers(rng, SHAPE, dtype, 1, 5), "rs": numbers(rng, (SHAPE[0], 1), dtype, 1, 5)}
-        expected = np.broadcast_to(CALLS[call][1](**arrays, s=dtype(3)), SHAPE).astype(dtype)
+        expected = np.broadcast_to(CALLS[call][1](**arrays, s=dtype.type(3)), SHAPE).astype(dtype)
         run(snippet, **shaped(snippet, [index, 3], **arrays))
         tolerance = np.finfo(dtype).eps * 2 if element in FLOATS else 0
         np.testing.assert_allclose(arrays["z"].astype(float), expected.astype(float), tolerance, err_msg=call)
@@ -150,9 +148,9 @@ def test_the_checker_changes_no_figure_of_a_profile(run):
 
 
 PARTS = {"TPARTADD": np.add, "TPARTMUL": np.multiply, "TPARTMAX": np.maximum, "TPARTMIN": np.minimum}
-PARTIAL = snippets.vector(switch(f"{name}(Z, A, B)" for name in PARTS), z="half", a="half", b="half")
+PARTIAL = snippets.vector(one_of(f"{name}(Z, A, B)" for name in PARTS), z="half", a="half", b="half")
 PARTIAL_INDEX = snippets.vector(
-    switch(f"TPARTARG{name}(Z, A, B, ZI, I, J)" for name in ("MAX", "MIN")),
+    one_of(f"TPARTARG{name}(Z, A, B, ZI, I, J)" for name in ("MAX", "MIN")),
     **dict.fromkeys(("z", "a", "b"), "float"),
     **dict.fromkeys(("zi", "i", "j"), "uint32_t"),
 )
@@ -183,7 +181,7 @@ def test_partial_extremes_keep_their_indices(run, which):
 TOTALS = {"SUM": np.sum, "PROD": np.prod, "MAX": np.max, "MIN": np.min}
 REDUCTIONS = {
     element: snippets.vector(
-        switch([*(f"TROW{name}(ZS, A, TMP); TCOL{name}(Z, A)" for name in TOTALS), "TCOLSUM(Z, A, TMP, true)"]),
+        one_of([*(f"TROW{name}(ZS, A, TMP); TCOL{name}(Z, A)" for name in TOTALS), "TCOLSUM(Z, A, TMP, true)"]),
         zs=element,
         z=element,
         a=element,
@@ -191,7 +189,7 @@ REDUCTIONS = {
     for element in COMMON
 }
 INDICES = snippets.vector(
-    switch(
+    one_of(
         f"TROWARG{name}({'ZVS, ' * values}ZS, A, TMP); TCOLARG{name}({'ZV, ' * values}Z, A, TMP)"
         for values in (False, True)
         for name in ("MAX", "MIN")
@@ -239,7 +237,7 @@ def test_pair_sums(run):
 
 COMPARISONS = (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
 STEERING = snippets.vector(
-    switch(
+    one_of(
         [
             "TCMP(ZM, A, B, CmpMode(q[1])); TSEL(Z, ZM, A, B, TMP)",
             "TCMPS(ZM, A, 2, CmpMode(q[1])); TSELS(Z, ZM, A, TMP, 2)",
@@ -265,11 +263,7 @@ def test_comparisons_give_bits_that_steer_selections(run, form):
         np.testing.assert_array_equal(z, expected)
 
 
-def round_away(x):
-    return np.trunc(x + np.copysign(0.5, x.astype(float)))
-
-
-ROUNDINGS = (np.rint, np.rint, round_away, np.floor, np.ceil, np.trunc)
+ROUNDINGS = ("NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC")
 CONVERSIONS = {
     pair: snippets.vector("TCVT(Z, A, pto::RoundMode(q[0]), pto::SaturationMode(q[1]));", z=pair[1], a=pair[0])
     for pair in [
@@ -285,18 +279,16 @@ CONVERSIONS = {
 @pytest.mark.parametrize("pair", list(CONVERSIONS), ids="-".join)
 def test_conversions(run, pair):
     source, target = (DTYPES[name] for name in pair)
-    a = (np.random.default_rng(0).integers(-(2**19), 2**19, SHAPE) / (2048 if source is np.float16 else 4)).astype(
-        source
-    )
-    whole = np.dtype(target).kind == "i"
-    for mode, rounding in enumerate(ROUNDINGS if whole or source is target else ROUNDINGS[:2]):
-        for wraps in range(1 + whole):
+    # Each has more digits than the target keeps.
+    unit = {"float": 1 / 4, "half": 1 / 2048, "int32_t": 127}[pair[0]]
+    a = (np.random.default_rng(0).integers(-(2**19), 2**19, SHAPE) * unit).astype(source)
+    for mode, rounding in enumerate(ROUNDINGS):
+        x = round_to_whole(exact(a), rounding) if is_integer(target) or (source == target and mode) else exact(a)
+        for wraps in range(1 + is_integer(target)):
             z = np.zeros(SHAPE, target)
             run(CONVERSIONS[pair], **shaped(CONVERSIONS[pair], [mode, wraps], z=z, a=a))
-            expected = rounding(a) if whole or (source is target and mode) else a
-            if whole:
-                expected = expected.astype(int) if wraps else expected.clip(np.iinfo(target).min, np.iinfo(target).max)
-            np.testing.assert_array_equal(z, expected.astype(target), err_msg=f"mode {mode}")
+            expected = x.astype(int).astype(target) if wraps else round_to(x, target, rounding)
+            np.testing.assert_array_equal(z, expected, err_msg=rounding)
 
 
 FUSED = snippets.vector("TFUSEDMULADD(Z, A, B);", **dict.fromkeys("zab", "half"))
@@ -309,7 +301,7 @@ def test_a_fused_product_of_halves_is_not_rounded(run):
 
 
 RECTIFYING = snippets.vector(
-    switch(["TADDRELUCONV(Z, A, B)", "TSUBRELUCONV(Z, A, B)", "TADDDEQRELU(Z, I, I, 0.25f, TMP)"]),
+    one_of(["TADDRELUCONV(Z, A, B)", "TSUBRELUCONV(Z, A, B)", "TADDDEQRELU(Z, I, I, 0.25f, TMP)"]),
     z="half",
     a="float",
     b="float",
@@ -330,7 +322,7 @@ AFFINE = snippets.vector(
     os="float",
 )
 GROUPS = snippets.vector(
-    switch(
+    one_of(
         [
             "TQUANT<QuantType::MXFP8>(Z, A, &ZE, &ZM, &ZF)",
             *(f"TQUANT<1, MxQuantAlg::{name}>(Z, A, &ZE, &ZM, &ZF)" for name in ("NvMxFp8E4M3", "OcpMxFp4E2M1")),
@@ -375,5 +367,5 @@ def test_quantisation_by_groups(run, which):
     largest = abs(groups).max(-1).astype(float)
     powers = np.ceil(np.log2(largest / limit)) if which == 1 else np.floor(np.log2(largest)) - np.floor(np.log2(limit))
     codes = (groups / 2 ** powers[..., None]).clip(-limit, limit).astype(code).view(np.uint8).reshape(5, 96)
-    np.testing.assert_array_equal(z, codes[:, ::2] | codes[:, 1::2] << 4 if which == 2 else codes)
+    np.testing.assert_array_equal(z, packed(codes.ravel()).reshape(z.shape) if which == 2 else codes)
     np.testing.assert_array_equal([ze, zm, zf], [powers + 127, largest, 2**-powers])

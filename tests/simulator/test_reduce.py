@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from formulas import tree_sum
+from numerics import blank
 from snippets import Snippets, on_910b, on_950
 
 SUM, MAX, MIN = TYPES = range(3)
@@ -10,7 +12,6 @@ FLOATS = ("float16", "float32")
 INTEGERS = ("int16", "uint16", "int32", "uint32")
 WIDE = ("int64", "uint64")
 ELEMENTS = {"float16": "half", "float32": "float"} | {name: f"{name}_t" for name in INTEGERS + WIDE}
-FILLER = 0x5A
 
 snippets = Snippets(
     "reduce",
@@ -122,23 +123,11 @@ def sample(dtype, count, seed, special=False):
     return values
 
 
-def blank(dtype, count):
-    return np.full(count * np.dtype(dtype).itemsize, FILLER, np.uint8).view(dtype)
-
-
 def bits(values):
     """As integers, with every NaN the device's."""
     values = np.atleast_1d(values)
     words = values.view(f"u{values.itemsize}")
     return np.where(values != values, np.iinfo(words.dtype).max >> 1, words).tolist()
-
-
-def tree_sum(values):
-    with np.errstate(all="ignore"):
-        while len(values) > 1:
-            values = np.concatenate([values, np.zeros_like(values[: len(values) % 2])])
-            values = values[0::2] + values[1::2]
-    return values[0]
 
 
 def reduced(kind, lanes, selected):
@@ -187,7 +176,7 @@ MASKS = (2**128 - 1, 2**37 - 1, 1, 0x8000_0000_0000_0001_F000_0000_00FF_0A00)
 def check_each(run, soc, dtype, call, kind, order):
     for seed, (mask, strides) in enumerate((m, s) for m in MASKS for s in ((1, 1, 8), (2, 2, 3), (0, 0, 1))):
         mask &= 2 ** (256 // np.dtype(dtype).itemsize) - 1
-        src, dst = sample(dtype, 640, seed, special=seed % 4 == 0), blank(dtype, 640)
+        src, dst = sample(dtype, 640, seed, special=seed % 4 == 0), blank(640, dtype)
         expected = expected_each(soc, dst, src, call, kind, mask, 5, strides, order)
         run(EACH[dtype], p=[call, kind, mask % 2**64, mask >> 64, 5, *strides, order], dst=dst, src=src)
         assert bits(dst) == bits(expected), (hex(mask), strides)
@@ -214,13 +203,13 @@ def test_repeats_of_integers(run, soc, dtype):
 @on_950
 @pytest.mark.parametrize("dtype", WIDENING)
 def test_sums_of_16_bit_integers_widen(run, dtype):
-    src, dst = sample(dtype, 384, 1, special=True), blank(dtype.replace("16", "32"), 3)
+    src, dst = sample(dtype, 384, 1, special=True), blank(3, dtype.replace("16", "32"))
     run(WIDENING[dtype], dst=dst, src=src)
     assert dst.tolist() == src.reshape(3, 128)[:, :100].sum(axis=1).tolist()
 
 
 def test_earlier_names_take_their_own_order_of_arguments(run, soc):
-    src, dst = sample("float32", 256, 1), blank("float32", 576)
+    src, dst = sample("float32", 256, 1), blank(576)
     expected = dst.copy()
     calls = [
         (0, SUM, 0),
@@ -237,7 +226,7 @@ def test_earlier_names_take_their_own_order_of_arguments(run, soc):
 
 
 def test_counter_mode_cuts_the_last_repeat_short(run, soc):
-    src, dst = sample("float32", 150, 1), blank("float32", 32)
+    src, dst = sample("float32", 150, 1), blank(32)
     expected = dst.copy()
     expected[:3] = [tree_sum(src[first : first + 64]) for first in (0, 64, 128)]
     expected[8:27] = [src[first : first + 8].max() for first in range(0, 150, 8)]
@@ -248,9 +237,9 @@ def test_counter_mode_cuts_the_last_repeat_short(run, soc):
 
 
 def reduce_all(run, src, kind, count=-1, mask=0, repeats=0, stride=8, indexed=True, work=512):
-    dst = blank(src.dtype, 2)
+    dst = blank(2, src.dtype)
     p = [count, kind, mask % 2**64, mask >> 64, repeats, stride, indexed]
-    run(ALL[src.dtype.name], p=p, dst=dst, src=src, work=blank(src.dtype, work))
+    run(ALL[src.dtype.name], p=p, dst=dst, src=src, work=blank(work, src.dtype))
     return dst
 
 
@@ -266,7 +255,7 @@ def counted_sum(soc, values):
 def check_counts(run, soc, dtype):
     for seed, count in enumerate((1, 63, 64, 129, 190, 256, 300, 512, 513, 9001)):
         src = sample(dtype, count, seed, special=seed % 3 == 2)
-        untouched = blank(dtype, 1)[0]
+        untouched = blank(1, dtype)[0]
         if dtype not in INTEGERS:
             assert bits(reduce_all(run, src, SUM, count)) == bits(np.array([counted_sum(soc, src), untouched])), count
         for kind in (MAX, MIN):
@@ -308,11 +297,11 @@ def test_an_overflowing_node_makes_a_sum_of_halves_infinite(run):
 
 
 def test_a_count_of_zero_writes_nothing(run):
-    assert bits(reduce_all(run, np.ones(8, np.float32), MAX, 0)) == bits(blank("float32", 2))
+    assert bits(reduce_all(run, np.ones(8, np.float32), MAX, 0)) == bits(blank(2))
 
 
 def test_the_sum_stays_in_a_register(run):
-    dst = blank("float32", 2)
+    dst = blank(2)
     run(GETTERS, p=[1, 0], dst=dst, src=np.arange(100, dtype=np.float32))
     assert dst.tolist() == [4950, 4950]
 
@@ -320,16 +309,11 @@ def test_the_sum_stays_in_a_register(run):
 @on_910b
 @pytest.mark.parametrize("getter", [1, 2])
 def test_the_extreme_stays_in_a_register(run, getter):
-    src, dst = sample("float32", 192, 1), blank("float32", 2)
+    src, dst = sample("float32", 192, 1), blank(2)
     run(GETTERS, p=[2, getter, 8], dst=dst, src=src.copy())
     assert (dst[0], dst.view(np.uint32)[1]) == (src.min(), src.argmin())
     run(GETTERS, p=[4, getter], dst=dst, src=src.copy())
     assert dst[0] == src[:100].max()
-
-
-def only(found):
-    (finding,) = found
-    return f"{finding.kind}: {finding.message}"
 
 
 @pytest.mark.parametrize(
@@ -345,8 +329,8 @@ def only(found):
         ),
     ],
 )
-def test_a_getter_needs_its_reduction(findings, p, text):
-    assert only(findings(GETTERS, p=p, dst=blank("float32", 2), src=blank("float32", 192))) == text
+def test_a_getter_needs_its_reduction(refusal, p, text):
+    assert refusal(GETTERS, p=p, dst=blank(2), src=blank(192)) == text
 
 
 @pytest.mark.parametrize(
@@ -390,26 +374,26 @@ def test_a_getter_needs_its_reduction(findings, p, text):
         ),
     ],
 )
-def test_refusals(findings, dtype, p, text):
-    assert only(findings(EACH[dtype], p=p, dst=blank(dtype, 8), src=blank(dtype, 8))) == text
+def test_refusals(refusal, dtype, p, text):
+    assert refusal(EACH[dtype], p=p, dst=blank(8, dtype), src=blank(8, dtype)) == text
 
 
-def test_endless_repeats_are_refused(findings):
-    tensors = {name: blank("float32", 8) for name in ("dst", "src", "work")}
-    found = findings(ALL["float32"], p=[-1, SUM, 1, 0, 2**31 - 1, 0], **tensors)
-    assert only(found) == "out-of-range: ReduceSum's repeat count is 2147483647; it must be 0 to 16384"
+def test_endless_repeats_are_refused(refusal):
+    tensors = {name: blank(8) for name in ("dst", "src", "work")}
+    found = refusal(ALL["float32"], p=[-1, SUM, 1, 0, 2**31 - 1, 0], **tensors)
+    assert found == "out-of-range: ReduceSum's repeat count is 2147483647; it must be 0 to 16384"
 
 
-def test_a_value_and_its_index_are_aligned_together(findings):
-    found = findings(MISALIGNED, dst=blank("float32", 8), src=blank("float32", 64))
-    assert only(found) == "misaligned: WholeReduceMax's dst starts 4 bytes past a 8-byte boundary"
+def test_a_value_and_its_index_are_aligned_together(refusal):
+    found = refusal(MISALIGNED, dst=blank(8), src=blank(64))
+    assert found == "misaligned: WholeReduceMax's dst starts 4 bytes past a 8-byte boundary"
 
 
 @on_910b
 @pytest.mark.parametrize(("kind", "indexed", "needed"), [(SUM, False, 160), (MAX, False, 320), (MIN, True, 384)])
-def test_the_work_buffer_must_have_the_documented_size(findings, kind, indexed, needed):
-    tensors = {"dst": blank("float32", 2), "src": blank("float32", 64), "work": blank("float32", 8)}
-    assert only(findings(ALL["float32"], p=[-1, kind, 1, 0, 40, 0, indexed], **tensors)) == (
+def test_the_work_buffer_must_have_the_documented_size(refusal, kind, indexed, needed):
+    tensors = {"dst": blank(2), "src": blank(64), "work": blank(8)}
+    assert refusal(ALL["float32"], p=[-1, kind, 1, 0, 40, 0, indexed], **tensors) == (
         f"out-of-bounds: Reduce{('Sum', 'Max', 'Min')[kind]} writes {needed} bytes of sharedTmpBuffer, "
         "which has 32 from there on"
     )
@@ -426,7 +410,7 @@ def test_the_work_buffer_must_have_the_documented_size(findings, kind, indexed, 
     ],
 )
 def test_an_undefined_lane_spoils_only_its_result(run, findings, clean, spoilt):
-    tensors = {"dst": blank("float32", 16), "src": np.ones(128, np.float32)}
+    tensors = {"dst": blank(16), "src": np.ones(128, np.float32)}
     run(ONE_UNDEFINED, p=clean, **tensors)
     (finding,) = findings(ONE_UNDEFINED, p=spoilt, **tensors)
     assert (finding.kind, finding.line) == ("uninitialized", ONE_UNDEFINED.line_of("GetValue"))

@@ -2,10 +2,20 @@
 
 import operator
 
-import ml_dtypes
 import numpy as np
 import pytest
-from numerics import assert_same, edge_values, every_value, exact, is_integer, random_bits, round_to, round_to_whole
+from formulas import flushed, maximum, minimum, quotient, relu, unrounded_sum
+from numerics import (
+    assert_same,
+    edge_values,
+    every_value,
+    exact,
+    is_integer,
+    random_bits,
+    round_to,
+    round_to_whole,
+    unbounded,
+)
 from register_file import Kind, RegisterFile, kinds, one
 from snippets import on_950
 
@@ -26,30 +36,11 @@ file = RegisterFile(
 )
 
 
-def quotient(a, b):
-    if a.dtype != object:
-        return a / b
-    return np.where(b == 0, -1, abs(a) // np.where(b == 0, 1, abs(b)) * np.where((a < 0) != (b < 0), -1, 1))
-
-
-def extreme(pick, zero):
-    """+0 is above -0."""
-    return lambda a, b, **_: pick(a, b) if a.dtype == object else np.where((a == 0) & (b == 0), zero(a, b), pick(a, b))
-
-
-maximum = extreme(np.maximum, lambda a, b: a + b)
-minimum = extreme(np.minimum, lambda a, b: -(-a - b))
-
-
 def fused(product, addend, bits):
-    """A sum that even a long double cannot hold is moved off a tie, towards the exact one."""
     if product.dtype == object:
         return product + addend
     # That of 16-bit floats is a float, which is exact while it is in range.
-    product = exact(product.astype(np.float32)) if bits == 16 else product
-    total = product + addend
-    error = np.where(abs(product) > abs(addend), addend - (total - product), product - (total - addend))
-    return np.where(abs(error) > 0, np.nextafter(total, error * np.inf), total)
+    return unrounded_sum(exact(product.astype(np.float32)) if bits == 16 else product, addend)
 
 
 def shifts(b, bits):
@@ -62,15 +53,15 @@ CALLS = [
     ("Sub(d, a, b, m)", NUMBERS, lambda a, b, **_: a - b),
     ("Mul(d, a, b, m)", f"{WORDS} {FLOATS} bfloat16_t", lambda a, b, **_: a * b),
     ("Div(d, a, b, m)", WORDS, lambda a, b, **_: quotient(a, b)),
-    ("Max(d, a, b, m)", NUMBERS, maximum),
-    ("Min(d, a, b, m)", NUMBERS, minimum),
+    ("Max(d, a, b, m)", NUMBERS, lambda a, b, **_: maximum(a, b)),
+    ("Min(d, a, b, m)", NUMBERS, lambda a, b, **_: minimum(a, b)),
     ("And(d, a, b, m)", INTEGERS, lambda a, b, **_: a & b),
     ("Or(d, a, b, m)", INTEGERS, lambda a, b, **_: a | b),
     ("Xor(d, a, b, m)", INTEGERS, lambda a, b, **_: a ^ b),
     ("Not(d, a, m)", INTEGERS, lambda a, **_: ~a),
     ("Abs(d, a, m)", f"{SIGNED} {FLOATS}", lambda a, **_: abs(a)),
     ("Neg(d, a, m)", f"{SIGNED} {FLOATS}", lambda a, **_: -a),
-    ("Relu(d, a, m)", f"int32_t int64_t {FLOATS}", lambda a, **_: maximum(a, np.zeros_like(a))),
+    ("Relu(d, a, m)", f"int32_t int64_t {FLOATS}", lambda a, **_: relu(a)),
     ("Prelu(d, a, b, m)", FLOATS, lambda a, b, **_: np.where(np.signbit(a), a * b, a)),
     ("AbsSub(d, a, b, m)", FLOATS, lambda a, b, **_: abs(a - b)),
     ("AbsSub(d, a, b, m)", "int64_t", lambda a, b, **_: abs((a - b + 2**63) % 2**64 - 2**63)),
@@ -91,7 +82,7 @@ CALLS = [
     ("Duplicate(d, a, m)", NUMBERS, lambda a, **_: a[:, :1].repeat(a.shape[1], 1)),
     ("Duplicate<DefaultType, HIGHEST>(d, a, m)", "half", lambda a, **_: a[:, -1:].repeat(a.shape[1], 1)),
     ("Add<DefaultType, MERGING>(d, a, b, m)", "int8_t float int64_t", lambda a, b, **_: a + b),
-    ("Max<DefaultType, MERGING>(d, a, b, m)", "half", maximum),
+    ("Max<DefaultType, MERGING>(d, a, b, m)", "half", lambda a, b, **_: maximum(a, b)),
     ("Duplicate<DefaultType, MERGING>(d, 7, m)", "half int64_t", lambda a, **_: np.full_like(a, 7)),
     ("Move<DefaultType, MERGING>(d, a, m)", "int8_t half int64_t", lambda a, **_: a),
     ("Reg::Copy<DefaultType, MERGING>(d, a, m)", "float", lambda a, **_: a),
@@ -173,10 +164,6 @@ def operands(kind, seed):
     return np.concatenate([rows, rows])
 
 
-def exactly(values):
-    return values.astype(object) if is_integer(values.dtype) else exact(values)
-
-
 def kept(values, dtype):
     if is_integer(dtype):
         return (values % 2 ** (8 * dtype.itemsize)).astype(f"u{dtype.itemsize}").view(dtype)
@@ -189,7 +176,9 @@ def test_lanewise_calls(run_every_level, statement):
     given = {name: operands(kind, seed) for seed, name in enumerate("abd")}
     selected = kind.some_lanes(len(given["a"]))
     found = statement(run_every_level, m=kind.mask(selected), **given)["d"]
-    results = LANEWISE[statement](**{name: exactly(rows) for name, rows in given.items()}, bits=8 * kind.dtype.itemsize)
+    results = LANEWISE[statement](
+        **{name: unbounded(rows) for name, rows in given.items()}, bits=8 * kind.dtype.itemsize
+    )
     others = given["d"] if "MERGING" in statement.code else np.zeros_like(found)
     expected = np.where(selected, kept(results, kind.dtype), others)
     assert_same(found.ravel(), expected.ravel(), *(rows.ravel() for rows in given.values()))
@@ -201,16 +190,12 @@ def test_functions_flush_subnormals_unless_asked(run_every_level, statement):
     a = kind.rows(every_value(kind.dtype)) if kind.element == "half" else operands(kind, 0)
     b = np.resize(operands(kind, 1), a.shape)
     # Log2 and Log10 widen a half first.
-    least = (
-        0
-        if keeps or (kind.element == "half" and name in ("Log2", "Log10"))
-        else float(ml_dtypes.finfo(kind.dtype).tiny)
-    )
+    keeps |= kind.element == "half" and name in ("Log2", "Log10")
 
-    def flushed(x):
-        return np.where(abs(x) < least, x * 0, x)
+    def flush(x):
+        return x if keeps else flushed(x, kind.dtype)
 
-    expected = flushed(FUNCTIONS[name](*(flushed(exact(x)) for x in (a, b)[: 1 + (name == "Div")])))
+    expected = flush(FUNCTIONS[name](*(flush(exact(x)) for x in (a, b)[: 1 + (name == "Div")])))
     found = statement(run_every_level, a=a, b=b, m=np.ones((len(a), 256), bool))["d"]
     ulps = name not in ("Div", "Sqrt")
     assert_same(found.ravel(), round_to(expected, kind.dtype).ravel(), a.ravel(), b.ravel(), ulps=ulps)
@@ -247,7 +232,7 @@ def test_wide_products(run, statement):
     a, b = operands(kind, 0), operands(kind, 1)
     selected = kind.some_lanes(len(a))
     found = statement(run, a=a, b=b, m=kind.mask(selected))
-    products = exactly(a) * exactly(b) * selected
+    products = unbounded(a) * unbounded(b) * selected
     np.testing.assert_array_equal(found["d"], kept(products, kind.dtype))
     np.testing.assert_array_equal(found["e"], kept(products >> 32, kind.dtype))
 

@@ -13,6 +13,7 @@ from numerics import (
     hybrid_rounded,
     is_integer,
     narrow_values,
+    nibbles_of,
     packed,
     round_to,
     round_to_whole,
@@ -98,9 +99,7 @@ class Cast:
         found = self.places(d, 1).flatten()
         self.places(d, 1)[:] = 0
         assert not d.view(np.uint8).any()
-        return (np.stack([found & 15, found >> 4], 1).ravel() if is_paired(self.result.element) else found)[
-            : len(values)
-        ]
+        return (nibbles_of(found) if is_paired(self.result.element) else found)[: len(values)]
 
 
 places = itertools.count()

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from numerics import random_bits
+from numerics import random_bits, unpack
 from snippets import Snippets, on_950, switch
 
 pytestmark = on_950
@@ -47,6 +47,7 @@ def case(element, code, reference, *, register=None, index="uint32_t"):
     for name, old in OLDER.items():
         older = re.sub(rf"\b{name}(?!Mask)", old, older)
     for text in {code, older}:
+        assert f"{element}: {text}" not in CASES, text
         CASES[f"{element}: {text}"] = (element, text, reference, register or f"RegTensor<{element}>", index)
 
 
@@ -184,10 +185,6 @@ case(
 )
 
 
-def bits_of(x):
-    return np.unpackbits(x.view(np.uint8), bitorder="little")
-
-
 def put_bits(y, bits, at=0):
     put(y.view(np.uint8), np.packbits(bits, bitorder="little"), at=at)
 
@@ -195,12 +192,12 @@ def put_bits(y, bits, at=0):
 case(
     "uint8_t",
     "LoadAlign<T, MaskDist::DIST_US>(k, x + 16); StoreAlign(y, k)",
-    lambda x, y, *_: put_bits(y, bits_of(x[16:32]).repeat(2)),
+    lambda x, y, *_: put_bits(y, unpack(x[16:32]).repeat(2)),
 )
 case(
     "uint8_t",
     "LoadAlign<T, MaskDist::DIST_DS>(k, x); StoreAlign(y, k)",
-    lambda x, y, *_: put_bits(y, bits_of(x[:64])[::2]),
+    lambda x, y, *_: put_bits(y, unpack(x[:64])[::2]),
 )
 case("uint8_t", "StoreAlign<T, MaskDist::DIST_PACK>(y + 16, m)", lambda x, y, m, _: put_bits(y, m[::2], 16))
 for T in ("uint16_t", "uint32_t"):
@@ -309,7 +306,7 @@ def test_transfers(run_every_level, name):
     x, y = (random_bits(f"u{size_of(element)}", BYTES // size_of(element), seed) for seed in (0, 1))
     bits, indices = random_bits(np.uint8, 32, 2), np.random.default_rng(3).permutation(128)
     expected = y.copy()
-    reference(x, expected, bits_of(bits).astype(bool), indices)
+    reference(x, expected, unpack(bits), indices)
     run_every_level(TRANSFER, [NAMES.index(name)], x=x, y=y, bits=bits, places=indices.astype(f"u{size_of(index)}"))
     np.testing.assert_array_equal(y, expected)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import twins
 from simt_snippets import SimtSnippets
 from snippets import on_950
 
@@ -17,7 +18,7 @@ SNIPPETS = SimtSnippets(
     __simt_vf__ inline void Nested(float* x) { asc_vf_call<Move>(dim3(1), x, x); }
     """,
 )
-POISON = np.frombuffer(b"\xfb" * 4, np.float32)[0]
+POISON = twins.POISON.view(np.float32)
 
 
 def floats(count=64):
@@ -315,10 +316,9 @@ PIPES = SNIPPETS.kernel(
 def test_races_with_other_pipes(run, findings):
     run(PIPES, [1, 1, 64], x=floats())
     (early,), (late,) = findings(PIPES, p=[0, 1, 64], x=floats()), findings(PIPES, p=[1, 0, 64], x=floats())
-    end = ", and nothing orders the two"
-    assert early.message == f"a SIMT thread on pipe V reads bytes that DataCopy on pipe MTE2 writes{end}"
+    assert early.message == f"a SIMT thread on pipe V reads bytes that DataCopy on pipe MTE2 writes{twins.UNORDERED}"
     assert (Path(early.file).name, early.line, early.related_line) == ("copy", 1, PIPES.line_of("// load"))
-    assert late.message == f"DataCopy on pipe MTE3 reads bytes that a SIMT thread on pipe V writes{end}"
+    assert late.message == f"DataCopy on pipe MTE3 reads bytes that a SIMT thread on pipe V writes{twins.UNORDERED}"
     assert (late.line, Path(late.related_file).name) == (PIPES.line_of("// store"), "copy")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from formulas import tree_sum
 from numerics import DTYPES, assert_same
 from simt_snippets import SimtSnippets
 from snippets import on_950, switch
@@ -174,11 +175,9 @@ REDUCTIONS = SNIPPETS.threads(
 def test_reductions_pair_the_threads_that_are_there(run, element, active):
     x = np.zeros((3, 32), DTYPES[element])
     x[0] = np.random.default_rng(0).uniform(0 if element == "uint32_t" else -99, 99, 32)
-    sums, extremes = np.where(active, x[0], x.dtype.type(0)), [x[0, active].max(), x[0, active].min()]
-    while sums.size > 1:
-        sums = sums[::2] + sums[1::2]
+    total, extremes = tree_sum(np.where(active, x[0], x.dtype.type(0))), [x[0, active].max(), x[0, active].min()]
     run(REDUCTIONS, [32, REDUCED.index(element), mask(active)], x=x)
-    np.testing.assert_array_equal(x[:, active].T, [[sums[0], *extremes]] * active.sum())
+    np.testing.assert_array_equal(x[:, active].T, [[total, *extremes]] * active.sum())
 
 
 VOTES = SNIPPETS.threads(

@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-from high_level import blank
-from numerics import hifloat8_values, hybrid_rounded
+from numerics import blank, hifloat8_values, hybrid_rounded
 from snippets import Snippets, if_910b, if_950, on_910b, on_950, switch
 
 kernels = Snippets(

@@ -3,7 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
-from fractals import code, nz, random_matrix, raw, zz
+from fractals import code, exact_product, nz, quantisers_of, random_matrix, raw, zz
 from snippets import Snippets, on_950
 
 pytestmark = on_950
@@ -121,10 +121,6 @@ def arranged(matrices, pattern):
     return np.concatenate([ARRANGE[pattern](each) for each in matrices])
 
 
-def product(a, b):
-    return a.astype(np.float32) @ b.astype(np.float32)
-
-
 LAYOUTS = S.kernel(
     """
     constexpr auto gapped = Te::Layout(MakeShape(4, 2), MakeStride(4, 1));
@@ -180,7 +176,7 @@ PATHS = [(ND, DN, NZ, ZN, ND), (DN, ND, NZ, ZN, DN), (ND, ND, ZN, NZ, ND), (DN, 
 def multiply(launch, dtype, shape, path):
     m, k, n = shape
     a, b = random_matrix(dtype, 2, m, k), random_matrix(dtype, 2, k, n)
-    expected = product(a, b).astype(np.int32 if dtype == np.int8 else np.float32)
+    expected = exact_product(a, b).astype(np.int32 if dtype == np.int8 else np.float32)
     expected = np.concatenate([nz(each, 16) for each in expected]) if path[4] == NZ else arranged(expected, path[4])
     c = np.zeros_like(expected)
     return (
@@ -249,8 +245,8 @@ FINISHED = S.kernel(
 def test_bias_conversion_and_quantisers(run, way_out):
     a, b, bias = (random_matrix(np.float16, 2, *shape) for shape in [(20, 80), (80, 32), (1, 32)])
     scales = 2 ** -np.random.default_rng(0).integers(2, 5, (2, 1, 32)).astype(np.float32)
-    quantisers = scales.view(np.uint32).astype(np.uint64) | 1 << 46
-    sums = product(a, b) + bias
+    quantisers = quantisers_of(scales, signed=True)
+    sums = exact_product(a, b) + bias
     expected = [
         sums.astype(ml_dtypes.bfloat16),
         np.maximum(sums, 0).astype(np.float16),
@@ -290,7 +286,7 @@ SHARED = S.kernel(
 def test_a_result_goes_to_one_vector_core_or_half_to_each(run, split):
     a, b, c = random_matrix(np.float16, 32, 64), random_matrix(np.float16, 64, 64), np.zeros((32, 64), np.float32)
     run(SHARED, [32, 64, 64, ND, ND, NZ, NZ, split], a=a, b=b, c=c)
-    np.testing.assert_array_equal(c, product(a, b))
+    np.testing.assert_array_equal(c, exact_product(a, b))
 
 
 THROUGH = S.kernel(
@@ -349,4 +345,4 @@ def test_a_product_of_four_bit_floats_with_scales(run, left, right):
     scales = {"aScales": ARRANGE[left](of_a), "bScales": ARRANGE[right](of_b)}
     run(SCALED, [m, k, n, ND, DN, NZ, ZN, left, right], a=raw(a), b=raw(b.T), c=c, **scales)
     scaled_a = a.astype(np.float32) * 2 ** (of_a - 127.0).repeat(32, 1)
-    np.testing.assert_array_equal(c, product(scaled_a, b.astype(np.float32) * 2 ** (of_b - 127.0).repeat(32, 0)))
+    np.testing.assert_array_equal(c, exact_product(scaled_a, b.astype(np.float32) * 2 ** (of_b - 127.0).repeat(32, 0)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from numerics import assert_same, lane_indices, mask_words, random_bits
+from numerics import DTYPES, assert_same, lane_indices, mask_words, random_bits
 from snippets import Snippets, if_950, on_910b, on_950, switch
 
 # Each call's element type, its sources, and its result on values for which that is exact.
@@ -21,7 +21,6 @@ CALLS = {
     "Duplicate": ("int16_t", "int16_t{-5}", lambda d, a, b: np.full_like(d, -5)),
     "Copy": ("float", "a", lambda d, a, b: a),
 }
-DTYPES = {"float": np.float32, "half": np.float16, "int32_t": np.int32, "int16_t": np.int16}
 LEADING, BITWISE, REGISTER, COUNTER = range(4)
 
 kernels = Snippets("vector_forms")
@@ -105,7 +104,7 @@ def stride_sets(rng):
 @pytest.mark.parametrize("form", [LEADING, BITWISE, REGISTER], ids=["leading", "bitwise", "register"])
 def test_a_mask_picks_the_lanes_of_each_repeat(run_every_level, call, form):
     rng = np.random.default_rng(form)
-    width = 256 // np.dtype(DTYPES[CALLS[call][0]]).itemsize
+    width = 256 // DTYPES[CALLS[call][0]].itemsize
     for strides in stride_sets(rng):
         for selected in (1, rng.integers(2, width), width):
             lanes = np.arange(selected) if form == LEADING else np.sort(rng.permutation(width)[:selected])
@@ -117,7 +116,7 @@ def test_a_mask_picks_the_lanes_of_each_repeat(run_every_level, call, form):
 @pytest.mark.parametrize("call", [call for call in CALLS if call != "Copy"])
 def test_counter_mode_counts_all_lanes_and_ignores_the_repeats(run_every_level, call):
     rng = np.random.default_rng(0)
-    width = 256 // np.dtype(DTYPES[CALLS[call][0]]).itemsize
+    width = 256 // DTYPES[CALLS[call][0]].itemsize
     for strides in stride_sets(rng):
         for count in (1, width, rng.integers(width + 1, 5 * width)):
             check_lanes(run_every_level, call, [COUNTER, count, 0, 1], range(width), 5, strides, count)

@@ -2,16 +2,8 @@
 
 import textwrap
 
-import ml_dtypes
 import numpy as np
 from snippets import Snippets
-
-DTYPES = {
-    "float": np.float32,
-    "half": np.float16,
-    "bfloat16_t": ml_dtypes.bfloat16,
-    **{f"{name}_t": np.dtype(name).type for name in ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64")},
-}
 
 PRELUDE = """
 #include <pto/pto-inst.hpp>

@@ -12,6 +12,7 @@ import opkiln
 
 ELEMENTS = 256
 POISON = np.frombuffer(b"\xfb" * 4, np.int32)[0]
+UNORDERED = ", and nothing orders the two"
 
 PRELUDE = """
 using Tile = LocalTensor<int32_t>;
@@ -67,7 +68,7 @@ class Twin:
         blamed = (self.kind, self.snippet.name, self.snippet.line_of("// here"))
         assert (found.kind, found.file, found.line) == blamed, found
         assert re.fullmatch(".*".join(map(re.escape, self.message.split("*"))), found.message), found.message
-        self.launch(run, True)
+        self.launch(run, True, time_limit=None)
 
 
 class Twins:
