@@ -43,6 +43,7 @@ def values(ctype, seed):
     """Multiples of a quarter or small integers, none of them 0, so that results are exact."""
     dtype = DTYPES[ctype]
     numbers = np.random.default_rng(seed).choice([*range(-9, 0), *range(1, 10)], BYTES // dtype.itemsize)
+    numbers[::7] = 4  # so that comparisons meet ties, with each other and with 1.0
     return (numbers / 4 if dtype.kind == "f" else numbers).astype(dtype)
 
 

@@ -43,9 +43,9 @@ def test_each_block_has_its_own_arrays_and_plain_stores_define_them(run):
     np.testing.assert_array_equal(out, 100 + 10 * np.arange(3)[:, None] + np.arange(16))
 
 
-def test_an_element_that_nothing_stored_stays_undefined_through_arithmetic(findings):
-    (finding,) = findings(STORES, p=[15, 16], out=np.zeros(16, np.int32), results=["out"])
-    assert finding.kind == "uninitialized"
+def test_an_element_that_nothing_stored_stays_undefined_through_arithmetic(refusal):
+    message = refusal(STORES, p=[15, 16], out=np.zeros(16, np.int32), results=["out"])
+    assert message == "uninitialized: this stores undefined data to bytes 60 to 64 of argument 0, which has 64"
 
 
 def test_a_call_is_held_to_its_array(refusal):
@@ -69,11 +69,13 @@ PLACES = S.kernel(
 )
 
 
-def test_a_declaration_is_one_array_and_a_pipe_gets_the_rest(run, findings):
+def test_a_declaration_is_one_array_and_a_pipe_gets_the_rest(run, refusal):
     out = np.zeros(4, np.int32)
     run(PLACES, [0], out=out)
     assert out.tolist() == [1, 1, 1, 1]
-    assert [finding.kind for finding in findings(PLACES, p=[1], out=out)] == ["capacity"]
+    assert refusal(PLACES, p=[1], out=out) == (
+        "capacity: 1 x 249888 bytes do not fit in UB: it has 249856 bytes, and 0 are in use"
+    )
 
 
 SPARE = S.kernel(

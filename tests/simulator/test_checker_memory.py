@@ -217,7 +217,7 @@ twins.add(
 twins.add(
     "undefined offsets steer a gather",
     "uninitialized",
-    "Gather's *, and it is undefined",
+    "Gather's srcOffset is used as an address, and it is undefined",
     """
     Tile offsets = Filled(1, 0);
     const auto halves = [](Tile tile) { return tile.ReinterpretCast<int16_t>(); };
@@ -402,7 +402,7 @@ twins.add(
     "this mask is still set when the kernel ends",
     "SetVectorMask<int32_t>(5);  // here\nif (repaired) ResetMask();",
 )
-twins.add("the kernel traps", "trap", "*no room*", 'if (!repaired) printf("no room\\n"), Trap();  // here')
+twins.add("the kernel traps", "trap", "no room", 'if (!repaired) printf("no room\\n"), Trap();  // here')
 twins.add(
     "a raw pointer is null",
     "crash",

@@ -258,7 +258,8 @@ SKIPPED_BARRIER = twins.add(
 twins.add(
     "a barrier has more blocks than cores",
     "deadlock",
-    "waiting for ever for every block to reach SyncAll: core 0-71; 73 blocks were launched on 72 cores, *",
+    "waiting for ever for every block to reach SyncAll: core 0-71; 73 blocks were launched on 72 cores, "
+    "so they never all run at once",
     "if (!repaired) SyncAll();  // here",
     blocks=73,
 )

@@ -434,7 +434,9 @@ def test_refusals(refusal):
     ]
 
 
-def test_undefined_lanes_pass_through(run, findings):
+def test_undefined_lanes_pass_through(run, refusal):
     arrays = {"dst": np.full(32, 5, np.int8), "a": np.ones(16, HALF)}
     assert run(undefined_lanes, [16], **arrays) == "5"
-    assert findings(undefined_lanes, p=[15], **arrays)[0].kind == "uninitialized"
+    assert refusal(undefined_lanes, p=[15], **arrays) == (
+        "uninitialized: GetValue's element is read by the scalar unit, and it is undefined"
+    )

@@ -83,7 +83,7 @@ twins.add(
 twins.add(
     "the compiler orders nothing on a cube core",
     "race",
-    "* on pipe S reads bytes that Fixpipe on pipe FIX writes" + UNORDERED,
+    "GetValue on pipe S reads bytes that Fixpipe on pipe FIX writes" + UNORDERED,
     """
     CUBE_ONLY;
     Compute(x);
@@ -106,7 +106,7 @@ twins.add(
 twins.add(
     "k reaches past what was loaded",
     "uninitialized",
-    "*",
+    "this stores undefined data to bytes 0 to 1024 of argument 1, which has 1024",
     """
     CUBE_ONLY;
     LoadInputs(x);
@@ -118,7 +118,7 @@ twins.add(
 twins.add(
     "the first product accumulates",
     "uninitialized",
-    "*",
+    "this stores undefined data to bytes 0 to 1024 of argument 1, which has 1024",
     """
     CUBE_ONLY;
     LoadInputs(x);
@@ -230,13 +230,14 @@ twins.add(
 twins.add(
     "the barrier leaves out the cube cores",
     "race",
-    "* of *core 0 *" + UNORDERED,
+    "DataCopy on pipe MTE2 reads bytes that DataCopy on pipe MTE3 of core 0 writes" + UNORDERED,
     """
     MIXED;
     DataCopy(w[GetBlockIdx() * 64], Filled(0, 1), 64);
     repaired ? SyncAll<false>() : SyncAll();
     DataCopy(In<int32_t>(L1), w, 64);  // here
     """,
+    threads=1,
 )
 twins.add(
     "a vector kernel signals a cube core",
@@ -285,13 +286,13 @@ twins_950.add(
 
 
 @twins.each()
-def test_twin(run, twin):
+def test_the_fault_is_found_and_its_repair_passes(run, twin):
     twin.verify(run)
 
 
 @twins_950.each()
 @on_950
-def test_twin_on_ascend950(run, twin):
+def test_faults_that_only_ascend950_can_have(run, twin):
     twin.verify(run)
 
 

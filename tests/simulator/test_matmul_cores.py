@@ -272,12 +272,13 @@ twins.add(
 twins.add(
     "two cube cores write one result",
     "race",
-    "IterateAll on pipe FIX writes bytes that IterateAll on pipe FIX of cube core * writes" + UNORDERED,
+    "IterateAll on pipe FIX writes bytes that IterateAll on pipe FIX of cube core 0 writes" + UNORDERED,
     """
     START(AIC_ONLY);
     mm.IterateAll(z[repaired * 64 * GetBlockIdx()]);  // here
     """,
     blocks=2,
+    threads=1,
 )
 twins.add(
     "a block does not fit its tensor",

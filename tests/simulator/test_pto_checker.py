@@ -7,8 +7,9 @@ from tile_snippets import TileSnippets, shaped
 snippets = TileSnippets("pto_checker")
 LOAD = "TLOAD(A, Dense<float>(aAddress, 4, 20))"
 BOTH, OLDER = ("ascend950", "ascend910b"), ("ascend910b",)
+UNDEFINED = "uninitialized: this stores undefined data to bytes 0 to {} of argument 0, which has 320"
 
-# The SoCs, the kernel, whose last line is to blame unless the fault shows later, and the finding.
+# The SoCs, the kernel, whose last line is to blame unless it leaves data undefined, and the finding.
 FAULTS = [
     (
         BOTH,
@@ -88,14 +89,14 @@ FAULTS = [
         "q[0] ? TABS(At<Nz<float, TileType::Vec>>(0x10000, 4, 20), A) : TABS(Z, A);",
         "unsupported: TABS's dst must be row-major and without boxes, or a single column",
     ),
-    (BOTH, "A.SetValidCol(20 + q[0]); TROWSUM(Z, A, TMP);", "uninitialized"),
-    (BOTH, "if (!q[0]) TEXPANDS(TMP, 1); TADD(Z, A, TMP);", "uninitialized"),
-    (OLDER, "TROWMAX(At<Column<float>>(0x10000, 4, 1), A, q[0] ? Z : TMP);", "uninitialized"),
+    (BOTH, "A.SetValidCol(20 + q[0]); TROWSUM(Z, A, TMP);", UNDEFINED.format(4)),
+    (BOTH, "if (!q[0]) TEXPANDS(TMP, 1); TADD(Z, A, TMP);", UNDEFINED.format(320)),
+    (OLDER, "TROWMAX(At<Column<float>>(0x10000, 4, 1), A, q[0] ? Z : TMP);", UNDEFINED.format(320)),
     (
         OLDER,
         "auto high = At<Vec<float>>(q[0] ? 184 << 10 : 0x10000, 4, 20); auto sums = At<Column<float>>(0x14000, 4, 1);"
         "TMOV(high, A); TROWSUM(sums, A, TMP); TROWEXPANDDIV(Z, A, sums); TMOV(Z, high);",
-        "uninitialized",
+        UNDEFINED.format(80),
     ),
 ]
 KERNELS = [snippets.vector(body, z="float", a="float") for _, body, _ in FAULTS]
@@ -107,10 +108,9 @@ def test_a_fault_and_its_repair(run, findings, index):
     z, a = np.ones((2, 4, 20), np.float32)
     run(snippet, **shaped(snippet, [0], z=z, a=a.copy()))
     first = findings(snippet, **shaped(snippet, [1], z=z.copy(), a=a.copy()))[0]
-    if ": " in expected:
-        assert (f"{first.kind}: {first.message}", first.line) == (expected, 1 + len(body.splitlines()))
-    else:
-        assert first.kind == expected
+    assert f"{first.kind}: {first.message}" == expected
+    if first.kind != "uninitialized":
+        assert first.line == 1 + len(body.splitlines())
 
 
 EXCHANGE = snippets.kernel(

@@ -306,7 +306,9 @@ def test_halves_go_round_a_ring(run, findings, soc, axis, split):
         a = a @ b + np.indices(a.shape)[axis] // 16
     np.testing.assert_array_equal(arrays["z"], a @ b)
     if soc == "ascend950":  # elsewhere TPOP itself frees the slot
-        assert findings(RINGS[split], p=[32, 32, 0], **arrays)[0].kind == "deadlock"
+        assert [each.message for each in findings(RINGS[split], p=[32, 32, 0], **arrays)] == [
+            f"waiting for ever for this cross-core flag: {cores}" for cores in ("core 0-1", "cube core 0")
+        ]
 
 
 SLOTS = on_cube(

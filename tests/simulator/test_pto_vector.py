@@ -208,7 +208,7 @@ PAIR_SUMS = snippets.vector("TPAIRREDUCESUM(Z, A);", z="float", a="float")
 def test_reductions(run, element, shape):
     dtype, rng = DTYPES[element], np.random.default_rng(0)
     for index, total in enumerate([*TOTALS.values(), np.sum]):
-        a = numbers(rng, shape, dtype)
+        a = numbers(rng, shape, dtype, *(-999, 999) if total in (np.max, np.min) else ())
         if total is np.prod:
             a = rng.choice([1, -1, 2], shape, p=[0.6, 0.39, 0.01]).astype(dtype)
         zs, z = np.zeros((shape[0], 1), dtype), np.zeros((1, shape[1]), dtype)
@@ -219,7 +219,7 @@ def test_reductions(run, element, shape):
 
 @pytest.mark.parametrize("which", range(4))
 def test_indices_are_those_of_the_first_extremes(run, which):
-    a = numbers(np.random.default_rng(0), SHAPE, np.float32)
+    a = numbers(np.random.default_rng(0), SHAPE, np.float32, -40, 40)  # rows have ties, and unlike extremes
     column, row = np.zeros((SHAPE[0], 1), np.float32), np.zeros((1, SHAPE[1]), np.float32)
     zs, z = column.astype(np.uint32), row.astype(np.uint32)
     run(INDICES, **shaped(INDICES, [which], zs=zs, z=z, zvs=column, zv=row, a=a))

@@ -119,7 +119,7 @@ FLUSHING = {
 MODES = ("LT", "GT", "EQ", "LE", "GE", "NE")
 COMPARISONS = {
     file.add(
-        f"Compare<DefaultType, CMPMODE::{mode}>(k, a, b, m); {call}<DefaultType, CMPMODE::{mode}>(j, a, 2, m)", kind
+        f"Compare<DefaultType, CMPMODE::{mode}>(k, a, b, m); {call}<DefaultType, CMPMODE::{mode}>(j, a, 1, m)", kind
     ): mode
     for at, kind in enumerate(kinds(NUMBERS))
     for mode, call in ((MODES[at % 6], "Compares"), (MODES[(at + 3) % 6], "CompareScalar"))
@@ -214,7 +214,7 @@ def test_comparisons(run_every_level, statement):
     selected = kind.some_lanes(len(a))
     found = statement(run_every_level, a=a, b=b, m=kind.mask(selected))
     np.testing.assert_array_equal(found["k"], lowest_bits(kind, compare(exact(a), exact(b)) & selected))
-    np.testing.assert_array_equal(found["j"], lowest_bits(kind, compare(exact(a), 2) & selected))
+    np.testing.assert_array_equal(found["j"], lowest_bits(kind, compare(exact(a), 1) & selected))
 
 
 @pytest.mark.parametrize("statement", SELECTS, ids=str)

@@ -50,7 +50,7 @@ def add(name, kind, message, before, inside, after="Emit(z, 1);"):
 
 
 TILES = "int32_t *from = Filled(0, 1).GetPhyAddr(), *to = Filled(1, 2).GetPhyAddr();"
-UNDEFINED = "this stores undefined data to bytes {} of *"
+UNDEFINED = "this stores undefined data to bytes {} of argument 1, which has 1024"
 
 add(
     "a store passes the end of its tensor",

@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from snippets import if_950, on_950
-from twins import Twins
+from twins import UNORDERED, Twins
 
 twins = Twins(
     "resources",
@@ -272,7 +272,7 @@ for name, kind, message, body in [
     (
         "another mutex",
         "race",
-        "DataCopy on pipe MTE3 reads bytes that DataCopy on pipe MTE2 writes*",
+        "DataCopy on pipe MTE3 reads bytes that DataCopy on pipe MTE2 writes" + UNORDERED,
         """
         const MutexID other = repaired ? id : AllocMutexID();
         Mutex::Lock<PIPE_MTE3>(other);
@@ -422,11 +422,11 @@ def test_spilled_tiles_come_back(run, refusal):
     assert refusal(spilled, p=[96], z=z, w=w) == "out-of-range: WriteSpmBuffer's last byte is 127; it must be -1 to 95"
 
 
-def test_scalar_helpers(run, findings):
+def test_scalar_helpers(run, refusal):
     n = 3037000499**2 - 1
     expected = f"3037000498 {n} -1.000000 {n} 0.500000 1.500000 4.000000 2.000000 4 1 102"
     assert run(scalars, [n]) == expected
-    assert findings(scalars, p=[0])[0].kind == "trap"
+    assert refusal(scalars, p=[0]) == "trap: assertion `p[0] != 0` failed"
 
 
 @on_950
@@ -457,12 +457,16 @@ def test_blocks_take_turns_in_order(run, findings):
     ]
 
 
-def test_one_group_waits_for_another(run, findings):
+def test_one_group_waits_for_another(run, findings, refusal):
     arrays = {"z": np.zeros(32, np.int32), "w": np.zeros(384, np.int32), "blocks": 5}
     assert run(group, [2], **arrays).split() == ["7", "27"] * 3
-    assert [finding.kind for finding in findings(group, p=[1], **arrays)] == ["deadlock"]
+    assert refusal(group, p=[1], **arrays) == (
+        "deadlock: waiting for ever for every block of the group to arrive: core 0-2; already ended: core 3-4"
+    )
     short = findings(group, p=[2], **arrays | {"w": np.zeros(256, np.int32)})
-    assert short[0].message == "Wait needs 1536 bytes of gmWorkspace, which has 1024"
+    assert [each.message for each in short] == [
+        f"{call} needs 1536 bytes of gmWorkspace, which has 1024" for call in ("Wait", "Arrive")
+    ]
 
 
 @on_950

@@ -389,6 +389,6 @@ WAITS = SNIPPETS.threads("while (asc_atomic_add(x, 0) != 0) {}", x="float")
 
 
 def test_threads_that_wait_for_ever(refusal):
-    assert refusal(WAITS, p=[2], x=floats(), time_limit=0.05) == (
+    assert refusal(WAITS, p=[2], x=floats(), time_limit=0.5) == (
         "timeout: the launch passed its time limit while threads of this function polled memory"
     )
