@@ -128,7 +128,7 @@ def test_put_and_get_slide_a_tile_over_the_tensor(run, call):
 
 def test_put_needs_tensors_of_one_shape(refusal):
     message = refusal(RELAYS["TPUT(to, from, ping)"], p=[6], total=zeros(1200), a=zeros(1200))
-    assert message == "out-of-range: TPUT's extent of dst along an axis is 6; it must be 7 to 7"
+    assert message == "out-of-range: TPUT's extent of dst along an axis is 6; it must be 7"
 
 
 def test_atomic_stores_of_many_cores(run):

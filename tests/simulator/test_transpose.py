@@ -173,7 +173,7 @@ def test_the_temporary_buffer_becomes_undefined(findings):
             SHAPED,
             "half",
             [SQUARE, 0, 0, 16, 8, 0],
-            "out-of-range: Transpose's wSize is 8; it must be 16 to 16",
+            "out-of-range: Transpose's wSize is 8; it must be 16",
         ),
         (
             "ascend950",

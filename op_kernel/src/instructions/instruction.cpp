@@ -334,6 +334,8 @@ OPKILN_SIDE_PATH void Instruction::FailReach(const Operand& operand) const {
 }
 
 OPKILN_SIDE_PATH void Instruction::FailRange(const char* parameter, int64_t value, int64_t least, int64_t most) const {
+    if (least == most)
+        core.Fail(rules::kOutOfRange, site, "%s's %s is %ld; it must be %ld", name, parameter, value, most);
     core.Fail(rules::kOutOfRange, site, "%s's %s is %ld; it must be %ld to %ld", name, parameter, value, least, most);
 }
 
