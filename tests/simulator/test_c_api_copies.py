@@ -230,7 +230,7 @@ def test_a_flush_lets_a_copy_see_a_scalar_store(run, findings):
 
 
 REFUSALS = {
-    "asc_copy_gm2ub(ub, in, 96)": "out-of-bounds: DataCopyPad writes 96 bytes of dst, which has 64 from there on",
+    "asc_copy_gm2ub(ub, in, 96)": "out-of-bounds: asc_copy_gm2ub writes 96 bytes of dst, which has 64 from there on",
     "asc_copy_gm2ub(in, in, 32)": (
         "out-of-bounds: this call needs a pointer into UB, and it is given one to other memory"
     ),
@@ -238,10 +238,17 @@ REFUSALS = {
         "misaligned: the stride on chip is 16 bytes; it must be a multiple of 32, or the 8 of a burst"
     ),
     "asc_copy_gm2ub(ub, in, 2, 32, 32, 0)": (
-        "race: DataCopyPad on pipe MTE2 writes bytes that DataCopyPad on pipe MTE2 writes, and nothing orders the two"
+        "race: asc_copy_gm2ub on pipe MTE2 writes bytes that asc_copy_gm2ub on pipe MTE2 writes, "
+        "and nothing orders the two"
     ),
     "asc_copy_gm2ub_align(ub, in, 1, 4, 1, 0, false, 0, 0, 0)": (
         "unsupported: left and right padding are simulated only with enable_constant_pad"
+    ),
+    "asc_copy_gm2ub_align_sync(ub, in, 6)": (
+        "misaligned: asc_copy_gm2ub_align_sync's blockLen is 6 bytes; it must be a multiple of the 4 of int32_t"
+    ),
+    "{ vector_int32_t lanes; asc_loadalign(lanes, ub + 1); }": (
+        "misaligned: asc_loadalign's address is 4 bytes past a 32-byte boundary"
     ),
     "asc_lock(PIPE_V, 0, ASC_LOCK_NON_BLOCK)": "unsupported: ASC_LOCK_NON_BLOCK is not simulated",
 }

@@ -41,6 +41,32 @@ single = partial(declare, twins.snippets, cores="MIX_AIC_1_1")
 F16, F32 = np.float16, np.float32
 
 
+beside_another = twins.snippets.kernel(
+    """
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);
+    TPipe pipe;
+    Words mm;
+    MatmulImpl<Of<int8_t>, Of<int8_t>, Of<int32_t>> plain;
+    Matmul<Of<int8_t>, Of<int8_t>, Of<int32_t>, Of<int32_t>, kDual> dual;
+    if (p[0] == 0) { REGIST_MATMUL_OBJ(&pipe, nullptr, mm, nullptr, plain); }
+    if (p[0] == 1) { REGIST_MATMUL_OBJ(&pipe, nullptr, mm, nullptr, dual); }
+    SetUp(mm, x);
+    mm.IterateAll(z);
+    """,
+    x="int32_t",
+    z="int32_t",
+)
+
+
+def test_every_registered_object_counts(run, refusal):
+    x, z = random_matrix(np.int8, 8, 8), np.zeros((8, 8), np.int32)
+    run(beside_another, [0], x=x, z=z)
+    assert np.array_equal(z, exact_product(x, x))
+    assert refusal(beside_another, p=[1], x=x, z=z) == (
+        "unsupported: enableMixDualMaster must be the same for all of a kernel's Matmul objects"
+    )
+
+
 rows_each = pair(
     *HALVES,
     body="""

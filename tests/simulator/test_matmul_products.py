@@ -35,6 +35,15 @@ kernels = Snippets(
         Fixpipe(Global<float>((GM_ADDR)to), l0c.ReinterpretCast<float>(),
                 FixpipeParamsV220(block.oriNSize, m, AlignUp(m, 16), block.dstStride, true));
     }
+
+    void ScaleOut(const void* to, const LocalTensor<int8_t>& l0c, const void* told, uint64_t, uint64_t) {
+        const auto& block = *static_cast<const DataCopyOutParams*>(told);
+        const uint16_t m = block.burstLen / 2;
+        FixpipeParamsV220 params(block.oriNSize, m, AlignUp(m, 16), block.dstStride, false);
+        params.quantPre = VDEQF16;
+        const LocalTensor<uint64_t> scales(TPosition::A1, block.cbufWorkspaceAddr, block.oriNSize);
+        Fixpipe(Global<half>((GM_ADDR)to), l0c.ReinterpretCast<int32_t>(), scales, params);
+    }
     """,
 )
 product = partial(declare, kernels)
@@ -345,6 +354,25 @@ def test_callbacks_load_and_store_the_blocks(run, adds):
     c = np.ones((45, 40), F32)
     run(called_back, (0, 0, adds), **operands(tiling_of(45, 40, 42), c, a=a, b=b))
     assert np.array_equal(c, np.maximum(exact_product(a[:45, 3:45], b[:42, 3:43]), 0) + adds)
+
+
+scaled_by_callback = product(
+    "Of<int8_t>",
+    "Of<int8_t>",
+    "Of<half>",
+    "Of<int32_t>",
+    "CFG_NORM",
+    "MatmulCallBackFunc<ScaleOut>",
+    body="mm.SetQuantVector(As<uint64_t>(x));" + ALL,
+)
+
+
+def test_a_callback_finds_the_quantisers_of_its_columns_in_l1(run):
+    a, b = inputs(I8, 45, 40, 32)
+    scales, c = 2.0 ** -(np.arange(40) % 7), np.zeros((45, 40), F16)
+    quantisers = quantisers_of(scales)
+    run(scaled_by_callback, (0, 0), **operands(tiling_of(45, 40, 32), c, a=a, b=b, x=quantisers))
+    assert np.array_equal(c, (exact_product(a, b) * scales).astype(F16))
 
 
 sparse = product(

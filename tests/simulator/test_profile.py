@@ -18,6 +18,7 @@ kernels = Snippets(
     "profile",
     PRELUDE
     + """
+    #include "c_api/asc_simd.h"
     inline LocalTensor<float> Ub(uint32_t address, uint32_t bytes = 16384) {
         return In<float>(TPosition::VECCALC, address, bytes);
     }
@@ -146,6 +147,22 @@ def test_a_second_buffer_hides_the_copies(estimate):
     assert length(double) == pytest.approx(copy + 32 * compute, rel=0.02)
     assert (single.stalls[0].line, single.stalls[0].cause) == (TILES.line_of("DeQue"), "V waits for MTE2")
     assert [(use.memory, use.peak_bytes, use.capacity_bytes) for use in double.memories] == [("UB", 65536, 196608)]
+
+
+ARRAYS = kernels.kernel(
+    """
+    __ubuf__ float array[1024];
+    asc_duplicate(array, 0.0f, 8);
+    if (p[0] == 1) Duplicate(Ub(0, 2048), 0.0f, 8);
+    if (p[0] == 2) asc_duplicate((__ubuf__ float*)asc_get_phy_buf_addr(256), 0.0f, 64);
+    """,
+    x="float",
+)
+
+
+@pytest.mark.parametrize(("way", "beside"), [(0, 0), (1, 2048), (2, 512)], ids=["alone", "tensor", "address"])
+def test_an_array_counts_with_its_size_and_a_bare_address_with_what_is_used(estimate, way, beside):
+    assert [(use.memory, use.peak_bytes) for use in estimate(ARRAYS, [way]).memories] == [("UB", 4096 + beside)]
 
 
 def test_the_checker_and_the_threads_change_no_figure(profile):

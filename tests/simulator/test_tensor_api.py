@@ -210,6 +210,24 @@ def test_layouts_that_a_path_lacks_are_refused(refusal, dtype, path, message):
     assert multiply(refusal, dtype, (16, 64, 32), path)[0] == message
 
 
+UNORDERED_COPIES = S.kernel(
+    CUBE
+    + """
+    const Chip chip;
+    const auto l1 = At<half>(chip.a1, NZ, 1, 16, 16);
+    Te::Copy(Te::MakeCopy(Te::CopyGM2L1()), l1, At<half>(xAddress, ND, 1, 16, 16));
+    Te::Copy(Te::MakeCopy(Te::CopyL12L0A()), At<half>(chip.a2, NZ, 1, 16, 16), l1);
+    """,
+    x="half",
+)
+
+
+def test_a_finding_names_the_call_that_the_kernel_makes(refusal):
+    assert refusal(UNORDERED_COPIES, x=np.zeros(256, np.float16)) == (
+        "race: Copy on pipe MTE1 reads bytes that Copy on pipe MTE2 writes, and nothing orders the two"
+    )
+
+
 FINISHED = S.kernel(
     CUBE
     + """

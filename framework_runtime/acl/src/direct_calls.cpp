@@ -72,7 +72,7 @@ void DirectLaunch::BecomeCore(void* const*) {
     core.cubeRegisters = {};
     for (int index = OPKILN_MEMORY_UB; index < kMemoryCount && !core.checks; ++index) {
         const auto memory = static_cast<OpkilnMemory>(index);
-        core.memory.Claim(memory, kUncheckedBytes);
+        core.memory.Open(memory, kUncheckedBytes);
         std::memset(core.memory.Base(memory), 0, kUncheckedBytes);
         if (memory == OPKILN_MEMORY_L0A || memory == OPKILN_MEMORY_L0B)
             std::memset(core.memory.Annex(memory), 0, kUncheckedBytes / 4);

@@ -38,7 +38,7 @@ void RequireWholeBytes(const Instruction& cast, const Lanes& lanes, DType dtype)
     constexpr uint64_t kEvenLanes = 0x5555555555555555;
     const uint64_t split = ((lanes.mask[0] ^ lanes.mask[0] >> 1) | (lanes.mask[1] ^ lanes.mask[1] >> 1)) & kEvenLanes;
     if (lanes.count % 2 != 0 || lanes.perRepeat % 2 != 0 || split != 0) {
-        cast.core.Fail(rules::kSplitByte, cast.site, "Cast's %s selects only one of the two %s in a byte",
+        cast.core.Fail(rules::kSplitByte, cast.site, "%s's %s selects only one of the two %s in a byte", cast.name,
                        lanes.countForm ? "count" : "mask", NameOf(dtype));
     }
 }

@@ -33,8 +33,8 @@ uint64_t RowBytes(const Instruction& instruction, const CopyShape& shape, const 
     instruction.RequireRange("blockLen", shape.length, 0, (1 << 21) - 1);
     if ((length & (ElementBytes(tensor) - 1)) != 0) {
         instruction.core.Fail(rules::kMisaligned, instruction.site,
-                              "DataCopyPad's blockLen is %lu bytes; it must be a multiple of the %u of %s", length,
-                              ElementBytes(tensor), NameOf(tensor.dtype));
+                              "%s's blockLen is %lu bytes; it must be a multiple of the %u of %s", instruction.name,
+                              length, ElementBytes(tensor), NameOf(tensor.dtype));
     }
     return length;
 }

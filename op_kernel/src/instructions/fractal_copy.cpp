@@ -128,8 +128,8 @@ void CopyAcross(const LocalRef& dst, const LocalRef& src, const CopyShape& shape
     const bool widens = to == OPKILN_MEMORY_BT && BitsOf(src.dtype) == 16;
     if (to == OPKILN_MEMORY_BT) RequireType(call, src.dtype, support::kBiasCopy);
     if (dst.dtype != src.dtype && !(widens && dst.dtype == DType::F32)) {
-        core.Fail(rules::kUnsupported, site, "DataCopy to %s does not turn %s into %s", NameOf(to), NameOf(src.dtype),
-                  NameOf(dst.dtype));
+        core.Fail(rules::kUnsupported, site, "%s to %s does not turn %s into %s", call.name, NameOf(to),
+                  NameOf(src.dtype), NameOf(dst.dtype));
     }
     Core* owner = OwnerOfL1(call, dst);
     if (to == OPKILN_MEMORY_UB) owner = &VectorCoreFor(call, subBlock);

@@ -313,7 +313,7 @@ LocalRef Instruction::CrossTo(Core& owner, const LocalRef& tensor) {
     const uint32_t address = AddressOf(tensor);
     memory_ = &owner.memory;
     memory_->shared = reachesAll = true;
-    if (tensor.bytes > 0) memory_->Claim(memory, address + static_cast<uint64_t>(tensor.bytes));
+    if (tensor.bytes > 0) memory_->Open(memory, address + static_cast<uint64_t>(tensor.bytes));
     return {memory_->Base(memory) + address, tensor.bytes, 0, 0, tensor.position, tensor.dtype};
 }
 

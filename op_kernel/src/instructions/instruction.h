@@ -61,7 +61,7 @@ public:
     Instruction(const char* call, Pipe unit, Site at) : Instruction(Core::Enter(at), call, unit, at) {}
     Instruction(Core& on, const char* call, Pipe unit, Site at)
         : core(Started(on, call, unit, at)),
-          name(call),
+          name(at.NameOr(call)),
           pipe(unit),
           site(at),
           memory_(&on.memory),

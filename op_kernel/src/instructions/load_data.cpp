@@ -117,9 +117,9 @@ void LoadFractals(const LocalRef& dst, const Source& src, const LoadData2DParams
     const uint32_t bits = BitsOf(dst.dtype);
     const uint64_t pieces = FractalsPerSquare(bits);
     if ((bits == 32 ? params.kStep : params.mStep) % pieces != 0) {
-        call.core.Fail(rules::kPartSquare, site, "LoadData's %s is %u; to transpose %s it must be a multiple of %lu",
-                       bits == 32 ? "kStep" : "mStep", bits == 32 ? params.kStep : params.mStep, NameOf(dst.dtype),
-                       pieces);
+        call.core.Fail(rules::kPartSquare, site, "%s's %s is %u; to transpose %s it must be a multiple of %lu",
+                       call.name, bits == 32 ? "kStep" : "mStep", bits == 32 ? params.kStep : params.mStep,
+                       NameOf(dst.dtype), pieces);
     }
     if (bits == 32) call.RequireRange("srcStride, to transpose 32-bit elements,", stride, 0, INT32_MAX);
     // Each row of squares becomes a column of them.

@@ -216,12 +216,13 @@ void CopyTensor(TensorCopy path, const Matrices& dst, const Matrices& src, Site 
     static constexpr const char* kNames[] = {OPKILN_TENSOR_COPIES(OPKILN_ROW)};
 #undef OPKILN_ROW
     for (uint64_t index = 0; index < std::min(dst.count, src.count); ++index) {
-        if (!MatrixCopy{Nth(dst, index), Nth(src, index), site}.Along(path))
+        if (!MatrixCopy{Nth(dst, index), Nth(src, index), site.Named("Copy")}.Along(path))
             RefuseLayouts(kNames[static_cast<int>(path)], dst, src, site);
     }
 }
 
 void CopyResult(const Matrices& dst, const Matrices& src, const ResultOptions& options, Site site) {
+    site = site.Named("Copy");
     const Form form = FormOf(dst);
     const uint64_t width = options.splitsChannels ? 8 : BitsOf(dst.dtype) == 8 ? 32 : 16;
     const bool isKnown = form == Form::ND || form == Form::DN || (form == Form::NZ && dst.columns.inner == width);

@@ -8,7 +8,7 @@ namespace opkiln::sim {
 void LeaveArrays(Core& core, Pool& pipe);
 
 // The lowest address of the unified buffer's arrays, and what they hold together.
-uint64_t ArraysStart(Core& core);
+uint64_t ArraysStart(const Core& core);
 uint64_t ArrayBytes(Core& core);
 
 }  // namespace opkiln::sim

@@ -54,6 +54,8 @@ struct BufferTable {
 
     Allocation* begin() { return allocations.data(); }
     Allocation* end() { return allocations.data() + used; }
+    const Allocation* begin() const { return allocations.data(); }
+    const Allocation* end() const { return allocations.data() + used; }
 
     std::array<Allocation, kMostAllocations> allocations{};
     size_t used = 0;

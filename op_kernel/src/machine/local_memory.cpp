@@ -25,7 +25,7 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
     capacity_ = {
         0, ub, soc.l1_bytes, soc.l0a_bytes, soc.l0b_bytes, soc.l0c_bytes, soc.bias_table_bytes, soc.fixpipe_bytes};
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);
-    claimed_ = {};
+    claimed_ = used_ = {};
     hasAnnex_ = {};
     starts_.clear();
     // Raw pointers get only what Expose allows, and a capacity's worth is guarded on either side.
@@ -35,7 +35,7 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
     shared = pointedAt = false;
 }
 
-void LocalMemory::Claim(OpkilnMemory memory, uint64_t end) {
+void LocalMemory::Open(OpkilnMemory memory, uint64_t end) {
     end = (end + kBlockBytes - 1) / kBlockBytes * kBlockBytes;
     if (end <= claimed_[memory]) return;
     Poison(Base(memory) + claimed_[memory], end - claimed_[memory]);

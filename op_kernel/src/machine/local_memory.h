@@ -1,6 +1,7 @@
 // The on-chip memories of one core, side by side in one address space.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <set>
 
@@ -39,14 +40,18 @@ public:
     void Reset(const OpkilnLaunch& launch);
 
     uint64_t Capacity(OpkilnMemory memory) const { return capacity_[memory]; }
-    // The end of what the kernel has used so far.
+    // The end of what the kernel can have reached so far.
     uint64_t Claimed(OpkilnMemory memory) const { return claimed_[memory]; }
     uint8_t* Base(OpkilnMemory memory) const { return data_.Data() + memory * kWindowBytes; }
     // The position in the address space that `definedness` and `history` go by.
     size_t Locate(const uint8_t* data) const { return static_cast<size_t>(data - data_.Data()); }
 
     // Makes the memory up to `end` undefined, unless the block has claimed it before. Small kernels pay for little.
-    void Claim(OpkilnMemory memory, uint64_t end);
+    void Open(OpkilnMemory memory, uint64_t end);
+    // The same for memory that the kernel has laid out, which a profile counts as used.
+    void Claim(OpkilnMemory memory, uint64_t end) { Open(memory, end), NoteUse(memory, end); }
+    void NoteUse(OpkilnMemory memory, uint64_t end) { used_[memory] = std::max(used_[memory], end); }
+    uint64_t Used(OpkilnMemory memory) const { return used_[memory]; }
 
     // Notes where a tensor or a buffer of the cube core's memories starts.
     void NoteStart(OpkilnMemory memory, uint64_t address);
@@ -70,6 +75,7 @@ private:
     Mapping data_{kMemoryCount * kWindowBytes};
     std::array<uint64_t, kMemoryCount> capacity_{};
     std::array<uint64_t, kMemoryCount> claimed_{};
+    std::array<uint64_t, kMemoryCount> used_{};
     std::array<bool, kMemoryCount> hasAnnex_{};
     std::set<const uint8_t*> starts_;
 };

@@ -16,7 +16,7 @@ constexpr Position kPositionOfMemory[kMemoryCount] = {Position::GM, Position::VE
 // The bytes of a memory that no array holds. The unified buffer's arrays lie at its top, so that the dynamic memory,
 // which on a device follows them, has a start before all of them are known.
 struct Vacancy {
-    Vacancy(Core& core, OpkilnMemory memory)
+    Vacancy(const Core& core, OpkilnMemory memory)
         : end(memory == OPKILN_MEMORY_UB ? core.machine->soc.ub_bytes : core.memory.Capacity(memory)), whole(end) {
         for (const Allocation& each : core.buffers) {
             if (each.tensor.serial == 0 || each.pool != kArrayPool || MemoryOf(each.tensor.position) != memory)
@@ -75,7 +75,7 @@ void LeaveArrays(Core& core, Pool& pipe) {
     }
 }
 
-uint64_t ArraysStart(Core& core) { return Vacancy(core, OPKILN_MEMORY_UB).end; }
+uint64_t ArraysStart(const Core& core) { return Vacancy(core, OPKILN_MEMORY_UB).end; }
 
 uint64_t ArrayBytes(Core& core) { return Vacancy(core, OPKILN_MEMORY_UB).held; }
 
@@ -93,7 +93,7 @@ uint8_t* StaticArray(const void* declaration, Position position, uint64_t bytes,
     // Mmad writes whole fractals of L0C, and a quantiser's address counts in 128 bytes.
     const uint64_t least = memory == OPKILN_MEMORY_L0C ? 1024 : memory == OPKILN_MEMORY_FB ? 128 : AlignmentOf(memory);
     const uint64_t address = PlaceArray(core, memory, bytes, std::max(alignment, least), site);
-    core.memory.Claim(memory, address + bytes);
+    memory == OPKILN_MEMORY_UB ? core.memory.Open(memory, address + bytes) : core.memory.Claim(memory, address + bytes);
     core.memory.NoteStart(memory, address);
     const LocalRef tensor{core.memory.Base(memory) + address, static_cast<int64_t>(bytes), ++table.lastSerial,
                           static_cast<uint8_t>(table.used), position};
@@ -110,7 +110,7 @@ uint8_t* ChipAddress(Position position, uint64_t offset, Site site) {
     if (offset > LocalMemory::kWindowBytes / 2)
         core.Fail(rules::kLocalBounds, site, "the address %lu is beyond every on-chip memory", offset);
     if (memory == OPKILN_MEMORY_UB) {
-        core.memory.Claim(memory, core.memory.Capacity(memory));
+        core.memory.Open(memory, core.memory.Capacity(memory));
         HandOut(core, core.memory.Base(memory), core.memory.Capacity(memory));
     }
     return core.memory.Base(memory) + offset;
@@ -141,7 +141,7 @@ LocalRef TensorAt(const void* pointer, Position expected, DType dtype, Site site
     const uint64_t address = isOffset ? value : located % LocalMemory::kWindowBytes;
     const Vacancy free(core, memory);
     const uint64_t end = std::min(free.end, core.memory.Capacity(memory));
-    core.memory.Claim(memory, end);
+    core.memory.Open(memory, end);
     return {core.memory.Base(memory) + address, static_cast<int64_t>(end - address), 0, 0, position, dtype};
 }
 

@@ -1,6 +1,7 @@
 #include "machine/profiling.h"
 
 #include "instructions/instruction.h"
+#include "machine/arrays.h"
 #include "opkiln/abi/profile.h"
 
 namespace opkiln::sim::profiling {
@@ -52,6 +53,14 @@ OpkilnOperand Described(const Operand& operand) {
             shape.pieceStride};
 }
 
+// What a kernel uses through bare addresses shows only in its operands. The unified buffer's arrays count apart.
+void NoteUse(const Core& core, const Operand& operand, const OpkilnOperand& described) {
+    const auto memory = static_cast<OpkilnMemory>(described.memory);
+    const uint64_t end = described.address + described.extent;
+    if (end <= operand.memory->Used(memory) || end > operand.memory->Claimed(memory)) return;
+    if (memory != OPKILN_MEMORY_UB || end <= ArraysStart(core)) operand.memory->NoteUse(memory, end);
+}
+
 }  // namespace
 
 void StartLaunch(const Machine& machine) {
@@ -73,9 +82,11 @@ void StartBlock(Core& core) {
 void FinishBlock(Core& core) {
     if (core.profiled == nullptr) return;
     uint64_t used[kMemoryCount], capacity[kMemoryCount];
-    for (int memory = 0; memory < kMemoryCount; ++memory) {
-        used[memory] = core.memory.Claimed(static_cast<OpkilnMemory>(memory));
-        capacity[memory] = core.memory.Capacity(static_cast<OpkilnMemory>(memory));
+    for (int index = 0; index < kMemoryCount; ++index) {
+        const auto memory = static_cast<OpkilnMemory>(index);
+        capacity[memory] = core.memory.Capacity(memory);
+        used[memory] =
+            std::min(core.memory.Used(memory) + (memory == OPKILN_MEMORY_UB ? ArrayBytes(core) : 0), capacity[memory]);
     }
     core.machine->launch.profiler->finish_block(core.profiled, kMemoryCount, used, capacity);
 }
@@ -94,6 +105,7 @@ void Finish(const Core& core, const Operand* operands, int count) {
     for (const Operand* operand = operands; operand != operands + count; ++operand) {
         if (operand->extent == 0) continue;
         const OpkilnOperand described = Described(*operand);
+        if (operand->local != nullptr) NoteUse(core, *operand, described);
         OpkilnStep step = StepOf(OPKILN_STEP_OPERAND);
         step.operand = &described;
         Tell(core, step, operand->local != nullptr ? operand->dtype : DType::Other);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "opkiln/abi/kernel.h"
 #include "opkiln/engine/copy.h"
@@ -9,6 +10,10 @@
 #include "opkiln/engine/sort.h"
 
 namespace opkiln::sim {
+
+namespace tiles {
+class AutomaticTiles;
+}
 
 // What Compare and SetCmpMask leave for Select and GetCmpMask.
 struct CompareRegister {
@@ -71,7 +76,7 @@ struct Registers {
     std::array<AccessTrap, AccessTrap::kRegisters> traps;
     bool hasTraps = false;
 
-    std::array<uint32_t, 9> tileTops{};  // for each type of PTO tile, where automatic placement has got to
+    std::shared_ptr<tiles::AutomaticTiles> automaticTiles;  // once PTO has placed one
     bool hasImageShape = false;
 
     Reduced sum;

@@ -110,6 +110,11 @@ private:
     void CheckPitch(bool right) const;
     void CheckRoom(OpkilnMemory memory, int64_t bytes, const char* what) const;
 
+    // Where a callback finds its block: at the top of a memory, clear of the kernel's own buffers.
+    LocalRef TopOf(Position position, uint64_t bytes) const {
+        return PlaceLocal(position, core.memory.Capacity(MemoryOf(position)) - bytes, bytes, site);
+    }
+
     Layout LayoutOf(const MatrixKind& matrix) const;
     // Moves on to a matrix of a batch. It has `packed` elements if the matrices lie back to back.
     void Aim(Stored& stored, const MatrixKind& matrix, const BatchPlace& place, uint64_t packed) const;
@@ -130,6 +135,8 @@ private:
     Quantisation HowToConvert() const;
     Stored Target(const MatmulOutput& output, uint64_t m, uint64_t n, uint32_t half) const;
     void StorePart(const Instruction& call, const MatmulOutput& output, Rows rows, Core* owner, uint32_t half) const;
+    Bytes ReadQuantisers() const;
+    uint64_t StageQuantisers() const;
     void StoreByCallback(const GlobalRef& place, uint64_t pitch);
     void Follow(Pipe pipe, Pipe leader) const;
 

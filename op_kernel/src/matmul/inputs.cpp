@@ -122,12 +122,12 @@ Bytes MatmulCall::ReadRows(const Stored& stored, Range rows, Range columns) cons
     return packed;
 }
 
-// The kernel's function puts a base block in L1, as fractals. It gets the top of L1, clear of any TSCM.
+// The kernel's function puts a base block in L1, as fractals.
 Bytes MatmulCall::LoadByCallback(const Side& side, Range lines, Range k) const {
     const uint64_t base = side.right ? baseN : baseM, perBlock = 8 * kBlockBytes / side.stored.bits;
     const uint64_t side16 = std::max(perBlock, kFractalRows);
     const uint64_t bytes = CeilTo(base, side16) * CeilTo(baseK, side16) * side.stored.bits / 8;
-    const MatrixPlace block{{}, PlaceLocal(Position::A1, core.memory.Capacity(OPKILN_MEMORY_L1) - bytes, bytes, site)};
+    const MatrixPlace block{{}, TopOf(Position::A1, bytes)};
     const int along[] = {static_cast<int>(lines.first / base), static_cast<int>(k.first / baseK)};
     const int counts[] = {static_cast<int>(lines.count), static_cast<int>(k.count)};
     PipeBarrier(Pipe::All, site);

@@ -61,10 +61,24 @@ void MatmulCall::StoreInL0c(const LocalRef& l0c) {
     WriteStep(call, Rebased(l0c, caller, core), Footprint::Contiguous(panels * each), packed);
 }
 
+Bytes MatmulCall::ReadQuantisers() const {
+    return ReadRows({"quantTensor", state.quantisers, 64, 0, 0, 0}, {0, 1}, {workings.block.column, workings.block.n});
+}
+
+// Returns the address in L1 of the block's quantisers, or 0 if there are none for each column.
+uint64_t MatmulCall::StageQuantisers() const {
+    if (!state.quantisers.IsSet()) return 0;
+    PipeBarrier(Pipe::All, site);
+    const Instruction call(core, name, Pipe::MTE2, site);
+    const LocalRef l1 = TopOf(Position::A1, sizeof(uint64_t) * baseN);
+    WriteStep(call, l1, Footprint::Contiguous(sizeof(uint64_t) * workings.block.n), ReadQuantisers());
+    return AddressOf(l1);
+}
+
 void MatmulCall::StoreByCallback(const GlobalRef& place, uint64_t pitch) {
     const Block& block = workings.block;
-    const uint64_t bytes = 4 * baseM * baseN, blocksPerRow = kResultRowBytes / kBlockBytes;
-    const LocalRef l0c = PlaceLocal(Position::CO1, core.memory.Capacity(OPKILN_MEMORY_L0C) - bytes, bytes, site);
+    const uint64_t blocksPerRow = kResultRowBytes / kBlockBytes;
+    const LocalRef l0c = TopOf(Position::CO1, 4 * baseM * baseN);
     // The gap from one column of fractals to the next, or the pitch of rows.
     const uint64_t stride = kind.c.format == CubeFormat::NZ ? (pitch - block.m) * BitsOf(kind.c.dtype) / 16 : pitch;
     const DataCopyOutParams params{static_cast<uint16_t>(CeilDivide(block.n, kPanelColumns)),
@@ -74,7 +88,7 @@ void MatmulCall::StoreByCallback(const GlobalRef& place, uint64_t pitch) {
                                    static_cast<uint16_t>(block.n),
                                    false,
                                    state.quantiser,
-                                   0};
+                                   StageQuantisers()};
     PipeBarrier(Pipe::All, site);
     StoreInL0c(Rebased(l0c, core, caller));
     PipeBarrier(Pipe::All, site);
@@ -153,7 +167,7 @@ void MatmulCall::Store(const MatmulOutput& output) {
     const uint64_t n = endsRows ? CeilTo(column + block.n, WidthUnit(kind)) - column : block.n;
     Bytes quantisers{};
     if (how.IsPerColumn()) {
-        const Bytes read = ReadRows({"quantTensor", state.quantisers, 64, 0, 0, 0}, {0, 1}, {block.column, block.n});
+        const Bytes read = ReadQuantisers();
         quantisers = ScratchLike(core, read, 8 * n);
         MoveBoth(quantisers, read,
                  [&](uint8_t* to, const uint8_t* from) { std::memcpy(std::memset(to, 0, 8 * n), from, 8 * block.n); });

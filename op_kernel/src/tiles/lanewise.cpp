@@ -63,11 +63,13 @@ Matrix LoadForRows(TileCall& call, const char* role, const TileRef& src, const T
             repeated.Part(0, at, rows, 0).Take(given.Part(0, 0, rows, std::min(block, columns - at)));
         return repeated;
     }
-    if (tmp == nullptr && call.core.arch == 2201) {
+    if (tmp == nullptr && call.core.arch == 2201 && call.core.registers.automaticTiles == nullptr) {
         // It spreads the values to blocks in the last 8 KiB of the unified buffer.
         constexpr TileFormat kSpare{pto::TileType::Vec, DType::U8, 256, kBlockBytes};
-        const LocalRef spare = PlaceLocal(Position::VECCALC, 184 << 10, kSpare.bytes, call.site);
-        const TileRef used{spare.data, &kSpare, std::min<int64_t>(CeilTo(rows, 8), kSpare.rows), kSpare.columns};
+        constexpr uint64_t kSpareAddress = 184 << 10;
+        call.core.memory.Open(OPKILN_MEMORY_UB, kSpareAddress + kSpare.bytes);
+        const TileRef used{call.core.memory.Base(OPKILN_MEMORY_UB) + kSpareAddress, &kSpare,
+                           std::min<int64_t>(CeilTo(rows, 8), kSpare.rows), kSpare.columns};
         call.Spoil(&used);
     }
     return given.Spread(rows, columns);

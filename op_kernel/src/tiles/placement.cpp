@@ -1,5 +1,5 @@
 // Where tiles lie.
-#include "tiles/tile_call.h"
+#include "tiles/automatic.h"
 
 namespace opkiln::sim::tiles {
 namespace {
@@ -23,6 +23,12 @@ int64_t CapacityOf(const Core& core, OpkilnMemory memory, bool annex) {
     return static_cast<int64_t>(core.memory.Capacity(memory) / (annex ? kScaleRatio : 1));
 }
 
+// Automatic placement may go past the SoC's capacity.
+int64_t RoomOf(const Core& core, OpkilnMemory memory, bool annex) {
+    if (core.registers.automaticTiles == nullptr) return CapacityOf(core, memory, annex);
+    return kAnnex / (annex ? kScaleRatio : 1);
+}
+
 // Its offset in the memory or annex that it lies in.
 int64_t OffsetOf(const Core& core, const void* address) {
     return static_cast<int64_t>(core.memory.Locate(static_cast<const uint8_t*>(address)) % kAnnex);
@@ -34,7 +40,7 @@ void Place(const char* call, TileRef& tile, uint64_t address, Site site) {
     const TileFormat& format = *tile.format;
     const OpkilnMemory memory = MemoryOf(PositionOf(format.place));
     const bool annex = HoldsScales(format.place);
-    const auto capacity = static_cast<uint64_t>(CapacityOf(core, memory, annex));
+    const auto capacity = static_cast<uint64_t>(RoomOf(core, memory, annex));
     const int64_t last = format.OffsetOf(std::clamp<int64_t>(tile.validRows, 1, format.rows) - 1,
                                          std::clamp<int64_t>(tile.validColumns, 1, format.columns) - 1);
     const uint64_t needed = CeilDivide((last + 1) * BitsOf(format.dtype), 8);
@@ -65,7 +71,7 @@ LocalRef MemoryOf(const Core& core, const TileRef& tile) {
     if (!IsOnChip(core, data)) return {data, tile.format->bytes};
     const size_t at = core.memory.Locate(data);
     const auto memory = static_cast<OpkilnMemory>(at / kWindow);
-    const int64_t room = CapacityOf(core, memory, at % kWindow >= kAnnex) - OffsetOf(core, data);
+    const int64_t room = RoomOf(core, memory, at % kWindow >= kAnnex) - OffsetOf(core, data);
     // The places are in the order of their memories.
     return {data, std::min(room, tile.format->bytes),          0,
             0,    kPlaces[memory - OPKILN_MEMORY_UB].position, tile.format->dtype};
@@ -78,18 +84,38 @@ void Assign(TileRef& tile, uint64_t address, Site site) {
 }
 
 void Allocate(TileRef& tile, Site site) {
-    uint32_t& top = Core::Current().registers.tileTops[static_cast<int>(tile.format->place)];
-    TileRef whole{nullptr, tile.format, tile.format->rows, tile.format->columns};
-    Place("automatic placement", whole, top, site);
-    tile.address = whole.address;
-    top += CeilTo(tile.format->bytes, kBlockBytes);
+    Core& core = Core::Enter(site);
+    const TileFormat& format = *tile.format;
+    const OpkilnMemory memory = MemoryOf(PositionOf(format.place));
+    const int64_t capacity = CapacityOf(core, memory, HoldsScales(format.place));
+    if (format.bytes > capacity) {
+        core.Fail(rules::kCapacity, site, "this %s tile has %ld bytes, and its memory has %ld", NameOf(format.place),
+                  format.bytes, capacity);
+    }
+    std::shared_ptr<AutomaticTiles>& tiles = core.registers.automaticTiles;
+    if (tiles == nullptr) tiles = std::make_shared<AutomaticTiles>();
+    const int64_t offset = tiles->Add(format), room = RoomOf(core, memory, HoldsScales(format.place));
+    if (offset + format.bytes > room) {
+        core.Fail(rules::kTilesInScope, site, "the %s tiles in scope take %ld bytes; the simulator holds %ld",
+                  NameOf(format.place), offset + format.bytes, room);
+    }
+    Place("automatic placement", tile, offset, site);
 }
 
-void Release(const TileFormat& format, void* address) {
+void CountHolder(const TileRef& tile, int change) {
     Core* const core = Core::CurrentOrNull();
-    if (core == nullptr) return;
-    uint32_t& top = core->registers.tileTops[static_cast<int>(format.place)];
-    if (OffsetOf(*core, address) + CeilTo(format.bytes, kBlockBytes) == top) top = OffsetOf(*core, address);
+    if (core != nullptr && core->registers.automaticTiles != nullptr)
+        core->registers.automaticTiles->CountHolder(*tile.format, OffsetOf(*core, tile.address), change);
+}
+
+void TileCall::NoteAutomaticUse(const TileRef& tile, bool reads) const {
+    const TileType place = tile.format->place;
+    const int64_t needed = core.registers.automaticTiles->Use(place, OffsetOf(core, tile.address), reads);
+    const int64_t capacity = CapacityOf(core, MemoryOf(PositionOf(place)), HoldsScales(place));
+    if (needed <= capacity) return;
+    core.Report(rules::kTilesAtOnce, site,
+                "%s reads a %s tile that has held its value beside others, %ld bytes in all; their memory has %ld",
+                name, NameOf(place), needed, capacity);
 }
 
 void Reshape(TileRef& dst, const TileRef& src, Site site) {

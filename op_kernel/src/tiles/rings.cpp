@@ -123,6 +123,7 @@ TileFormat LocalFormat(TileType place, DType dtype, int64_t rows, int64_t column
 }
 
 void PushAs(Ring& ring, const TileRef& src, TileSplitAxis split, DType dtype, Outflow outflow, Site site) {
+    site = site.Named("TPUSH");
     const TileFormat& from = *src.format;
     const bool toVectors = from.place != TileType::Vec;
     const Passage passage(ring, toVectors, split, site);

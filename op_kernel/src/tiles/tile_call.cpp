@@ -79,6 +79,7 @@ Matrix TileCall::BoxesOf(const Cover& cover, DType dtype, const Bytes& packed) c
 Matrix TileCall::Load(const char* role, const TileRef& tile, const Window& window) {
     const TileFormat& format = *tile.format;
     const Cover cover = CoverOf(role, tile, window);
+    NoteUse(tile, true);
     Bytes packed{};
     if (cover.memory.position == Position::MAX) {
         cover.footprint.Pack(cover.memory.data, packed.data = core.Scratch(cover.footprint.bytes));
@@ -120,6 +121,7 @@ Matrix TileCall::LoadBits(const char* role, const TileRef& tile, const Window& w
 Matrix TileCall::Result(const char* role, const TileRef& tile, const Window& window, Overlap overlap) {
     const TileFormat& format = *tile.format;
     Cover cover = CoverOf(role, tile, window);
+    NoteUse(tile, false);
     Bytes packed{};
     if (cover.memory.position != Position::MAX) {
         if (owner != nullptr) cover.memory = CrossTo(*owner, cover.memory);

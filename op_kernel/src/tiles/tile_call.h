@@ -26,6 +26,8 @@ inline constexpr Rule kTileBounds{"out-of-bounds",
                                   "keep the valid region, with its offset, within the tile's Rows and Cols"};
 inline constexpr Rule kTileIndex{"out-of-bounds", "keep each index within what it selects from"};
 inline constexpr Rule kTileAddress{"misaligned", "round the address to a multiple of 32"};
+inline constexpr Rule kTilesAtOnce{"capacity", "use smaller tiles, or finish with some before you fill others"};
+inline constexpr Rule kTilesInScope{"unsupported", "declare each tile in the scope that needs it"};
 inline constexpr Rule kTileShape{"out-of-range", "give the operands valid regions that match"};
 }  // namespace rules
 
@@ -120,6 +122,9 @@ public:
     Cover CoverOf(const char* role, const TileRef& tile, const Window& window) const;
 
     // Optional checks.
+    void NoteUse(const TileRef& tile, bool reads) const {
+        if (core.checks && core.registers.automaticTiles != nullptr) NoteAutomaticUse(tile, reads);
+    }
     void RequireTypes(DType dtype, uint32_t on2201, uint32_t addedOn3510) const {
         if (core.checks) RequireType(*this, dtype, {on2201, on2201 | addedOn3510});
     }
@@ -146,6 +151,7 @@ private:
         Matrix matrix;
     };
 
+    void NoteAutomaticUse(const TileRef& tile, bool reads) const;
     Matrix BoxesOf(const Cover& cover, DType dtype, const Bytes& packed) const;
 
     // An operand points to its tensor.

@@ -183,6 +183,7 @@ OPKILN_HOT_PATH bool CopyPlainRows(TileCall& call, const TileRef& tile, const Te
         return false;
     const Cover cover = call.CoverOf(loads ? "dst" : "src", tile, ValidOf(tile));
     if (cover.memory.position == Position::MAX) return false;
+    call.NoteUse(tile, !loads);
     const uint32_t size = BitsOf(format.dtype) / 8;
     auto* const data = static_cast<uint8_t*>(tensor.address);
     const GlobalRef global{data, data};

@@ -7,7 +7,7 @@ from statistics import fmean
 import msgspec
 
 from opkiln.profile.analytic import chip_of, timing_of
-from opkiln.profile.stream import CORE_KINDS, ON_CHIP, PIPES, Act, Place, Replay, Stream
+from opkiln.profile.stream import COMBINED, ON_CHIP, PIPES, Act, Place, Replay, Stream
 from opkiln.soc import Soc
 
 # A pipe that moves global data is held up by what all cores share once that is busy for this much of the pipe's time.
@@ -106,7 +106,7 @@ class Estimator:
         self._overhead = timing_of(soc).launch_us * soc.clock_mhz
         self._total = self._overhead + max(times.end for times in replay.cores)
         pairs = list(zip(stream.cores, replay.cores, strict=True))
-        by_kind = {kind: [pair for pair in pairs if pair[0].cube == cube] for cube, kind in enumerate(CORE_KINDS)}
+        by_kind = {kind: [pair for pair in pairs if pair[0].kind == kind] for kind in stream.kinds}
         self._cores = {kind: cores for kind, cores in by_kind.items() if cores}
 
     def estimate(self) -> LaunchEstimate:
@@ -171,7 +171,7 @@ class Estimator:
             for kind, cores in self._cores.items()
             for number, memory in enumerate(ON_CHIP, start=1)
             # Both kinds of core run a mixed kernel's InitBuffer calls, but each has only its own memories.
-            if (memory == "UB") == (kind == "vector")
+            if kind == COMBINED or (memory == "UB") == (kind == "vector")
         ]
         return [use for use in uses if use.peak_bytes]
 
@@ -185,7 +185,7 @@ class Estimator:
         return Balance(
             core=kind,
             used=len(working),
-            available=max(len(working), self._soc.aic_cores if kind == "cube" else self._soc.aiv_cores),
+            available=max(len(working), {"cube": self._soc.aic_cores, "vector": self._soc.aiv_cores}.get(kind, 1)),
             least_us=min(working.values()),
             mean_us=mean,
             most_us=working[slowest],

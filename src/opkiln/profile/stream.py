@@ -11,7 +11,8 @@ from opkiln.runtime.findings import locate
 from opkiln.soc.model import MEMORIES
 
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
-CORE_KINDS = ("vector", "cube")
+COMBINED = "combined"
+"""The kind of the one core of direct calls, which has every memory and pipe."""
 ON_CHIP = MEMORIES[1:8]
 _MEMORY_NAMES = ("GM", *ON_CHIP, "")
 
@@ -36,7 +37,7 @@ class Place(NamedTuple):
 
 
 class Core(NamedTuple):
-    cube: bool
+    kind: str
     number: int
     blocks: int
     used: list[int]
@@ -116,11 +117,12 @@ class Stream:
             )
             for file, line, name, dtype, act, pipe, other, source, to, bits in places
         ]
-        self.cores = [Core(*core) for core in cores]
+        self.kinds = (COMBINED if self.entry == "direct call" else "vector", "cube")
+        self.cores = [Core(self.kinds[cube], *rest) for cube, *rest in cores]
 
     def replay(self, chip: Chip, costs: Sequence[Cost], max_slices: int) -> Replay:
         cores, places, *rest = _native.replay_stream(self._path, chip, list(costs), max_slices)
-        by_kind = {kind: [PlaceTimes(*times) for times in each] for kind, each in zip(CORE_KINDS, places, strict=True)}
+        by_kind = {kind: [PlaceTimes(*times) for times in each] for kind, each in zip(self.kinds, places, strict=True)}
         return Replay([CoreTimes(*times) for times in cores], by_kind, *rest)
 
 

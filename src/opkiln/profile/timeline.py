@@ -5,7 +5,7 @@ from collections import defaultdict
 from opkiln import perfetto
 from opkiln.profile.analytic import timing_of
 from opkiln.profile.estimates import LaunchEstimate
-from opkiln.profile.stream import CORE_KINDS, PIPES, Replay, Stream
+from opkiln.profile.stream import PIPES, Replay, Stream
 from opkiln.soc import Soc
 
 MAX_SLICES = 100_000
@@ -17,7 +17,7 @@ class Timeline:
         self.left_out = 0
         self._end = 0.0
         self._launches: list[perfetto.Slice] = []
-        self._cores: defaultdict[tuple[bool, int], defaultdict[str, list[perfetto.Slice]]]
+        self._cores: defaultdict[tuple[str, int], defaultdict[str, list[perfetto.Slice]]]
         self._cores = defaultdict(lambda: defaultdict(list))
 
     def add(self, stream: Stream, replay: Replay, soc: Soc, estimate: LaunchEstimate) -> None:
@@ -33,11 +33,11 @@ class Timeline:
         for number, at, first, last in sorted(replay.slices, key=lambda each: each[2]):
             core, place = stream.cores[number], stream.places[at]
             shown = perfetto.Slice(place.name, start + first / soc.clock_mhz, start + last / soc.clock_mhz, lines[at])
-            self._cores[core.cube, core.number][place.pipe].append(shown)
+            self._cores[core.kind, core.number][place.pipe].append(shown)
 
     def encode(self) -> bytes:
         cores = {
-            f"{CORE_KINDS[cube]} core {number} (estimated)": {pipe: lanes[pipe] for pipe in PIPES if pipe in lanes}
-            for (cube, number), lanes in sorted(self._cores.items())
+            f"{kind} core {number} (estimated)": {pipe: lanes[pipe] for pipe in PIPES if pipe in lanes}
+            for (kind, number), lanes in sorted(self._cores.items(), key=lambda core: (core[0][0] == "cube", core[0]))
         }
         return perfetto.encode({"launches (estimated)": {"launches": self._launches}, **cores})

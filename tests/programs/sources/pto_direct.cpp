@@ -1,6 +1,8 @@
 // Kernels that are called as plain functions, with no placement and no events. The argument chooses one.
 #include <cstdio>
+#include <memory>
 #include <pto/pto-inst.hpp>
+#include <string_view>
 
 using namespace pto;
 
@@ -30,13 +32,47 @@ AICORE void CopyThroughAccumulator(float* z, float* x) {
     TSTORE(Rows<16>(z), tile);
 }
 
-int main(int count, char**) {
+// Each takes 100 KiB of the 248 or 256.
+using Large = Tile<TileType::Vec, float, 1600, 16, BLayout::RowMajor, 16, 16>;
+
+// Three are in scope. They hold values at once only if the first is read again at the end.
+AICORE void Relay(float* z, float* x, bool rereads) {
+    Large first, second, third;
+    TLOAD(first, Rows<16>(x));
+    TADD(second, first, first);
+    TNEG(third, second);
+    TADD(third, third, second);
+    TSUB(third, third, rereads ? first : second);  // all three
+    TSTORE(Rows<16>(z), third);
+}
+
+// Each tile ends before the next, and the last lives on in a copy.
+AICORE void HandOn(float* z, float* x) {
+    auto latest = std::make_unique<Large>();
+    TLOAD(*latest, Rows<16>(x));
+    for (int step = 0; step < 20; ++step) {
+        auto next = std::make_unique<Large>();
+        TADDS(*next, *latest, 1);
+        latest = std::move(next);
+    }
+    const Large copy = *latest;
+    latest.reset();
+    Large others[2];
+    for (Large& other : others) TEXPANDS(other, 0);
+    TSTORE(Rows<16>(z), copy);
+}
+
+int main(int, char** arguments) {
     float values[256], *x, *z;
     for (int at = 0; at < 256; ++at) values[at] = static_cast<float>(at % 7);
     aclrtMalloc(reinterpret_cast<void**>(&x), sizeof(values), ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMalloc(reinterpret_cast<void**>(&z), sizeof(values), ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMemcpy(x, sizeof(values), values, sizeof(values), ACL_MEMCPY_HOST_TO_DEVICE);
-    count == 1 ? SquareAndNegate(z, x) : CopyThroughAccumulator(z, x);
+    const std::string_view kernel = arguments[1];
+    if (kernel == "square") SquareAndNegate(z, x);
+    if (kernel == "too large") CopyThroughAccumulator(z, x);
+    if (kernel == "relay" || kernel == "reread") Relay(z, x, kernel == "reread");
+    if (kernel == "hand on") HandOn(z, x);
     aclrtMemcpy(values, sizeof(values), z, sizeof(values), ACL_MEMCPY_DEVICE_TO_HOST);
     for (const float value : values) std::printf("%g\n", value);
     aclrtFree(x);

@@ -24,8 +24,9 @@ class MatmulObject {
         kShape,         kDriven,        Callbacks::kOpkilnLoadA, Callbacks::kOpkilnLoadB, Callbacks::kOpkilnStore};
 
 public:
+    static constexpr bool kOpkilnIsDual = kKind.config.enableMixDualMaster;
     // Whether the cube core of a mixed kernel does nothing but work for this object.
-    static constexpr bool kOpkilnIsServed = kDriven && !kKind.config.enableMixDualMaster;
+    static constexpr bool kOpkilnIsServed = kDriven && !kOpkilnIsDual;
 
     MatmulObject() {
         state_.kind = &kKind;
@@ -197,7 +198,7 @@ public:
     void GetBatchTensorC(const Local<DstT>& c, uint32_t batchA, uint32_t batchB, bool sequential = false, OPKILN_SITE) {
         const Global<DstT> group = GetBatchTensorC(batchA, batchB, sequential, site);
         PipeBarrier(Pipe::All, site);
-        AscendC::DataCopy(c, group, static_cast<int64_t>(GroupSize(batchA, batchB)), site);
+        AscendC::DataCopy(c, group, static_cast<int64_t>(GroupSize(batchA, batchB)), site.Named("GetBatchTensorC"));
         PipeBarrier(Pipe::All, site);
     }
 
@@ -250,12 +251,16 @@ private:
 };
 
 // Takes objects, each followed by its tiling. Returns whether this core has done all that it has to.
-template <typename Object, typename Tiling = const void*, typename... Others>
+template <bool kAnyServed = false, bool kAnyDual = false, typename Object, typename Tiling = const void*,
+          typename... Others>
 bool RegisterMatmuls(Site site, Object& object, Tiling tiling = nullptr, Others&&... others) {
+    constexpr bool kServed = kAnyServed || Object::kOpkilnIsServed, kDual = kAnyDual || Object::kOpkilnIsDual;
     object.Init(static_cast<const TCubeTiling*>(static_cast<const void*>(tiling)));
     object.SetSubBlockIdx(static_cast<uint8_t>(SubBlockIndex()));
-    if constexpr (sizeof...(Others) != 0) return RegisterMatmuls(site, others...);
-    return Object::kOpkilnIsServed && ServeMatmuls(site);
+    if constexpr (sizeof...(Others) != 0) return RegisterMatmuls<kServed, kDual>(site, others...);
+    if (kServed && kDual)
+        Unsupported("enableMixDualMaster must be the same for all of a kernel's Matmul objects", site);
+    return kServed && ServeMatmuls(site);
 }
 
 }  // namespace opkiln::sim

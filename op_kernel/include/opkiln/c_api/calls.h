@@ -52,6 +52,7 @@ constexpr LaneRequest Repeats(int64_t repeats) { return LaneRequest::Repeats(0, 
 #define OPKILN_C_FUNCTION(templates, name, parameters, ...) \
     template <OPKILN_LIST templates>                        \
     void name(OPKILN_LIST parameters, OPKILN_SITE) {        \
+        site = site.Named(#name);                           \
         using namespace opkiln::sim;                        \
         __VA_ARGS__;                                        \
     }

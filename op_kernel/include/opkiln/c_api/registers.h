@@ -110,19 +110,22 @@ inline void asc_mem_bar(MEM_TYPE type) {
 #define OPKILN_OF_ONE(name, parameters, ...) OPKILN_CALL((typename T), name, parameters, __VA_ARGS__)
 #define OPKILN_OF_TWO(name, parameters, ...) OPKILN_CALL((typename T, typename U), name, parameters, __VA_ARGS__)
 
-OPKILN_OF_ONE(asc_load, (OPKILN_V & dst, const T* src, OPKILN_SITE), Load(dst, src, site))
-OPKILN_OF_ONE(asc_loadalign, (OPKILN_V & dst, const T* src, OPKILN_SITE), LoadAlign(dst, src, site))
-OPKILN_OF_ONE(asc_loadalign, (vector_bool & dst, const T* src, OPKILN_SITE), LoadAlign(dst, src, site))
-OPKILN_OF_ONE(asc_store, (T * dst, OPKILN_V src, uint32_t count = AscendC::VECTOR_REG_WIDTH / sizeof(T), OPKILN_SITE),
-              Store(dst, src, count, site))
-OPKILN_OF_ONE(asc_storealign, (T * dst, OPKILN_V src, vector_bool mask, OPKILN_SITE), StoreAlign(dst, src, mask, site))
-OPKILN_OF_ONE(asc_storealign, (T * dst, vector_bool src, OPKILN_SITE), StoreAlign(dst, src, site))
-OPKILN_CALL((typename T, typename U, typename Element), asc_gather,
-            (OPKILN_V & dst, const Element* src, OPKILN_W index, vector_bool mask, OPKILN_SITE),
-            Gather(dst, src, index, mask, site))
+OPKILN_C_FUNCTION((typename T), asc_load, (OPKILN_V & dst, const T* src), AscendC::Reg::Load(dst, src, site))
+OPKILN_C_FUNCTION((typename T), asc_loadalign, (OPKILN_V & dst, const T* src), AscendC::Reg::LoadAlign(dst, src, site))
+OPKILN_C_FUNCTION((typename T), asc_loadalign, (vector_bool & dst, const T* src),
+                  AscendC::Reg::LoadAlign(dst, src, site))
+OPKILN_C_FUNCTION((typename T), asc_store,
+                  (T * dst, OPKILN_V src, uint32_t count = AscendC::VECTOR_REG_WIDTH / sizeof(T)),
+                  AscendC::Reg::Store(dst, src, count, site))
+OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, OPKILN_V src, vector_bool mask),
+                  AscendC::Reg::StoreAlign(dst, src, mask, site))
+OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, vector_bool src), AscendC::Reg::StoreAlign(dst, src, site))
+OPKILN_C_FUNCTION((typename T, typename U, typename Element), asc_gather,
+                  (OPKILN_V & dst, const Element* src, OPKILN_W index, vector_bool mask),
+                  AscendC::Reg::Gather(dst, src, index, mask, site))
 OPKILN_OF_TWO(asc_gather, (OPKILN_V & dst, OPKILN_V src, OPKILN_W index), Gather(dst, src, index))
-OPKILN_OF_TWO(asc_scatter, (T * dst, OPKILN_V src, OPKILN_W index, vector_bool mask, OPKILN_SITE),
-              Scatter(dst, src, index, mask, site))
+OPKILN_C_FUNCTION((typename T, typename U), asc_scatter, (T * dst, OPKILN_V src, OPKILN_W index, vector_bool mask),
+                  AscendC::Reg::Scatter(dst, src, index, mask, site))
 
 #define OPKILN_ROW(name, ...) \
     OPKILN_OF_ONE(name, (OPKILN_V & dst, OPKILN_V src, vector_bool mask), __VA_ARGS__(dst, src, mask))

@@ -72,6 +72,9 @@ struct Unaligned {
 
 // The call that touches memory.
 struct Call {
+    Call() = default;
+    Call(const char* call, Site at) : name(at.NameOr(call)), site(at) {}
+
     const char* name;
     Site site;
 };

@@ -16,10 +16,25 @@ public:
         return site;
     }
 
+    // For a call that is carried out as others: findings name it, and not those. `call` is a literal.
+    Site Named(const char* call) const {
+        Site site = *this;
+        site.callDistance_ = static_cast<int32_t>(reinterpret_cast<intptr_t>(call) - reinterpret_cast<intptr_t>(file));
+        return site;
+    }
+    const char* NameOr(const char* call) const {
+        return callDistance_ == 0 ? call
+                                  : reinterpret_cast<const char*>(reinterpret_cast<intptr_t>(file) + callDistance_);
+    }
+
     constexpr bool operator==(Site other) const { return line == other.line && file == other.file; }
 
     const char* file = nullptr;
     uint32_t line = 0;
+
+private:
+    // From `file`, which is a literal of the same library. So a site still fits in two registers.
+    int32_t callDistance_ = 0;
 };
 
 // An operand of an overloaded operator, which cannot have a defaulted parameter: converting to this notes the site.

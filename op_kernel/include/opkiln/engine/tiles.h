@@ -77,9 +77,9 @@ struct Source {
 
 // `address` is an offset in the tile's memory, or a pointer into it.
 void Assign(TileRef& tile, uint64_t address, Site site);
-// Placement in automatic mode, on one stack for each memory.
+// Placement in automatic mode. The tile is the first holder of its memory, which is free once none is left.
 void Allocate(TileRef& tile, Site site);
-void Release(const TileFormat& format, void* address);
+void CountHolder(const TileRef& tile, int change);
 void Reshape(TileRef& dst, const TileRef& src, Site site);
 void View(TileRef& dst, const TileRef& src, int64_t row, int64_t column, Site site);
 // Where the scales go for the matrix at `data`.

@@ -17,7 +17,7 @@ inline constexpr bool kAnySize = true;
 inline constexpr bool kAnySize = false;
 #endif
 
-// In automatic mode a tile has memory for as long as it lives. Copies only share it.
+// In automatic mode a tile has memory for as long as it or a copy of it lives.
 template <bool kOwns>
 struct Storage {
     void Take(TileRef&, Site) {}
@@ -26,11 +26,9 @@ struct Storage {
 template <>
 struct Storage<true> {
     Storage() = default;
-    Storage(const Storage&) {}
+    Storage(const Storage& other) : taken(other.taken) { CountHolder(taken, 1); }
     Storage& operator=(const Storage&) = delete;
-    ~Storage() {
-        if (taken.address != nullptr) Release(*taken.format, taken.address);
-    }
+    ~Storage() { CountHolder(taken, -1); }
 
     void Take(TileRef& tile, Site site) {
         Allocate(tile, site);
