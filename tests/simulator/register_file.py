@@ -155,7 +155,9 @@ class Statement:
             undefined[np.arange(len(first)) % 8 != at] = 0
             second[name][:, 0] ^= undefined
             second[name][:, 1] = undefined
+        before = first.tobytes()
         self.launch(run, first), self.launch(run, second)
+        assert first.tobytes() != before, str(self)
         for name in VECTORS + MASKS:
             assert not ((first[name][:, 0] ^ second[name][:, 0]) & ~first[name][:, 1]).any(), (str(self), name)
 

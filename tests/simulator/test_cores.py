@@ -32,7 +32,7 @@ ring = kernels.kernel(
     for (int round = 0; round < 3; ++round) {{
         DataCopy(row, x[(GetBlockIdx() + 1) % GetBlockNum() * kRow], kRow);
         PipeBarrier<PIPE_ALL>();
-        Adds(row, row, int32_t(GetBlockIdx()), kRow);
+        Adds(row, row, int32_t(GetBlockIdx() + 1), kRow);
         PipeBarrier<PIPE_ALL>();
         DataCopy(x[(GetBlockNum() + GetBlockIdx()) * kRow], row, kRow);
         barrier();
@@ -135,7 +135,7 @@ def test_a_barrier_orders_all_cores(on_cores, barrier, cores):
     start = np.arange(2 * cores * ROW, dtype=np.int32).reshape(-1, ROW)
     expected = start[:cores]
     for _ in range(3):
-        expected = np.roll(expected, -1, axis=0) + np.arange(cores)[:, None]
+        expected = np.roll(expected, -1, axis=0) + np.arange(1, cores + 1)[:, None]
     for threads in THREADS:
         x = start.copy()
         on_cores(ring, cores, threads, [list(BARRIERS).index(barrier)], x=x, flags=np.zeros(8 * cores, np.int32))

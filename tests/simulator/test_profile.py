@@ -168,6 +168,7 @@ def test_an_array_counts_with_its_size_and_a_bare_address_with_what_is_used(esti
 def test_the_checker_and_the_threads_change_no_figure(profile):
     ways = [{"check": False, "threads": 1}, {"check": True, "threads": 4}]
     first, second = (profile(TILES, [2], 32 * 8192, blocks=8, **way).to_json() for way in ways)
+    assert "Exp" in first
     assert first == second
 
 

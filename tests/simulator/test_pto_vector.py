@@ -142,6 +142,7 @@ def test_the_checker_changes_no_figure_of_a_profile(run):
         z, a, b, rs = (np.ones((16, width), np.float32) for width in (64, 64, 8, 1))
         with opkiln.Profile() as recorded:
             run(FROM_ROWS, check=check, **shaped(FROM_ROWS, [0], z=z, a=a, b=b, rs=rs))
+        assert len(recorded.launches) == 1
         return recorded.to_json()
 
     assert profile(check=True) == profile(check=False)

@@ -299,12 +299,16 @@ def test_undefined_bits_stay_in_their_lane_and_end_at_the_mask(run):
     for statement in (each for each in LANEWISE if not each.code.startswith("Duplicate")):
         kind = statement.result
         selected = kind.some_lanes(4)
-        records = statement.records(m=kind.mask(selected))
+        records = statement.records(m=kind.mask(selected), b=np.full((4, kind.lanes), 3, kind.dtype))
         undefined = np.zeros((4, kind.lanes), f"u{kind.dtype.itemsize}")
         undefined[:, ::3] = ~undefined[:, ::3]
         records["a"][:, 1, : kind.count] = kind.split(undefined)
         found = kind.join(statement.launch(run, records)["d"][:, 1]).view(undefined.dtype)
         assert not found[(undefined == 0) | ~selected].any(), statement
+        # A long shift leaves nothing of an unsigned lane.
+        assert found[(undefined != 0) & selected].all() or ("257" in statement.code and kind.dtype.kind == "u"), (
+            statement
+        )
 
 
 def test_a_sure_zero_is_defined(run):

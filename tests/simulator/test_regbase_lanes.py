@@ -242,7 +242,9 @@ def test_lanes_left_out_spoil_no_total(run):
     for statement in (*REDUCTIONS, *HISTOGRAMS, *SQUEEZES):
         kind = statement.source
         selected = kind.some_lanes(ROWS)
-        records = statement.records(m=kind.mask(selected))
+        records = statement.records(m=kind.mask(selected), a=random_rows(kind, 0))
         undefined = -(~selected).astype(f"i{kind.dtype.itemsize}")
         records["a"][:, 1, : kind.count] = kind.split(undefined)
-        assert not statement.launch(run, records)["d"][:, 1].any(), statement
+        before, after = records["d"].copy(), statement.launch(run, records)["d"]
+        assert (after[:, 0] != before[:, 0]).any(), statement
+        assert not after[:, 1].any(), statement

@@ -184,7 +184,7 @@ def test_only_910b_takes_a_count_from_the_mask_register(run, count):
 @on_910b
 @pytest.mark.parametrize("shift", [0, 1, 5, 15, 16])
 def test_a_rounded_shift_adds_the_last_bit_out(run_every_level, shift):
-    a, dst = random_bits(np.int16, 128), np.zeros(128, np.int16)
+    a, dst = random_bits(np.int16, 128), np.ones(128, np.int16)
     run_every_level(rounded_shift, [shift], dst=dst, a=a)
     assert_same(dst, np.floor(a / 2**shift + 0.5).astype(np.int16), a)
 
