@@ -15,7 +15,7 @@ target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <de
 set_target_properties(opkiln_kernel PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(
   src/instructions/copy.cpp src/instructions/elementwise.cpp src/instructions/instruction.cpp
-  src/instructions/lanes.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
+  src/instructions/lanes.cpp src/instructions/overlap.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
 # These are rarely hot, and share the cost of their headers.
 set_source_files_properties(
   src/checker/access_traps.cpp src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp
@@ -36,10 +36,14 @@ set_source_files_properties(${tiles} PROPERTIES UNITY_GROUP tiles)
 set_source_files_properties(
   src/instructions/cube_service.cpp
   src/instructions/fixpipe.cpp src/instructions/fractal_copy.cpp src/instructions/fractals.cpp src/instructions/load_data.cpp
-  src/instructions/load_image.cpp src/instructions/matrix.cpp src/instructions/mmad.cpp PROPERTIES UNITY_GROUP cube)
+  src/instructions/load_image.cpp src/instructions/matrix.cpp src/instructions/mmad.cpp
+  src/instructions/unit_flags.cpp PROPERTIES UNITY_GROUP cube)
 set_source_files_properties(
   src/instructions/pointer_calls.cpp src/instructions/tensor_copies.cpp src/machine/pointers.cpp
   PROPERTIES UNITY_GROUP pointers)
+set_source_files_properties(
+  src/instructions/barriers.cpp src/instructions/cross_core_flags.cpp src/instructions/rendezvous.cpp
+  src/instructions/software_flags.cpp PROPERTIES UNITY_GROUP between_cores)
 # Every load and store of a SIMT thread passes through these.
 file(GLOB simt src/simt/*.cpp)
 set_source_files_properties(${simt} PROPERTIES UNITY_GROUP simt)

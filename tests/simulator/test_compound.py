@@ -134,7 +134,7 @@ RARE = [
         else f"{call}(As<Complex<{part}>>(dst), As<Complex<{part}>>(a), As<Complex<{part}>>(b), p[1]);"
         for call, part in COMPLEX
     ),
-    *(f"Mull(As<{t}>(dst), As<{t}>(dst)[p[1]], As<{t}>(a), As<{t}>(b), p[1]);" for t in ("int32_t", "uint32_t")),
+    *(f"Mull(As<{t}>(dst), As<{t}>(dst)[96], As<{t}>(a), As<{t}>(b), p[1]);" for t in ("int32_t", "uint32_t")),
     *(f"Cast(As<{name}>(dst), As<{wide}>(a), RoundMode(p[3]), p[1]);" for name, (wide, _) in NARROW.items()),
     *(f"Cast(As<{wide}>(dst), As<{name}>(a), RoundMode::CAST_NONE, p[1]);" for name, (wide, _) in NARROW.items()),
 ]
@@ -304,6 +304,13 @@ def test_mull_gives_both_words(run, name):
     assert_same(dst, wide.view(a.dtype).reshape(-1, 2).T.ravel())
 
 
+@on_950
+def test_the_words_of_mull_cannot_share_memory(refusal):
+    dst, a, b = np.zeros((3, 200), np.int32)
+    found = refusal(counted, p=[index_of("Mull(As<int32_t>"), 97, PLAIN], dst=dst, a=a, b=b)
+    assert found == "overlap: Mull's dst1 shares memory with dst0"
+
+
 def narrowed(run, name, values, **options):
     wide = NARROW[name][0]
     codes = unary(run, index_of(f"Cast(As<{name}>"), values.astype(DTYPES[wide]), np.uint8, **options)
@@ -321,12 +328,14 @@ def test_narrow_floats_widen_exactly(run, name):
 
 @on_950
 @pytest.mark.parametrize(("name", "mode"), [(name, mode) for name, (_, modes) in NARROW.items() for mode in modes])
-def test_narrow_floats_round_in_each_mode(run, name, mode):
+def test_narrow_floats_round_in_each_mode(run_every_level, name, mode):
     grid = np.unique(abs(narrow_values(name)))
     grid = grid[np.isfinite(grid)]
     steps = np.arange(4 * len(grid) - 3) / 4
     steps = np.concatenate([steps, -steps])
-    found = narrowed(run, name, np.sign(steps) * np.interp(abs(steps), range(len(grid)), grid), rounding=mode)
+    found = narrowed(
+        run_every_level, name, np.sign(steps) * np.interp(abs(steps), range(len(grid)), grid), rounding=mode
+    )
     np.testing.assert_array_equal(found, np.sign(steps) * grid[abs(round_to_whole(steps, mode)).astype(int)])
 
 
@@ -341,11 +350,12 @@ def test_narrow_floats_round_in_each_mode(run, name, mode):
     ],
 )
 def test_narrow_floats_overflow_or_saturate(run, name, most, beyond, overflow):
-    values, rounding = np.array([beyond - 1, beyond, -np.inf, np.nan]), NARROW[name][1][0]
-    plain = [most, overflow, -overflow, 0 if "fp4" in name else np.nan]
+    # Enough for whole registers and a rest.
+    values, rounding = np.array([beyond - 1, beyond, -np.inf, np.nan] * 5), NARROW[name][1][0]
+    plain = [most, overflow, -overflow, 0 if "fp4" in name else np.nan] * 5
     np.testing.assert_array_equal(narrowed(run, name, values, rounding=rounding), plain)
     saturated = narrowed(run, name, values, rounding=rounding, mode=SATURATE_FLOATS)
-    np.testing.assert_array_equal(saturated, [most, most, -most, 0])
+    np.testing.assert_array_equal(saturated, [most, most, -most, 0] * 5)
 
 
 def test_masks_strides_and_running_totals(run):

@@ -72,11 +72,11 @@ def merge(run, dtype, records, p):
 
 @pytest.mark.parametrize("dtype", ELEMENTS)
 @pytest.mark.parametrize("repeats", [1, 255])
-def test_each_32_are_sorted_with_equals_in_order(run, dtype, repeats):
+def test_each_32_are_sorted_with_equals_in_order(run_every_level, dtype, repeats):
     scores = scores_of(dtype, 32 * repeats)
     indices = np.random.default_rng(1).integers(2**32, size=len(scores), dtype=np.uint32)
     dst = np.zeros(len(scores), np.uint64)
-    run(SORT[dtype], p=[repeats], dst=dst.view(dtype), scores=scores, indices=indices)
+    run_every_level(SORT[dtype], p=[repeats], dst=dst.view(dtype), scores=scores, indices=indices)
     assert dst.tolist() == records_of(scores, indices)[falling(scores, [32] * repeats)].tolist()
 
 

@@ -52,7 +52,7 @@ BLOCKS_BY_ADDRESS = Typed(
 PAIRS = Typed(
     snippets,
     WORDS + BYTES + LONGS,
-    """const auto second = p[2] ? a : dst[dst.GetSize() / 2];
+    """const auto second = p[2] == 1 ? a : dst[p[2] == 0 ? dst.GetSize() / 2 : p[2]];
     if (p[0] == 0) Interleave(dst, second, a, b, p[1]);
     if (p[0] == 1) DeInterleave(dst, second, a, b, p[1]);
     if (p[0] == 2) DeInterleave(dst, second, a, p[1]);""",
@@ -74,14 +74,15 @@ def test_square(run_every_level, name, in_place):
 
 
 @supported(ON_BOTH, ["bfloat16_t"])
-def test_channels(run_every_level, name):
-    src, work = random_bits(DTYPES[name], 2 * 5 * 96), np.zeros(11 * 1024, np.uint8)
+@pytest.mark.parametrize("channels", [5, 19])
+def test_channels(run_every_level, name, channels):
+    src, work = random_bits(DTYPES[name], 2 * channels * 96), np.zeros((2 * channels + 1) * 1024, np.uint8)
     for kind, shape, axes in [
-        (CHANNELS_LAST, (2, 5, 12, 8), (0, 2, 3, 1)),
-        (CHANNELS_FIRST, (2, 12, 8, 5), (0, 3, 1, 2)),
+        (CHANNELS_LAST, (2, channels, 12, 8), (0, 2, 3, 1)),
+        (CHANNELS_FIRST, (2, 12, 8, channels), (0, 3, 1, 2)),
     ]:
         dst = np.zeros_like(src)
-        SHAPED(run_every_level, name, [kind, 2, 5, 12, 8, 0], dst=dst, src=src, work=work)
+        SHAPED(run_every_level, name, [kind, 2, channels, 12, 8, 0], dst=dst, src=src, work=work)
         assert_bytes(dst, src.reshape(shape).transpose(axes).ravel())
 
 
@@ -130,6 +131,13 @@ def test_interleaving(run_every_level, name):
         expected = np.concatenate([results, dst[:, results.shape[1] :]], 1)
         PAIRS(run_every_level, name, [call, count, 0], dst=dst, a=a, b=b)
         assert_bytes(dst, expected)
+
+
+@on_950
+def test_two_results_may_touch(run):
+    dst, a = np.zeros(32, np.uint16), np.arange(32, dtype=np.uint16)
+    PAIRS(run, "half", [DEINTERLEAVE_ONE, 32, 16], dst=dst, a=a)
+    assert_bytes(dst, a.reshape(16, 2).T.ravel())
 
 
 @on_950
@@ -243,6 +251,15 @@ def test_the_temporary_buffer_becomes_undefined(findings):
             "misaligned: DeInterleave's count is 3; it must be even",
         ),
         ("ascend950", PAIRS, "half", [INTERLEAVE, 2, 1], "overlap: Interleave's dst1 shares memory with src0"),
+        ("ascend950", PAIRS, "half", [INTERLEAVE, 18, 16], "overlap: Interleave's dst1 shares memory with dst0"),
+        ("ascend950", PAIRS, "half", [DEINTERLEAVE, 18, 16], "overlap: DeInterleave's dst1 shares memory with dst0"),
+        (
+            "ascend950",
+            PAIRS,
+            "half",
+            [DEINTERLEAVE_ONE, 34, 16],
+            "overlap: DeInterleave's dst1 shares memory with dst0",
+        ),
     ],
 )
 def test_refusals(refusal, kernel, name, p, expected):

@@ -44,33 +44,30 @@ public:
     void CheckAndRemember(AccessHistory& history, uint64_t begin, uint64_t end) const {
         history.Update(begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
             Check(record, from, to);
-            if (access_.kind == Kind::Write) {
-                if (core_.strict) CheckDeadStore(history, record, from, to);
-                record.write = access_;
-                return record.since.clear();
-            }
-            for (Access& other : record.since) {
-                const bool superseded =
-                    other.epoch.core == access_.epoch.core && other.epoch.pipe == access_.epoch.pipe;
-                if (superseded && other.kind == access_.kind) return void(other = access_);
-            }
-            // A grid has thousands of blocks, so only the first and the latest are kept.
-            if (access_.call == kThreadsCall) {
-                const auto alike = [&](const Access& other) {
-                    return other.call == kThreadsCall && other.kind == access_.kind;
-                };
-                if (std::count_if(record.since.begin(), record.since.end(), alike) == 2)
-                    return void(*std::find_if(record.since.rbegin(), record.since.rend(), alike) = access_);
-            }
-            record.since.push_back(access_);
+            if (core_.strict && access_.kind == Kind::Write) CheckDeadStore(history, record, from, to);
+            Remember(record, access_);
         });
     }
 
+    // False if the access is still to be checked and remembered, in a history that is now exact under it.
+    bool Defer(LocalMemory& memory) const {
+        // Dead stores go by exact ranges, and the check of a scalar access can order its pipe.
+        if (core_.strict || access_.epoch.pipe == Pipe::S || access_.call == kThreadsCall) {
+            memory.deferred.Settle(memory.history, origin_, origin_ + operand_.extent);
+            return false;
+        }
+        return memory.deferred.Take(memory.history, access_, origin_, operand_.extent, operand_.footprint,
+                                    [&](const Access& earlier) { return Follows(earlier); });
+    }
+
 private:
+    bool Follows(const Access& earlier) const {
+        return core_.order.Follows(access_.epoch.pipe, earlier.epoch) ||
+               (earlier.epoch.core == access_.epoch.core && Implied(core_, earlier, access_));
+    }
+
     void CheckAgainst(const Access& earlier, uint64_t begin, uint64_t end) const {
-        if (core_.order.Follows(access_.epoch.pipe, earlier.epoch)) return;
-        const bool sameCore = earlier.epoch.core == access_.epoch.core;
-        if (!sameCore || !Implied(core_, earlier, access_)) Report(earlier, sameCore, begin, end);
+        if (!Follows(earlier)) Report(earlier, earlier.epoch.core == access_.epoch.core, begin, end);
     }
 
     __attribute__((cold)) void Report(const Access& earlier, bool sameCore, uint64_t begin, uint64_t end) const {
@@ -132,6 +129,24 @@ __attribute__((cold)) void ReportUnheld(const Instruction& instruction, const Op
 
 }  // namespace
 
+void Remember(AccessRecord& record, const Access& access) {
+    if (access.kind == Kind::Write) {
+        record.write = access;
+        return record.since.clear();
+    }
+    for (Access& other : record.since) {
+        const bool superseded = other.epoch.core == access.epoch.core && other.epoch.pipe == access.epoch.pipe;
+        if (superseded && other.kind == access.kind) return void(other = access);
+    }
+    // A grid has thousands of blocks, so only the first and the latest are kept.
+    if (access.call == kThreadsCall) {
+        const auto alike = [&](const Access& other) { return other.call == kThreadsCall && other.kind == access.kind; };
+        if (std::count_if(record.since.begin(), record.since.end(), alike) == 2)
+            return void(*std::find_if(record.since.rbegin(), record.since.rend(), alike) = access);
+    }
+    record.since.push_back(access);
+}
+
 std::string Describe(const Access& access, const Core& from) {
     static constexpr const char* kVerbs[] = {"reads", "writes", "updates atomically"};
     const std::string core =
@@ -152,6 +167,7 @@ void WatchLocal(const Instruction& instruction, const Operand& operand) {
     }
     const uint64_t origin = operand.memory->Locate(operand.address);
     const RaceCheck check(instruction, operand, origin);
+    if ((!operand.footprint.contiguous || !operand.memory->deferred.Empty()) && check.Defer(*operand.memory)) return;
     AccessHistory& history = operand.memory->history;
     if (instruction.pipe == Pipe::S && core.autoSync && !core.strict && !core.machine->type.IsMixed()) {
         // Whatever follows a scalar access is ordered after it, so there is nothing to remember.
@@ -159,16 +175,8 @@ void WatchLocal(const Instruction& instruction, const Operand& operand) {
             origin, origin + operand.extent,
             [&](const AccessRecord& record, uint64_t begin, uint64_t end) { check.Check(record, begin, end); });
     }
-    // Runs that touch or repeat, as those of a broadcast do, are one range.
-    uint64_t begin = 0, end = 0;
-    operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
-        if (offset < begin || offset > end) {
-            if (end > begin) check.CheckAndRemember(history, origin + begin, origin + end);
-            begin = end = offset;
-        }
-        end = std::max(end, offset + bytes);
-    });
-    check.CheckAndRemember(history, origin + begin, origin + end);
+    operand.footprint.ForEachRange(
+        [&](uint64_t begin, uint64_t end) { check.CheckAndRemember(history, origin + begin, origin + end); });
 }
 
 void WatchGlobal(const Instruction& instruction, Operand& operand) {

@@ -121,6 +121,10 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
 
 void StoreUndefined(const Instruction& instruction, const Operand& result) {
     if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
+    const LocalMemory& memory = *result.memory;
+    if (!result.footprint.contiguous && result.undefined == nullptr &&
+        !memory.definedness.MayBeUndefined(memory.Locate(result.address), result.extent))
+        return;
     result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         StoreUndefined(*result.memory, result.address + offset, bytes,
                        result.undefined != nullptr ? result.undefined + packed : nullptr);

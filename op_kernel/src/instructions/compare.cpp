@@ -57,8 +57,8 @@ void CompareInto(Core& core, uint8_t* bits, uint8_t* undefined, uint64_t bytes, 
     constexpr DType kUnsigned[] = {DType::U8, DType::U16, DType::U32, DType::U64};
     const DType shadow = kUnsigned[__builtin_ctz(BitsOf(dtype) / 8)];
     uint8_t* const other = core.Scratch(used);
-    loop(shadow, CompareMode::NE, undefined, a.Undefined(), Repeated(), used);
-    loop(shadow, CompareMode::NE, other, b.Undefined(), Repeated(), used);
+    loop(shadow, CompareMode::NE, undefined, a.Undefined(), RepeatedScalar().Source(), used);
+    loop(shadow, CompareMode::NE, other, b.Undefined(), RepeatedScalar().Source(), used);
     for (uint64_t at = 0; at < used; ++at) undefined[at] |= other[at];
     ClearUnselected(undefined, bytes, lanes);
 }

@@ -5,7 +5,9 @@
 #include "instructions/flow.h"
 #include "instructions/lane_arithmetic.h"
 #include "instructions/lanes.h"
+#include "instructions/overlap.h"
 #include "instructions/places.h"
+#include "instructions/quantiser.h"
 #include "opkiln/engine/cast.h"
 
 namespace opkiln::sim {
@@ -111,13 +113,9 @@ Values& Evaluate(Instruction& instruction, CompoundCall call, Values& values, DT
     }
 }
 
-uint8_t Quantised(int16_t value, uint64_t quantiser) {
-    // The hardware keeps ten bits of the scale's fraction.
-    const float scale = __builtin_bit_cast(float, static_cast<uint32_t>(quantiser) & 0xFFFFE000);
-    const auto offset = static_cast<float>(static_cast<int64_t>(quantiser << 18) >> 55);
-    const int32_t least = (quantiser >> 46 & 1) != 0 ? INT8_MIN : 0;
-    return static_cast<uint8_t>(
-        std::clamp(RoundToInt32(value * scale + offset, Rounding::NearestEven), least, least + 255));
+uint8_t Quantised(int16_t value, QuantiserWord quantiser) {
+    const float exact = value * quantiser.Scale() + static_cast<float>(quantiser.Offset());
+    return quantiser.Saturated(RoundToInt32(exact, Rounding::NearestEven));
 }
 
 }  // namespace
@@ -196,7 +194,7 @@ void CastDequant(const LaneRequest& request, const VectorRef& dst, const VectorR
     FlowLanes(source.undefined, 16, result.undefined, 8, lanes.count);
     for (uint64_t lane = 0; lane < lanes.count; ++lane) {
         const int16_t value = reinterpret_cast<const int16_t*>(source.data)[lane];
-        result.data[lane] = Quantised(value, quantisers[lane % lanes.perRepeat % kQuantisers]);
+        result.data[lane] = Quantised(value, {quantisers[lane % lanes.perRepeat % kQuantisers]});
     }
     instruction.Retire();
 }
@@ -226,6 +224,7 @@ void Mull(int64_t count, const LocalRef& low, const LocalRef& high, const LocalR
     const Operand& b = instruction.Read("src1", src1, footprint);
     Operand* halves[] = {&instruction.Write("dst0", low, footprint, Overlap::Lanewise),
                          &instruction.Write("dst1", high, footprint, Overlap::Lanewise)};
+    RequireApart(instruction, *halves[0], *halves[1]);
     for (Operand* half : halves) {
         for (const Operand* source : {&a, &b}) FlowLanes(source->undefined, 32, half->undefined, 32, lanes.count);
     }

@@ -1,7 +1,5 @@
 #include "opkiln/engine/copy.h"
 
-#include <cstring>
-
 #include "instructions/atomic.h"
 #include "instructions/cube_service.h"
 #include "instructions/fractals.h"
@@ -14,8 +12,6 @@ using Unit = CopyShape::Unit;
 
 bool IsPadded(const CopyShape& shape) { return shape.unit == Unit::Bytes || shape.unit == Unit::Compact; }
 const char* CallName(const CopyShape& shape) { return IsPadded(shape) ? "DataCopyPad" : "DataCopy"; }
-uint64_t WholeBlocks(uint64_t bytes) { return (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes; }
-uint32_t ElementBytes(const LocalRef& tensor) { return (BitsOf(tensor.dtype) + 7) / 8; }
 
 // Checks the shape, and returns the bytes of one row.
 uint64_t RowBytes(const Instruction& instruction, const CopyShape& shape, const LocalRef& tensor) {
@@ -75,13 +71,17 @@ OPKILN_SIDE_PATH void PadRows(Instruction& instruction, const Operand& source, u
                                         : 0x0101010101010101u * OPKILN_POISON_BYTE;
     const uint64_t valueBits = hasValue ? 0 : ~uint64_t{0};
     const auto layOut = [&](uint8_t* to, const uint8_t* from, const uint64_t& fill) {
-        for (uint64_t row = 0; row < result.footprint.RowCount(); ++row, to += padded, from += rowBytes) {
-            const void* element = asked || hasValue ? static_cast<const void*>(&fill) : from;
-            for (uint64_t at = 0; at < left; at += elementBytes) std::memcpy(to + at, element, elementBytes);
-            std::memcpy(to + left, from, rowBytes);
-            for (uint64_t at = left + rowBytes; at < padded; at += elementBytes)
-                std::memcpy(to + at, element, elementBytes);
-        }
+        const uint64_t rows = result.footprint.RowCount();
+        const bool fills = asked || hasValue;
+        const auto padColumns = [&](uint64_t begin, uint64_t end) {
+            for (uint64_t at = begin; at < end; at += elementBytes) {
+                CopyRows(to + at, padded, fills ? reinterpret_cast<const uint8_t*>(&fill) : from, fills ? 0 : rowBytes,
+                         rows, elementBytes);
+            }
+        };
+        padColumns(0, left);
+        CopyRows(to + left, padded, from, rowBytes, rows, rowBytes);
+        padColumns(left + rowBytes, padded);
     };
     layOut(result.data, source.data, value);
     if (result.undefined != nullptr || (instruction.core.checks && asked && !hasValue)) {

@@ -1,6 +1,7 @@
 #include "instructions/cube_service.h"
 
 #include "instructions/instruction.h"
+#include "instructions/rendezvous.h"
 
 namespace opkiln::sim {
 
@@ -36,7 +37,7 @@ struct CubeService {
         });
         for (const Letter* letter : taken) {
             if (cube.checks) cube.order.AcquireFrom(letter->clock);
-            if (cube.profiled != nullptr) profiling::Await(cube, Pipe::S, letter->sent.id, 1, 1);
+            Await(cube, Pipe::S, letter->sent);
         }
         return taken;
     }
@@ -45,7 +46,7 @@ struct CubeService {
         const auto clock = std::make_shared<LaunchClock>();
         if (cube.checks) cube.order.ReleaseTo(*clock, Pipe::All);
         for (Letter* letter : taken) {
-            if (cube.profiled != nullptr) profiling::Arrive(cube, Pipe::All, letter->reply.point.id);
+            Arrive(cube, Pipe::All, letter->reply.point);
             letter->reply.clock = clock;
             letter->answered = true;
         }
@@ -69,7 +70,7 @@ CubeReply AskCubeCore(Core& vector, const CubeRequest& request) {
         if (sent || cube.cubeRegisters.service == nullptr) return letter.answered;
         letter.sent = machine.signals.NewPoint();
         letter.reply.point = machine.signals.NewPoint();
-        if (vector.profiled != nullptr) profiling::Arrive(vector, request.after, letter.sent.id);
+        Arrive(vector, request.after, letter.sent);
         cube.cubeRegisters.service->letters[vector.subBlock] = &letter;
         return !(sent = true);
     });
@@ -82,7 +83,7 @@ CubeReply AskCubeCore(Core& vector, const CubeRequest& request) {
 
 void AwaitReply(Core& vector, const CubeReply& reply, Pipe pipe) {
     if (vector.checks) vector.order.AcquireFrom(reply.clock, pipe);
-    if (vector.profiled != nullptr) profiling::Await(vector, pipe, reply.point.id, 1, 1);
+    Await(vector, pipe, reply.point);
 }
 
 void ServeVectorCores(Core& cube, Site site) {

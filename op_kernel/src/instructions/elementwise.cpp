@@ -5,6 +5,7 @@
 #include "instructions/flow.h"
 #include "instructions/lane_arithmetic.h"
 #include "instructions/lanes.h"
+#include "instructions/overlap.h"
 #include "instructions/places.h"
 #include "instructions/support.h"
 
@@ -38,14 +39,17 @@ uint32_t LaneBits(const VectorRef& operand) { return BitsOf(operand.tensor->dtyp
 // One call, which becomes several instructions when a repeat reads what an earlier one wrote.
 class ElementwiseStep {
 public:
+    static constexpr int kNoTotal = -1;
+
     ElementwiseStep(Arithmetic arithmetic, DType dtype, Scalar scalar)
         : arithmetic_(arithmetic),
           bits_(BitsOf(dtype)),
           loop_(OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, dtype)),
           scalar_(scalar, bits_) {}
 
+    // Source `total`, from the second repeat on, is the result of the repeat before.
     void Run(Instruction& instruction, const Lanes& lanes, const VectorRef& dst, const VectorRef* sources,
-             Overlap overlap) const {
+             Overlap overlap, int total = kNoTotal) const {
         static constexpr const char* kRoles[] = {"src0", "src1", "dst"};
         const Operand* read[3] = {};
         LoopSource data[3];
@@ -61,16 +65,34 @@ public:
         }
         Operand& result = instruction.Write("dst", *dst.tensor, lanes.Of(instruction, dst, bits_), overlap);
         if (result.undefined != nullptr) Flow(instruction, read, data, result, lanes.count);
-        const Registers& registers = instruction.core.registers;
-        if (loop_ != nullptr && !registers.saturatesFloats && !registers.saturatesIntegers) {
-            loop_(result.data, data, result.footprint.bytes);
-        } else {
-            ComputeLanes(instruction.core, arithmetic_, dst.tensor->dtype, result.data, data, result.footprint.bytes);
-        }
+        total == kNoTotal ? Compute(instruction.core, result.dtype, result.data, data, result.footprint.bytes)
+                          : Accumulate(instruction.core, result, data, total);
         instruction.Retire();
     }
 
 private:
+    void Compute(Core& core, DType dtype, uint8_t* dst, const LoopSource* data, uint64_t bytes) const {
+        if (loop_ != nullptr && !core.registers.saturatesFloats && !core.registers.saturatesIntegers) {
+            loop_(dst, data, bytes);
+        } else {
+            ComputeLanes(core, arithmetic_, dtype, dst, data, bytes);
+        }
+    }
+
+    OPKILN_SIDE_PATH void Accumulate(Core& core, const Operand& result, const LoopSource* data, int total) const {
+        const uint64_t rowBytes = result.footprint.rowBytes;
+        for (uint64_t at = 0; at < result.footprint.bytes; at += rowBytes) {
+            const uint64_t bytes = std::min(rowBytes, result.footprint.bytes - at);
+            LoopSource row[3];
+            for (int i = 0; i < 3; ++i) row[i] = {data[i].data + (at & data[i].offsetMask), data[i].offsetMask};
+            if (at != 0) row[total].data = result.data + at - rowBytes;
+            if (at != 0 && result.undefined != nullptr)
+                FlowLanes(result.undefined + at - rowBytes, bits_, result.undefined + at, bits_, bytes * 8 / bits_);
+            const ScratchScope scope{core};
+            Compute(core, result.dtype, result.data + at, row, bytes);
+        }
+    }
+
     // Bit operations are followed bit by bit, since kernels use them to drop the undefined part of a lane.
     OPKILN_SIDE_PATH void Flow(Instruction& instruction, const Operand* const* read, const LoopSource* data,
                                Operand& result, uint64_t lanes) const {
@@ -116,35 +138,18 @@ void AdjustForCopy(const Instruction& copy, const LaneRequest& request, const Ve
     lanes.count *= static_cast<uint64_t>(request.repeats);
 }
 
-// A footprint's row has room for only so many pieces, and Copy's repeats can have more blocks than that.
-bool HasLongRepeats(const Lanes& lanes, const VectorRef& dst, const VectorRef& src) {
-    constexpr uint64_t kMostPieces = 128;
-    return (dst.blockStride != 1 || src.blockStride != 1) &&
-           uint64_t{lanes.perRepeat} * LaneBits(dst) > kMostPieces * kBlockBytes * 8;
-}
-
-// Each repeat is an instruction, and each of its blocks a row.
-OPKILN_SIDE_PATH void CopyLongRepeats(const Instruction& call, const ElementwiseStep& step, const Lanes& lanes,
-                                      const VectorRef& dst, const VectorRef& src) {
-    const uint32_t perBlock = 8 * kBlockBytes / LaneBits(dst);
-    const Lanes blocks = {lanes.perRepeat, perBlock, perBlock, false, false, {}};
-    for (uint64_t repeat = 0; repeat < lanes.Repeats(); ++repeat) {
-        const auto start = [&](const VectorRef& operand) {
-            return From(*operand.tensor, repeat * static_cast<uint64_t>(operand.repeatStride) * kBlockBytes);
-        };
-        const LocalRef to = start(dst), from = start(src);
-        const VectorRef sources[] = {{&from, 1, src.blockStride}, {}, {}};
-        Instruction instruction(call.core, call.name, call.pipe, call.site);
-        step.Run(instruction, blocks, {&to, 1, dst.blockStride}, sources, Overlap::Lanewise);
-    }
-}
-
 // The documented running total: dst is src1, and one of them stays in place from repeat to repeat.
 bool MayAccumulate(Arithmetic arithmetic, int source, const VectorRef& dst, const VectorRef& src, const Lanes& lanes) {
     const bool combines =
         (arithmetic >= Arithmetic::Add && arithmetic <= Arithmetic::Min && arithmetic != Arithmetic::Div) ||
         arithmetic == Arithmetic::AddRelu || arithmetic == Arithmetic::SubRelu || source == 2;
     return combines && source != 0 && !lanes.countForm && (dst.repeatStride == 0 || src.repeatStride == 0);
+}
+
+// Whether every repeat reads just the lanes that the one before it wrote.
+bool StaysInPlace(const VectorRef& dst, const VectorRef& src) {
+    return dst.tensor->data == src.tensor->data && LaneBits(dst) == LaneBits(src) && dst.repeatStride == 0 &&
+           src.repeatStride == 0 && dst.blockStride == src.blockStride && dst.blockStride != 0;
 }
 
 OPKILN_SIDE_PATH void RunRepeatByRepeat(const Instruction& call, const ElementwiseStep& step, const Lanes& lanes,
@@ -154,11 +159,8 @@ OPKILN_SIDE_PATH void RunRepeatByRepeat(const Instruction& call, const Elementwi
         VectorRef operands[4] = {sources[0], sources[1], sources[2], dst};
         for (int i = 0; i < 4; ++i) {
             if (operands[i].tensor == nullptr) continue;
-            const auto offset = static_cast<int64_t>(repeat) *
-                                (lanes.countForm ? kRepeatBytes : operands[i].repeatStride * kBlockBytes);
-            tensors[i] = *operands[i].tensor;
-            tensors[i].data += offset;
-            tensors[i].bytes -= offset;
+            const int64_t stride = lanes.countForm ? kBlocksPerRepeat : operands[i].repeatStride;
+            tensors[i] = From(*operands[i].tensor, repeat * static_cast<uint64_t>(stride) * kBlockBytes);
             operands[i].tensor = &tensors[i];
         }
         Lanes one = lanes;
@@ -189,9 +191,7 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
 
     const VectorRef sources[] = {src0, src1, ReadsDst(row.arithmetic) ? dst : VectorRef{}};
     const ElementwiseStep step(row.arithmetic, dtype, scalar);
-    if (call == ElementwiseCall::Copy && HasLongRepeats(lanes, dst, src0))
-        return CopyLongRepeats(instruction, step, lanes, dst, src0);
-    bool chained = false;
+    int chains = 0, total = ElementwiseStep::kNoTotal;
     for (int i = 0; i < 3; ++i) {
         const LocalRef* source = sources[i].tensor;
         const bool apart = source == nullptr || source->data >= dst.tensor->data + dst.tensor->bytes ||
@@ -200,14 +200,16 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
         if (FindHazard(dst.tensor->data, lanes.Of(instruction, dst, bits), source->data,
                        lanes.Of(instruction, sources[i], LaneBits(sources[i]))) != Hazard::LaterRepeat)
             continue;
-        chained = true;
+        ++chains;
         if (!MayAccumulate(row.arithmetic, i, dst, sources[i], lanes)) {
             instruction.core.Report(rules::kOverlap, site, "%s's dst overwrites what a later repeat reads of src%d",
                                     row.name, i);
+        } else if (StaysInPlace(dst, sources[i])) {
+            total = i;
         }
     }
-    chained ? RunRepeatByRepeat(instruction, step, lanes, dst, sources)
-            : step.Run(instruction, lanes, dst, sources, Overlap::Lanewise);
+    if (chains > (total != ElementwiseStep::kNoTotal)) return RunRepeatByRepeat(instruction, step, lanes, dst, sources);
+    step.Run(instruction, lanes, dst, sources, chains == 0 ? Overlap::Lanewise : Overlap::Checked, total);
 }
 
 Scalar LoadScalar(const char* call, const LocalRef& tensor, Site site) {

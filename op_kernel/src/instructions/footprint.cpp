@@ -2,26 +2,9 @@
 
 #include <cstring>
 
-#include "opkiln/engine/memory.h"
+#include "instructions/rows.h"
 
 namespace opkiln::sim {
-namespace {
-
-// A call to memcpy costs more than the few bytes that most runs have.
-inline void CopyRun(uint8_t* to, const uint8_t* from, uint64_t bytes) {
-    switch (bytes) {
-        case 2:
-            return void(std::memcpy(to, from, 2));
-        case 4:
-            return void(std::memcpy(to, from, 4));
-        case kBlockBytes:
-            return void(std::memcpy(to, from, kBlockBytes));
-        default:
-            return void(std::memcpy(to, from, bytes));
-    }
-}
-
-}  // namespace
 
 bool Footprint::SameAs(const Footprint& other) const {
     if (bytes != other.bytes || contiguous != other.contiguous) return false;
@@ -30,43 +13,83 @@ bool Footprint::SameAs(const Footprint& other) const {
             pieceStride == other.pieceStride && laneBits == other.laneBits && mask == other.mask);
 }
 
-Footprint::Run* Footprint::RowRuns(Run* runs) const {
-    const auto add = [&](uint64_t begin, uint64_t end) {
-        for (uint64_t piece = begin / pieceBytes; begin < end; ++piece) {
-            const uint64_t next = std::min(end, (piece + 1) * pieceBytes);
-            *runs++ = {begin, piece * pieceStride + begin - piece * pieceBytes, next - begin};
-            begin = next;
-        }
-    };
-    if (laneBits == 0) {
-        add(0, rowBytes);
-        return runs;
-    }
-    const auto selected = [&](uint64_t lane) { return (mask[lane / 64 % 2] >> lane % 64 & 1) != 0; };
+Footprint::Run* Footprint::MaskedRuns(Run* runs) const {
     const uint64_t lanes = std::min<uint64_t>(rowBytes * 8 / laneBits, 128);
-    for (uint64_t first = 0, end; first < lanes; first = end + 1) {
-        for (end = first; end < lanes && selected(end);) ++end;
-        if (end > first) add(first * laneBits / 8, (end * laneBits + 7) / 8);
+    // The first lane from `lane` on whose bit, once flipped, is set.
+    const auto next = [&](uint64_t lane, uint64_t flip) {
+        for (; lane < lanes; lane = lane / 64 * 64 + 64) {
+            if (const uint64_t rest = (mask[lane / 64] ^ flip) >> lane % 64)
+                return std::min(lanes, lane + static_cast<uint64_t>(__builtin_ctzll(rest)));
+        }
+        return lanes;
+    };
+    uint64_t piece = 0;
+    for (uint64_t first = next(0, 0), last; first < lanes; first = next(last, 0)) {
+        last = next(first, ~uint64_t{0});
+        for (uint64_t begin = first * laneBits / 8, end = CeilDivide(last * laneBits, 8); begin < end;) {
+            while ((piece + 1) * pieceBytes <= begin) ++piece;
+            const uint64_t cut = std::min(end, (piece + 1) * pieceBytes);
+            *runs++ = {begin, piece * pieceStride + begin - piece * pieceBytes, cut - begin};
+            begin = cut;
+        }
     }
     return runs;
 }
 
+uint64_t Footprint::RowExtent(uint64_t packed) const {
+    if (laneBits != 0) {
+        Run runs[kMaxRuns];
+        uint64_t extent = 0;
+        for (const Run *run = runs, *end = MaskedRuns(runs); run != end && run->packed < packed; ++run)
+            extent = std::max(extent, run->offset + std::min(run->bytes, packed - run->packed));
+        return extent;
+    }
+    if (packed <= pieceBytes) return packed;
+    // Strides are never negative, so only the last piece, and the last whole one, can reach furthest.
+    const uint64_t last = (packed - 1) / pieceBytes;
+    return std::max(last * pieceStride + packed - last * pieceBytes, (last - 1) * pieceStride + pieceBytes);
+}
+
 uint64_t Footprint::StridedExtent() const {
-    // Strides are never negative, so only the last row, and the last whole one, can reach furthest.
-    const uint64_t rows = RowCount();
-    uint64_t extent = 0;
-    ForEachRunOfRows(rows < 2 ? 0 : rows - 2, rows,
-                     [&](uint64_t, uint64_t offset, uint64_t run) { extent = std::max(extent, offset + run); });
-    return extent;
+    if (bytes == 0) return 0;
+    const uint64_t whole = bytes / rowBytes, rest = bytes % rowBytes;
+    const auto end = [&](uint64_t row, uint64_t packed) {
+        const uint64_t extent = RowExtent(packed);
+        return extent != 0 ? row * rowStride + extent : 0;
+    };
+    return std::max(whole != 0 ? end(whole - 1, rowBytes) : 0, rest != 0 ? end(whole, rest) : 0);
+}
+
+template <typename Visitor>
+void Footprint::ForEachSeries(bool ordered, Visitor visit) const {
+    const auto single = [&](uint64_t packed, uint64_t offset, uint64_t run) { visit(packed, 0, offset, 0, 1, run); };
+    if (contiguous || bytes == 0) return ForEachRun(single);
+    const uint64_t whole = bytes / rowBytes, pieces = rowBytes / pieceBytes;
+    const bool evenPieces = laneBits == 0 && pieces * pieceBytes == rowBytes;
+    if (evenPieces && rowStride == pieces * pieceStride) {
+        visit(0, pieceBytes, 0, pieceStride, whole * pieces, pieceBytes);
+    } else if (evenPieces && pieces > whole) {
+        for (uint64_t row = 0; row < whole; ++row)
+            visit(row * rowBytes, pieceBytes, row * rowStride, pieceStride, pieces, pieceBytes);
+    } else if (whole != 0 && (!ordered || HasUnbrokenRows() || rowStride >= RowExtent(rowBytes))) {
+        ForEachRunOfRows(0, 1, [&](uint64_t packed, uint64_t offset, uint64_t run) {
+            visit(packed, rowBytes, offset, rowStride, whole, run);
+        });
+    } else {
+        ForEachRunOfRows(0, whole, single);
+    }
+    if (whole * rowBytes != bytes) ForEachRunOfRows(whole, whole + 1, single);
 }
 
 void Footprint::Pack(const uint8_t* memory, uint8_t* packed) const {
     if (laneBits != 0) std::memset(packed, 0, bytes);
-    ForEachRun([=](uint64_t at, uint64_t offset, uint64_t run) { CopyRun(packed + at, memory + offset, run); });
+    ForEachSeries(false, [=](uint64_t at, uint64_t step, uint64_t offset, uint64_t stride, uint64_t count,
+                             uint64_t run) { CopyRows(packed + at, step, memory + offset, stride, count, run); });
 }
 
 void Footprint::Unpack(const uint8_t* packed, uint8_t* memory) const {
-    ForEachRun([=](uint64_t at, uint64_t offset, uint64_t run) { CopyRun(memory + offset, packed + at, run); });
+    ForEachSeries(true, [=](uint64_t at, uint64_t step, uint64_t offset, uint64_t stride, uint64_t count,
+                            uint64_t run) { CopyRows(memory + offset, stride, packed + at, step, count, run); });
 }
 
 }  // namespace opkiln::sim

@@ -3,7 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
+
+#include "instructions/whole_units.h"
 
 namespace opkiln::sim {
 
@@ -46,10 +47,13 @@ struct Footprint {
         contiguous = other.contiguous;
     }
 
-    uint64_t RowCount() const { return bytes == 0 ? 0 : (bytes + rowBytes - 1) / rowBytes; }
+    uint64_t RowCount() const { return bytes == 0 ? 0 : CeilDivide(bytes, rowBytes); }
     bool SameAs(const Footprint& other) const;
     // The end of the last byte covered.
     uint64_t Extent() const { return contiguous ? bytes : StridedExtent(); }
+    // The same within a row, of its first `packed` bytes.
+    uint64_t RowExtent(uint64_t packed) const;
+    bool HasUnbrokenRows() const { return laneBits == 0 && pieceBytes == rowBytes; }
 
     // Calls `visit(packed, offset, bytes)` for each run of neighbouring bytes, row after row.
     template <typename Visitor>
@@ -61,16 +65,32 @@ struct Footprint {
     template <typename Visitor>
     void ForEachRunOfRows(uint64_t firstRow, uint64_t endRow, Visitor visit) const {
         Run runs[kMaxRuns];
-        const Run* end = RowRuns(runs);
-        for (uint64_t row = firstRow; row < endRow; ++row) {
-            for (const Run* run = runs; run != end; ++run) {
-                const uint64_t packed = row * rowBytes + run->packed;
-                if (packed >= bytes) return;
-                visit(packed, row * rowStride + run->offset, std::min(run->bytes, bytes - packed));
-            }
+        const Run* end = laneBits != 0 ? MaskedRuns(runs) : runs;
+        for (uint64_t row = firstRow; row < endRow && row * rowBytes < bytes; ++row) {
+            const uint64_t packed = row * rowBytes, offset = row * rowStride,
+                           length = std::min(rowBytes, bytes - packed);
+            for (uint64_t at = 0, piece = offset; laneBits == 0 && at < length; at += pieceBytes, piece += pieceStride)
+                visit(packed + at, piece, std::min(pieceBytes, length - at));
+            for (const Run* run = runs; run != end && run->packed < length; ++run)
+                visit(packed + run->packed, offset + run->offset, std::min(run->bytes, length - run->packed));
         }
     }
 
+    // Calls `visit(begin, end)` with offsets. Runs that touch or repeat, as those of a broadcast do, are one range.
+    template <typename Visitor>
+    void ForEachRange(Visitor visit) const {
+        uint64_t begin = 0, end = 0;
+        ForEachRun([&](uint64_t, uint64_t offset, uint64_t run) {
+            if (offset < begin || offset > end) {
+                if (end > begin) visit(begin, end);
+                begin = end = offset;
+            }
+            end = std::max(end, offset + run);
+        });
+        if (end > begin) visit(begin, end);
+    }
+
+    // Lanes that a mask leaves out are packed as zeros. Where rows or pieces overlap, the last is what stays unpacked.
     void Pack(const uint8_t* memory, uint8_t* packed) const;
     void Unpack(const uint8_t* packed, uint8_t* memory) const;
 
@@ -89,11 +109,15 @@ private:
         uint64_t offset;
         uint64_t bytes;
     };
-    // Every other one of 128 lanes, cut again by at most as many pieces.
+    // A mask has 128 lanes, and none lies in two pieces.
     static constexpr int kMaxRuns = 128;
 
-    // Returns the end of the runs that it wrote.
-    Run* RowRuns(Run* runs) const;
+    // Those of one row. Returns the end of what it wrote.
+    Run* MaskedRuns(Run* runs) const;
+    // Calls `visit(packed, packedStride, offset, stride, count, bytes)` for series of evenly spaced runs. If `ordered`,
+    // runs that overlap come in the order of their rows.
+    template <typename Visitor>
+    void ForEachSeries(bool ordered, Visitor visit) const;
     uint64_t StridedExtent() const;
 };
 

@@ -7,9 +7,6 @@
 namespace opkiln::sim {
 namespace {
 
-// Pairs of 4-bit elements count as one.
-uint64_t ElementBytes(const LocalRef& tensor) { return CeilDivide(BitsOf(tensor.dtype), 8); }
-
 // Null unless a vector core writes its cube core's L1.
 Core* OwnerOfL1(const Instruction& call, const LocalRef& dst) {
     Core& core = call.core;
@@ -32,7 +29,7 @@ void RequireRanges(const Instruction& call, const Nd2NzParams& params) {
 // Cuts packed rows into columns of one block. The last column is filled up with zeros.
 void WriteColumns(const Instruction& call, const LocalRef& dst, const Bytes& rows, const Nd2NzParams& params,
                   bool smallC0, Core* owner) {
-    const uint64_t n = params.nValue, rowBytes = params.dValue * ElementBytes(dst);
+    const uint64_t n = params.nValue, rowBytes = uint64_t{params.dValue} * ElementBytes(dst);
     smallC0 &= params.dValue <= 4;
     const uint64_t width = smallC0 ? 4 * ElementBytes(dst) : kBlockBytes;
     const uint64_t count = CeilDivide(rowBytes, width), columnBytes = CeilTo(n * width, kBlockBytes);

@@ -7,8 +7,6 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr uint32_t kKeepsFlag = 2, kTurnsFlag = 3;
-
 template <typename Ref>
 Bytes ReadKeeping(const Instruction& call, const char* role, const Ref& tensor, const Footprint& footprint,
                   uint32_t alignment) {
@@ -30,15 +28,6 @@ Operand AsSource(const Bytes& bytes, const Footprint& footprint) {
     source.undefined = bytes.undefined;
     source.footprint = footprint;
     return source;
-}
-
-template <typename T>
-void TransposeAs(uint8_t* dst, uint64_t dstStride, const uint8_t* src, uint64_t srcStride, uint64_t rows,
-                 uint64_t columns) {
-    for (uint64_t column = 0; column < columns; ++column, dst += dstStride, src += sizeof(T)) {
-#pragma GCC unroll 8
-        for (uint64_t row = 0; row < rows; ++row) std::memcpy(dst + row * sizeof(T), src + row * srcStride, sizeof(T));
-    }
 }
 
 }  // namespace
@@ -111,59 +100,6 @@ LocalRef AnnexOf(Core& core, const LocalRef& matrix, uint64_t ratio) {
     const uint64_t address = AddressOf(matrix) / ratio, bytes = core.memory.Capacity(memory) / ratio;
     return {
         core.memory.Annex(memory) + address, static_cast<int64_t>(bytes - address), 0, 0, matrix.position, DType::U8};
-}
-
-void TransposeElements(uint8_t* dst, uint64_t dstStride, const uint8_t* src, uint64_t srcStride, uint64_t rows,
-                       uint64_t columns, uint32_t bits) {
-    if (bits == 32) return TransposeAs<uint32_t>(dst, dstStride, src, srcStride, rows, columns);
-    if (bits == 16) return TransposeAs<uint16_t>(dst, dstStride, src, srcStride, rows, columns);
-    if (bits == 8) return TransposeAs<uint8_t>(dst, dstStride, src, srcStride, rows, columns);
-    for (uint64_t column = 0; column < columns; ++column) {
-        const auto nibble = [&](uint64_t row) { return src[row * srcStride + column / 2] >> column % 2 * 4 & 0xF; };
-        for (uint64_t row = 0; row < rows; row += 2)
-            dst[column * dstStride + row / 2] = static_cast<uint8_t>(nibble(row) | nibble(row + 1) << 4);
-    }
-}
-
-void CopyRows(uint8_t* dst, uint64_t dstStride, const uint8_t* src, uint64_t srcStride, uint64_t rows,
-              uint64_t rowBytes) {
-    const auto copy = [&](auto bytes) {
-        for (uint64_t row = 0; row < rows; ++row) std::memcpy(dst + row * dstStride, src + row * srcStride, bytes);
-    };
-    // A call to memcpy would cost more than these take.
-    if (rowBytes == 32) return copy(std::integral_constant<size_t, 32>());
-    if (rowBytes == 64) return copy(std::integral_constant<size_t, 64>());
-    copy(rowBytes);
-}
-
-void PassUnitFlags(const Instruction& call, uint32_t unitFlag, const LocalRef& tensor, const Footprint& footprint) {
-    Core& core = call.core;
-    if (unitFlag == 0) return;
-    call.RequireRange("unitFlag, unless it is 0,", unitFlag, kKeepsFlag, kTurnsFlag);
-    if (core.profiled != nullptr) profiling::Trail(core, call.pipe, call.pipe == Pipe::M ? Pipe::FIX : Pipe::M);
-    if (!core.checks) return;
-    UnitFlags& flags = core.cubeRegisters.unitFlags;
-    const bool reads = call.pipe == Pipe::FIX;
-    core.order.Acquire(call.pipe, reads ? flags.computed : flags.taken);
-    constexpr uint64_t kBytes = kFractalRows * kResultRowBytes;
-    const uint64_t address = AddressOf(tensor);
-    decltype(flags.ready) touched;
-    footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
-        const uint64_t end = std::min(CeilDivide(address + offset + bytes, kBytes), touched.size());
-        for (uint64_t fractal = (address + offset) / kBytes; fractal < end; ++fractal) touched.set(fractal);
-    });
-    if ((touched & (reads ? ~flags.ready : flags.ready)).any()) {
-        core.Fail(rules::kUnitFlag, call.site,
-                  "%s waits for ever for a fractal of L0C that no %s with unitFlag 3 has %s", call.name,
-                  reads ? "Mmad" : "Fixpipe", reads ? "finished" : "taken");
-    }
-    if (unitFlag == kTurnsFlag) flags.ready ^= touched;
-}
-
-void ReleaseUnitFlags(const Instruction& call, uint32_t unitFlag) {
-    UnitFlags& flags = call.core.cubeRegisters.unitFlags;
-    if (unitFlag == kTurnsFlag)
-        (call.pipe == Pipe::M ? flags.computed : flags.taken) = call.core.order.Release(call.pipe);
 }
 
 }  // namespace opkiln::sim

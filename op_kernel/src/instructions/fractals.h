@@ -5,6 +5,7 @@
 
 #include "instructions/paths.h"
 #include "instructions/places.h"
+#include "instructions/rows.h"
 #include "instructions/support.h"
 
 namespace opkiln::sim {
@@ -13,9 +14,6 @@ namespace opkiln::sim {
 inline constexpr uint64_t kFractalRows = 16;
 inline constexpr uint64_t kFractalBytes = kFractalRows * kBlockBytes;
 inline constexpr uint64_t kResultRowBytes = 64;
-
-constexpr uint64_t CeilDivide(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
-constexpr uint64_t CeilTo(uint64_t value, uint64_t unit) { return CeilDivide(value, unit) * unit; }
 
 // Packed data, and its undefined bits unless it has none.
 struct Bytes {
@@ -60,12 +58,6 @@ Bytes Widened(Core& core, DType dtype, const Bytes& elements, uint64_t count);
 // The scales or indices that go with a matrix in L0A or L0B. They have a buffer that is `ratio` times smaller.
 LocalRef AnnexOf(Core& core, const LocalRef& matrix, uint64_t ratio);
 inline constexpr uint64_t kScaleRatio = 16, kIndexRatio = 4;
-
-// `rows` x `columns` elements of `bits` each. Strides are in bytes.
-void TransposeElements(uint8_t* dst, uint64_t dstStride, const uint8_t* src, uint64_t srcStride, uint64_t rows,
-                       uint64_t columns, uint32_t bits);
-void CopyRows(uint8_t* dst, uint64_t dstStride, const uint8_t* src, uint64_t srcStride, uint64_t rows,
-              uint64_t rowBytes);
 
 // Orders Mmad and Fixpipe as the flags of the fractals under `footprint` do.
 void PassUnitFlags(const Instruction& call, uint32_t unitFlag, const LocalRef& tensor, const Footprint& footprint);

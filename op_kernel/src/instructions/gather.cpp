@@ -46,7 +46,7 @@ public:
         }
         const uint64_t end = uint64_t{base} + summary.most + elementBytes;
         const auto bytes = static_cast<uint64_t>(std::max<int64_t>(tensor.bytes, 0));
-        if (tensor.data != nullptr && end > (bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes) {
+        if (tensor.data != nullptr && end > WholeBlocks(bytes)) {
             const uint64_t lane = Find([&](uint32_t offset) { return offset == summary.most; });
             core.Fail(rules::kOffsetBounds, instruction_.site,
                       "%s's %s[%lu] points to bytes %lu to %lu of %s, which has %lu", instruction_.name, operand_.role,
@@ -97,7 +97,7 @@ void GatherElements(Instruction& gather, const LocalRef& dst, const Footprint& l
         gather.Write("dst", dst, layout, Reaches(dst, layout.Extent(), table) ? Overlap::Never : Overlap::Checked);
     const auto loop = OPKILN_BEST_LEVEL(FindMoveLoops)(elementBytes).gather;
     const uint64_t count = layout.bytes / elementBytes;
-    gather.Performs(Work::Repeats, (layout.bytes + kRepeatBytes - 1) / kRepeatBytes, dst.dtype);
+    gather.Performs(Work::Repeats, CeilDivide(layout.bytes, kRepeatBytes), dst.dtype);
     if (table.undefined != nullptr) loop(result.undefined, table.undefined, offsets.Data(), offsets.origin, count);
     loop(result.data, table.data, offsets.Data(), offsets.origin, count);
     gather.Retire();

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "checker/watch.h"
+#include "instructions/overlap.h"
 #include "machine/arrays.h"
 
 namespace opkiln::sim {
@@ -13,47 +14,9 @@ using Kind = Access::Kind;
 const char* Verb(const Operand& operand) { return operand.kind == Kind::Read ? "reads" : "writes"; }
 
 // A device allocation is rounded up to whole blocks and has one more, all of which may be read.
-uint64_t ReadableBytes(const GlobalBuffer& buffer) {
-    return (buffer.bytes + kBlockBytes - 1) / kBlockBytes * kBlockBytes + kBlockBytes;
-}
+uint64_t ReadableBytes(const GlobalBuffer& buffer) { return WholeBlocks(buffer.bytes) + kBlockBytes; }
 
 }  // namespace
-
-OPKILN_SIDE_PATH Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t* srcAddress,
-                                   const Footprint& src) {
-    if (dstAddress >= srcAddress + src.Extent() || srcAddress >= dstAddress + dst.Extent()) return Hazard::None;
-    if (dstAddress == srcAddress && dst.contiguous && dst.SameAs(src)) return Hazard::None;
-    // For each byte, one more than the first and the last row that wrote it.
-    struct Rows {
-        bool operator==(const Rows& other) const { return first == other.first && last == other.last; }
-        uint64_t first = 0, last = 0;
-    };
-    IntervalMap<Rows> written;
-    const auto locate = [](const uint8_t* address, uint64_t offset) {
-        return reinterpret_cast<uintptr_t>(address) + offset;
-    };
-    const uint64_t dstRows = dst.RowCount();
-    Hazard hazard = Hazard::None;
-    for (uint64_t row = 0; row < src.RowCount(); ++row) {
-        dst.ForEachRunOfRows(row, std::min(row + 1, dstRows), [&](uint64_t, uint64_t offset, uint64_t bytes) {
-            written.Update(
-                locate(dstAddress, offset), locate(dstAddress, offset + bytes),
-                [&](Rows& rows, uint64_t, uint64_t) { rows = {rows.first != 0 ? rows.first : row + 1, row + 1}; });
-        });
-        const bool inPlace =
-            dstAddress + row * dst.rowStride == srcAddress + row * src.rowStride && dst.pieceStride == src.pieceStride;
-        src.ForEachRunOfRows(row, row + 1, [&](uint64_t, uint64_t offset, uint64_t bytes) {
-            written.Visit(locate(srcAddress, offset), locate(srcAddress, offset + bytes),
-                          [&](const Rows& rows, uint64_t, uint64_t) {
-                              hazard = std::max(hazard, rows.first <= row ? Hazard::LaterRepeat
-                                                        : inPlace         ? Hazard::None
-                                                                          : Hazard::SameRepeat);
-                          });
-        });
-        if (hazard == Hazard::LaterRepeat) break;
-    }
-    return hazard;
-}
 
 inline Operand& Instruction::Add(const char* role, uint8_t* address, const Footprint& footprint, Kind kind) {
     Operand& operand = operands_[count_++];
@@ -77,7 +40,7 @@ __attribute__((always_inline)) inline Operand& Instruction::AddLocal(const char*
     operand.local = &tensor;
     operand.dtype = tensor.dtype;
     operand.memory = memory_;
-    if (operand.extent == 0) return operand;
+    if (footprint.bytes == 0) return operand;
     if ((core.reach[static_cast<int>(pipe)] >> MemoryOf(tensor.position) & 1) == 0 && !reachesAll) FailReach(operand);
     const auto address = reinterpret_cast<uintptr_t>(tensor.data);
     if ((address & (alignment - 1)) != 0) {
@@ -92,6 +55,8 @@ __attribute__((always_inline)) inline Operand& Instruction::AddLocal(const char*
         FailOn(rules::kLocalBounds, operand, "%s %s %lu bytes of %s, which has %ld from there on", name, Verb(operand),
                operand.extent, role, std::max<int64_t>(tensor.bytes, 0));
     }
+    // First, so that an operand that is too large is refused before the checker follows its runs.
+    if (!footprint.contiguous) operand.data = core.Scratch(footprint.bytes);
     if (core.checks) WatchLocal(*this, operand);
     return operand;
 }
@@ -130,8 +95,8 @@ Operand& Instruction::AddGlobal(const char* role, const GlobalRef& tensor, const
 const Operand& Instruction::Read(const char* role, const LocalRef& tensor, const Footprint& footprint,
                                  uint32_t alignment) {
     Operand& source = AddLocal(role, tensor, footprint, Kind::Read, alignment);
-    uint8_t* const held = source.data = memory_->loans.Find(source.address, source.extent);
-    if (!footprint.contiguous) footprint.Pack(held, source.data = core.Scratch(footprint.bytes));
+    uint8_t* const held = memory_->loans.Find(source.address, source.extent);
+    footprint.contiguous ? void(source.data = held) : footprint.Pack(held, source.data);
     if (core.checks) anyUndefined_ |= (source.undefined = LoadUndefined(core, source)) != nullptr;
     return source;
 }
@@ -161,7 +126,7 @@ Operand& Instruction::Write(const char* role, const LocalRef& tensor, const Foot
                             uint32_t alignment) {
     Operand& result = AddLocal(role, tensor, footprint, Kind::Write, alignment);
     memory_->loans.End(result.address, result.extent, footprint.contiguous);
-    bool staged = !footprint.contiguous;
+    bool staged = false;
     for (const Operand* source = operands_; source != &result; ++source) {
         const bool apart =
             result.address >= source->address + source->extent || source->address >= result.address + result.extent;
@@ -170,7 +135,7 @@ Operand& Instruction::Write(const char* role, const LocalRef& tensor, const Foot
         staged |= !(lanewise && result.address == source->address && footprint.SameAs(source->footprint));
         if (core.checks) CheckOverlap(result, *source, overlap);
     }
-    if (staged) result.data = core.Scratch(footprint.bytes);
+    if (staged && footprint.contiguous) result.data = core.Scratch(footprint.bytes);
     if (anyUndefined_) UndefinedBits(result);
     return result;
 }

@@ -33,11 +33,6 @@ enum class Overlap : uint8_t {
 
 enum class CoreKind : uint8_t { Vector, Cube };
 
-enum class Hazard : uint8_t { None, SameRepeat, LaterRepeat };
-
-// What goes wrong, if anything, when row i of `dst` is written just after row i of `src` is read.
-Hazard FindHazard(const uint8_t* dstAddress, const Footprint& dst, const uint8_t* srcAddress, const Footprint& src);
-
 struct Operand {
     // Packed. A source can be read kSlackBytes past its end, unless it is in global memory.
     uint8_t* data;

@@ -1,3 +1,4 @@
+#include "instructions/overlap.h"
 #include "instructions/support.h"
 #include "loops/rearrangement.h"
 #include "opkiln/engine/transpose.h"
@@ -27,6 +28,7 @@ void Interleave(const LocalRef& dst0, const LocalRef& dst1, const LocalRef& src0
     const Operand& odd = zip.Read("src1", src1, each);
     const Operand* results[] = {&zip.Write("dst0", dst0, each, Overlap::Never),
                                 &zip.Write("dst1", dst1, each, Overlap::Never)};
+    RequireApart(zip, *results[0], *results[1]);
     const auto loop = OPKILN_BEST_LEVEL(FindMoveLoops)(elementBytes).zip;
     uint64_t at = 0;
     for (const Operand* result : results) {
@@ -49,6 +51,7 @@ void Deinterleave(const LocalRef& dst0, const LocalRef& dst1, const LocalRef& sr
     const Footprint dealt = src1 != nullptr ? whole : Footprint::Contiguous(pairs * elementBytes);
     const Operand& even = unzip.Write("dst0", dst0, dealt, Overlap::Never);
     const Operand& odd = unzip.Write("dst1", dst1, dealt, Overlap::Never);
+    RequireApart(unzip, even, odd);
     const auto loop = OPKILN_BEST_LEVEL(FindMoveLoops)(elementBytes).unzip;
     uint64_t at = 0;
     for (const Operand* source : sources) {

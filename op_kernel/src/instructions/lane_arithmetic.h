@@ -2,25 +2,11 @@
 // loop.
 #pragma once
 
+#include "instructions/repeated_scalar.h"
 #include "instructions/support.h"
-#include "loops/arithmetic.h"
 #include "loops/conversion.h"
 
 namespace opkiln::sim {
-
-class RepeatedScalar {
-public:
-    RepeatedScalar(Scalar scalar, uint32_t laneBits) {
-        uint64_t word = scalar.bits;
-        for (uint32_t bits = laneBits; bits < 64; bits *= 2) word |= word << bits;
-        for (uint64_t& each : words_) each = word;
-    }
-
-    LoopSource Source() const { return {reinterpret_cast<const uint8_t*>(words_), LoopSource::kRepeated}; }
-
-private:
-    uint64_t words_[8];
-};
 
 // The threshold that makes a loop take subnormals as zero.
 inline RepeatedScalar LeastNormal(DType dtype) {

@@ -24,9 +24,9 @@ SourceLanes::SourceLanes(Instruction& instruction, const char* role, const LaneS
         const CompareRegister& held = instruction.core.registers.compare;
         take(held.data.data(), held.undefined.data());
     }
-    value_ = {value, laneBits};
+    value_ = {{value}, laneBits};
     anyUndefined_ = undefined != 0;
-    if (anyUndefined_) undefined_ = {undefined, laneBits};
+    if (anyUndefined_) undefined_ = {{undefined}, laneBits};
 }
 
 }  // namespace opkiln::sim

@@ -21,7 +21,7 @@ struct Lanes {
     // The same lanes, with each repeat packed at its full width. Operands of one bit per lane need that.
     Lanes AtFullWidth() const;
 
-    uint64_t Repeats() const { return count == 0 ? 0 : (count + perRepeat - 1) / perRepeat; }
+    uint64_t Repeats() const { return count == 0 ? 0 : CeilDivide(count, perRepeat); }
     // Whether a lane of a repeat takes part.
     bool Selects(uint32_t lane) const { return !masked || (mask[lane / 64] >> lane % 64 & 1) != 0; }
 

@@ -5,6 +5,8 @@
 #include <cstring>
 
 #include "instructions/lane_arithmetic.h"
+#include "instructions/narrow_conversion.h"
+#include "instructions/quantiser.h"
 #include "instructions/support.h"
 #include "opkiln/engine/cast.h"
 
@@ -32,25 +34,18 @@ bool Suits(const Quantisation& how) {
     return IsAmong(how.from, row.from) && IsAmong(how.to, row.to) && (how.mode != NoQuant || how.from == how.to);
 }
 
-// The fields of a quantiser.
-float ScaleOf(uint64_t quantiser) { return Scalar{quantiser & 0xFFFFE000}.As<float>(); }
-int ShiftOf(uint64_t quantiser) { return (quantiser >> 36 & 1) != 0 ? static_cast<int>(quantiser >> 32 & 0xF) + 1 : 0; }
-int OffsetOf(uint64_t quantiser) { return static_cast<int>(static_cast<int64_t>(quantiser << 18) >> 55); }
-bool IsSigned(uint64_t quantiser) { return (quantiser >> 46 & 1) != 0; }
-
-float Scaled(const Quantisation& how, uint32_t arch, int32_t bits, uint64_t quantiser) {
+float Scaled(const Quantisation& how, uint32_t arch, int32_t bits, QuantiserWord quantiser) {
     float value = __builtin_bit_cast(float, bits);
     if (how.from == DType::I32) {
-        const int shift = arch == 2201 ? ShiftOf(quantiser) : 0;
+        const int shift = arch == 2201 ? quantiser.Shift() : 0;
         value = static_cast<float>(shift != 0 ? std::clamp(bits >> shift, INT16_MIN, INT16_MAX) : bits);
     }
-    return how.relu && value < 0 ? 0 : value * ScaleOf(quantiser);
+    return how.relu && value < 0 ? 0 : value * quantiser.Scale();
 }
 
-uint8_t ToByte(float value, uint64_t quantiser) {
+uint8_t ToByte(float value, QuantiserWord quantiser) {
     const int rounded = value != value ? 0 : static_cast<int>(std::nearbyint(std::clamp(value, -256.0f, 255.0f)));
-    const int least = IsSigned(quantiser) ? INT8_MIN : 0;
-    return static_cast<uint8_t>(std::clamp(rounded + OffsetOf(quantiser), least, least + UINT8_MAX));
+    return quantiser.Saturated(rounded + quantiser.Offset());
 }
 
 }  // namespace
@@ -72,23 +67,8 @@ void Widen(DType dtype, const uint8_t* src, uint64_t count, void* dst) {
     if (BitsOf(dtype) == 32) return void(std::memcpy(dst, src, count * 4));
     if (const ConversionLoop loop = OPKILN_BEST_LEVEL(FindConversionLoop)(dtype, AccumulatorOf(dtype)))
         return loop(static_cast<uint8_t*>(dst), src, count * 4, {});
-    using Table = std::array<int32_t, 256>;
-    static const auto kNarrowValues = [] {
-        std::array<Table, 6> tables;
-        for (size_t format = 0; format < tables.size(); ++format) {
-            for (size_t bits = 0; bits < 256; ++bits)
-                tables[format][bits] = __builtin_bit_cast(
-                    int32_t, DecodeNarrow(static_cast<Minifloat>(format), static_cast<uint8_t>(bits)));
-        }
-        return tables;
-    }();
-    static constexpr Table kNibbles = {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
-    const Table& values =
-        dtype == DType::I4 ? kNibbles : kNarrowValues[static_cast<size_t>(dtype) - static_cast<size_t>(DType::E4M3)];
-    auto* const wide = static_cast<int32_t*>(dst);
-    if (BitsOf(dtype) == 8)
-        return void(std::transform(src, src + count, wide, [&](uint8_t bits) { return values[bits]; }));
-    for (uint64_t i = 0; i < count; ++i) wide[i] = values[src[i / 2] >> i % 2 * 4 & 0xF];
+    if (dtype != DType::I4) return WidenNarrow(dtype, src, count, static_cast<float*>(dst));
+    for (uint64_t i = 0; i < count; ++i) static_cast<int32_t*>(dst)[i] = ((src[i / 2] >> i % 2 * 4 & 0xF) ^ 8) - 8;
 }
 
 void RoundToHf32(float* values, uint64_t count, uint32_t arch, Ties ties) {
@@ -120,7 +100,7 @@ std::optional<QuantMode_t> FindQuantMode(uint32_t arch, DType from, DType to, bo
 }
 
 DType ResultOf(QuantMode_t mode, DType from, uint64_t quantiser) {
-    if (kModes[mode].to == kInt8s) return IsSigned(quantiser) ? DType::I8 : DType::U8;
+    if (kModes[mode].to == kInt8s) return QuantiserWord{quantiser}.IsSigned() ? DType::I8 : DType::U8;
     return mode == NoQuant ? from : static_cast<DType>(__builtin_ctz(kModes[mode].to));
 }
 
@@ -144,7 +124,7 @@ void Quantise(Core& core, const Quantisation& how, uint8_t* accumulators, uint64
     if (how.IsScaled()) {
         for (uint64_t at = 0; at < count;) {
             for (uint64_t column = 0; column < columns; ++column, ++at) {
-                const uint64_t quantiser = how.quantisers[column * step];
+                const QuantiserWord quantiser{how.quantisers[column * step]};
                 const float value = Scaled(how, core.arch, words[at], quantiser);
                 if (toBytes) dst[at] = ToByte(value, quantiser);
                 words[at] = __builtin_bit_cast(int32_t, value);

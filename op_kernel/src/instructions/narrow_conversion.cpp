@@ -1,7 +1,9 @@
 #include "instructions/narrow_conversion.h"
 
 #include <algorithm>
+#include <array>
 
+#include "loops/conversion.h"
 #include "machine/registers.h"
 
 namespace opkiln::sim {
@@ -17,6 +19,8 @@ struct Grid {
     uint8_t overflow;
     uint8_t nan;
     bool hasInfinity;
+    int fractionBits = 0;  // these two are those of a plain format
+    int bias = 0;
     int size = 0;
     float magnitudes[128] = {};  // by code
     uint8_t ascending[128] = {};
@@ -39,7 +43,8 @@ constexpr Grid WithFloors(Grid grid) {
 }
 
 constexpr Grid PlainGrid(int exponentBits, int fractionBits, int bias, uint8_t overflow, uint8_t nan) {
-    Grid grid{static_cast<uint8_t>(1 << (exponentBits + fractionBits)), overflow, nan, overflow != nan};
+    Grid grid{
+        static_cast<uint8_t>(1 << (exponentBits + fractionBits)), overflow, nan, overflow != nan, fractionBits, bias};
     for (const int last = overflow != kNoCode ? overflow : grid.sign - 1; grid.size <= last; ++grid.size) {
         const int code = grid.size, exponent = code >> fractionBits, fraction = code & ((1 << fractionBits) - 1);
         grid.magnitudes[code] = static_cast<float>((exponent != 0) << fractionBits | fraction) *
@@ -77,6 +82,36 @@ constexpr Grid TaperedGrid() {
 constexpr Grid kGrids[] = {PlainGrid(4, 3, 7, 0x7F, 0x7F),       PlainGrid(5, 2, 15, 0x7C, 0x7F),     {}, TaperedGrid(),
                            PlainGrid(2, 1, 1, kNoCode, kNoCode), PlainGrid(1, 2, 1, kNoCode, kNoCode)};
 
+constexpr float Decode(Minifloat format, uint8_t bits) {
+    if (format == Minifloat::E8M0)
+        return bits == 0xFF ? __builtin_nanf("") : bits == 0 ? 0x1p-127f : PowerOfTwo(bits - 127);
+    const Grid& grid = kGrids[static_cast<int>(format)];
+    const int code = bits & (grid.sign - 1);
+    const bool overflows = grid.overflow != kNoCode && code == grid.overflow;
+    if (code >= grid.size || (overflows && !grid.hasInfinity) || (format == Minifloat::HiF8 && bits == grid.nan))
+        return __builtin_nanf("");
+    const float magnitude = overflows ? __builtin_inff() : grid.magnitudes[code];
+    return (bits & grid.sign) != 0 ? -magnitude : magnitude;
+}
+
+// By format and byte.
+constexpr auto kValues = [] {
+    std::array<std::array<float, 256>, std::size(kGrids)> values{};
+    for (size_t format = 0; format < values.size(); ++format) {
+        for (size_t bits = 0; bits < 256; ++bits)
+            values[format][bits] = Decode(static_cast<Minifloat>(format), static_cast<uint8_t>(bits));
+    }
+    return values;
+}();
+
+template <typename Wide>
+void DecodeLanes(DType from, const uint8_t* src, uint64_t lanes, Wide* results) {
+    const float* values = kValues[static_cast<int>(MinifloatOf(from))].data();
+    if (BitsOf(from) == 8)
+        return void(std::transform(src, src + lanes, results, [=](uint8_t bits) { return values[bits]; }));
+    for (uint64_t lane = 0; lane < lanes; ++lane) results[lane] = values[src[lane / 2] >> lane % 2 * 4];
+}
+
 // Hybrid rounding moves a magnitude up if it is this far along its step, or further. The source's own lowest bits are
 // the dice.
 float HybridThreshold(DType from, uint64_t bits) {
@@ -110,17 +145,7 @@ __attribute__((always_inline)) inline uint8_t Encode(Minifloat format, float val
 
 }  // namespace
 
-float DecodeNarrow(Minifloat format, uint8_t bits) {
-    if (format == Minifloat::E8M0)
-        return bits == 0xFF ? __builtin_nanf("") : bits == 0 ? 0x1p-127f : PowerOfTwo(bits - 127);
-    const Grid& grid = kGrids[static_cast<int>(format)];
-    const int code = bits & (grid.sign - 1);
-    const bool overflows = grid.overflow != kNoCode && code == grid.overflow;
-    if (code >= grid.size || (overflows && !grid.hasInfinity) || (format == Minifloat::HiF8 && bits == grid.nan))
-        return __builtin_nanf("");
-    const float magnitude = overflows ? __builtin_inff() : grid.magnitudes[code];
-    return (bits & grid.sign) != 0 ? -magnitude : magnitude;
-}
+float DecodeNarrow(Minifloat format, uint8_t bits) { return kValues[static_cast<int>(format)][bits]; }
 
 uint8_t EncodeNarrow(Minifloat format, float value) {
     if (format == Minifloat::E8M0) return static_cast<uint8_t>(__builtin_bit_cast(uint32_t, value) >> 23);
@@ -128,15 +153,24 @@ uint8_t EncodeNarrow(Minifloat format, float value) {
                   false);
 }
 
+void WidenNarrow(DType from, const uint8_t* src, uint64_t lanes, float* results) {
+    DecodeLanes(from, src, lanes, results);
+}
+
 void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, const uint8_t* src, uint64_t lanes,
                    Rounding rounding) {
-    const auto decode = [&](auto* results) {
-        for (uint64_t lane = 0; lane < lanes; ++lane)
-            results[lane] =
-                DecodeNarrow(MinifloatOf(from), BitsOf(from) == 4 ? src[lane / 2] >> lane % 2 * 4 : src[lane]);
-    };
+    if (to == DType::F32) return WidenNarrow(from, src, lanes, reinterpret_cast<float*>(dst));
+    if (to == DType::F16) return DecodeLanes(from, src, lanes, reinterpret_cast<Half*>(dst));
+    if (to == DType::BF16) return DecodeLanes(from, src, lanes, reinterpret_cast<BFloat16*>(dst));
+    uint64_t first = 0;
+    if (from == DType::F32 && (to == DType::E4M3 || to == DType::E5M2) && rounding == Rounding::NearestEven) {
+        const Grid& grid = kGrids[static_cast<int>(MinifloatOf(to))];
+        const Float8 format = {grid.fractionBits, grid.bias, grid.overflow - modes.saturatesFloats,
+                               modes.saturatesFloats && !modes.keepsNarrowNans ? 0 : grid.nan};
+        first = OPKILN_BEST_LEVEL(RoundToFloat8)(dst, src, lanes, format);
+    }
     const auto encode = [=, saturates = modes.saturatesFloats, keepsNan = modes.keepsNarrowNans](const auto* values) {
-        for (uint64_t lane = 0; lane < lanes; ++lane) {
+        for (uint64_t lane = first; lane < lanes; ++lane) {
             const float threshold =
                 rounding == Rounding::Hybrid ? HybridThreshold(from, Scalar::Of(values[lane]).bits) : 0;
             const uint8_t code =
@@ -144,9 +178,6 @@ void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, c
             BitsOf(to) == 4 ? StoreNibble(dst, lane, code) : void(dst[lane] = code);
         }
     };
-    if (to == DType::F32) return decode(reinterpret_cast<float*>(dst));
-    if (to == DType::F16) return decode(reinterpret_cast<Half*>(dst));
-    if (to == DType::BF16) return decode(reinterpret_cast<BFloat16*>(dst));
     if (from == DType::F16) return encode(reinterpret_cast<const Half*>(src));
     from == DType::BF16 ? encode(reinterpret_cast<const BFloat16*>(src)) : encode(reinterpret_cast<const float*>(src));
 }

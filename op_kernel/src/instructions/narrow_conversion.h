@@ -1,4 +1,4 @@
-// Conversions from or to floats of 8 and 4 bits. They go lane by lane, through a table of each format's values.
+// Conversions from or to floats of 8 and 4 bits. Most go lane by lane, through a table of each format's values.
 #pragma once
 
 #include "opkiln/engine/dtype.h"
@@ -26,6 +26,7 @@ constexpr Minifloat MinifloatOf(DType dtype) {
     return static_cast<Minifloat>(static_cast<int>(dtype) - static_cast<int>(DType::E4M3));
 }
 
+void WidenNarrow(DType from, const uint8_t* src, uint64_t lanes, float* results);
 // One of the two types is narrow, and the other is float, half or bfloat16_t.
 void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, const uint8_t* src, uint64_t lanes,
                    Rounding rounding);

@@ -4,13 +4,9 @@
 
 #include "instructions/reduction_tree.h"
 #include "instructions/support.h"
-#include "opkiln/integer_rounding.h"
 
 namespace opkiln::sim {
 namespace {
-
-using Ops::Base::CeilAlign;
-using Ops::Base::CeilDiv;
 
 constexpr uint32_t kIndexBytes = 4;  // of an index that stands alone
 
@@ -40,8 +36,8 @@ void StoreRecord(uint8_t* to, ReduceOrder order, uint32_t valueBytes, Scalar val
 // Arch 2201 leaves alone a result that no selected lane feeds. Arch 3510 writes the neutral value there.
 Footprint OnlyFedResults(const Footprint& all, const Lanes& lanes, uint32_t span, uint32_t recordBytes) {
     if (lanes.perRepeat == lanes.width && !lanes.masked) {
-        return Footprint::Pieces(CeilDiv<uint64_t>(lanes.count, span) * recordBytes, all.rowBytes, all.rowStride,
-                                 all.rowBytes, all.rowBytes);
+        return Footprint::Pieces(CeilDivide(lanes.count, span) * recordBytes, all.rowBytes, all.rowStride, all.rowBytes,
+                                 all.rowBytes);
     }
     uint64_t fed = 0;
     for (uint32_t lane = 0; lane < lanes.perRepeat; ++lane) fed |= uint64_t{lanes.Selects(lane)} << lane / span;
@@ -70,14 +66,10 @@ Lanes ResolveAll(Instruction& reduce, LaneRequest request, uint32_t bits) {
 uint64_t ExtremeWorkBytes(uint64_t repeats, uint32_t valueBytes, bool indexed) {
     uint64_t total = 0;
     for (int round = 0; round == 0 || (indexed && (round == 1 || repeats > 1)); ++round) {
-        if (round > 0) repeats = CeilDiv<uint64_t>(2 * valueBytes * repeats, kRepeatBytes);
-        total += CeilAlign<uint64_t>(2 * valueBytes * repeats, kBlockBytes);
+        if (round > 0) repeats = CeilDivide(2 * valueBytes * repeats, kRepeatBytes);
+        total += WholeBlocks(2 * valueBytes * repeats);
     }
     return total;
-}
-
-void Spoil(Instruction& reduce, const LocalRef& work, uint64_t bytes) {
-    reduce.Spoil("sharedTmpBuffer", work, Footprint::Contiguous(bytes), Overlap::Checked);
 }
 
 Reduced ReadRegister(Instruction& getter, const Reduced& held, DType dtype, const Support& accepted, const char* from) {
@@ -165,8 +157,10 @@ void ReduceAll(const Reduction& call, const LaneRequest& request, const LocalRef
     } else {
         total.value = tree.FinishAsTree(perRepeat);
         // Integer sums wrap alike in any order, and use no buffer.
-        if (sums && valueBytes < 8 && (on2201 || repeats > 1)) Spoil(reduce, work, repeats * valueBytes);
-        if (!sums && on2201) Spoil(reduce, work, ExtremeWorkBytes(repeats, valueBytes, indexed));
+        if (sums ? valueBytes < 8 && (on2201 || repeats > 1) : on2201) {
+            const uint64_t used = sums ? repeats * valueBytes : ExtremeWorkBytes(repeats, valueBytes, indexed);
+            reduce.Spoil("sharedTmpBuffer", work, Footprint::Contiguous(used), Overlap::Checked);
+        }
     }
 
     uint64_t index = 0;

@@ -4,6 +4,7 @@
 
 #include "instructions/control.h"
 #include "instructions/flow.h"
+#include "instructions/repeated_scalar.h"
 
 namespace opkiln::sim {
 namespace {
@@ -61,10 +62,9 @@ ReductionTree::ReductionTree(Instruction& instruction, ReduceType type, const La
 }
 
 uint8_t* ReductionTree::Filled(uint64_t count, uint32_t laneBytes, Scalar filler) const {
-    for (uint32_t bits = 8 * laneBytes; bits < 64; bits *= 2) filler.bits |= filler.bits << bits;
     const uint64_t words = (count * laneBytes + 7) / 8;
     uint8_t* lanes = core_.Scratch(8 * words);
-    std::fill_n(reinterpret_cast<uint64_t*>(lanes), words, filler.bits);
+    std::fill_n(reinterpret_cast<uint64_t*>(lanes), words, RepeatedWord(filler, 8 * laneBytes));
     return lanes;
 }
 

@@ -54,7 +54,7 @@ void Select(const LaneRequest& request, const VectorRef& dst, const LocalRef* bi
     Instruction select("Select", Pipe::V, site);
     const uint32_t laneBits = BitsOf(dst.tensor->dtype);
     RequireType(select, dst.tensor->dtype, support::kSelect, request.countForm);
-    if (bitTensor != nullptr && (kBitTypes >> static_cast<int>(bitTensor->dtype) & 1) == 0) {
+    if (bitTensor != nullptr && !IsAmong(bitTensor->dtype, kBitTypes)) {
         select.core.Fail(rules::kUnsupported, site, "Select's selMask holds %s; it must hold an unsigned integer type",
                          NameOf(bitTensor->dtype));
     }
@@ -82,7 +82,7 @@ void Select(const LaneRequest& request, const VectorRef& dst, const LocalRef* bi
         blend(select.UndefinedBits(result), bits.data, a.Undefined(), b.Undefined());
     if (bits.undefined != nullptr) {
         uint8_t* const undefined = select.UndefinedBits(result);
-        blend(undefined, bits.undefined, Repeated(~uint64_t{0}, 64), {undefined, LoopSource::kLanes});
+        blend(undefined, bits.undefined, RepeatedScalar({~uint64_t{0}}, 64).Source(), {undefined, LoopSource::kLanes});
     }
     blend(result.data, bits.data, a.Data(), b.Data());
     select.Retire();

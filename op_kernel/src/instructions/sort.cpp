@@ -4,11 +4,12 @@
 
 #include "instructions/lanes.h"
 #include "instructions/support.h"
+#include "loops/selection.h"
 
 namespace opkiln::sim {
 namespace {
 
-constexpr uint32_t kRunLength = 32;
+constexpr uint32_t kRunLength = kRankedKeys;
 constexpr uint32_t kRecordBytes = 8;
 constexpr uint32_t kIndexBytes = 4;
 constexpr int64_t kMaxListLength = 4095;
@@ -20,10 +21,10 @@ uint32_t ScoreAt(const uint8_t* from, uint32_t scoreBytes) {
 }
 
 // Rises as the score falls, and is the same for both zeros. A NaN lies beyond the infinity of its sign.
-uint64_t KeyAt(const uint8_t* from, uint32_t scoreBytes) {
-    constexpr uint32_t kSign = 0x80000000;
-    const uint32_t bits = ScoreAt(from, scoreBytes) << (32 - 8 * scoreBytes), magnitude = bits & ~kSign;
-    return bits >= kSign ? kSign + magnitude : kSign - magnitude;
+int32_t KeyAt(const uint8_t* from, uint32_t scoreBytes) {
+    const auto bits = static_cast<int32_t>(ScoreAt(from, scoreBytes) << (32 - 8 * scoreBytes));
+    const int32_t negative = bits >> 31;
+    return negative - ((bits & INT32_MAX) ^ negative);
 }
 
 void StoreRecord(uint8_t* to, const uint8_t* score, uint32_t scoreBytes, const uint8_t* index) {
@@ -53,14 +54,14 @@ bool CanRepeat(const Merge& merge) {
 // Merges the lists of one repeat, and returns how many records that gives. Equal scores come from the earlier list.
 uint64_t MergeOnce(const Merge& merge, int lists, const Operand* const* sources, uint64_t repeat, uint32_t scoreBytes,
                    uint8_t* data, uint8_t* undefined, uint16_t* taken) {
-    constexpr uint64_t kEnded = ~uint64_t{0};
+    constexpr int64_t kEnded = INT64_MAX;
     const auto offset = [&](int list) { return (repeat * merge.lengths[list] + taken[list]) * kRecordBytes; };
     const auto head = [&](int list) {
         return taken[list] == merge.lengths[list]
                    ? kEnded
-                   : KeyAt(sources[list]->data + offset(list), scoreBytes) * kMergeLists + static_cast<uint64_t>(list);
+                   : int64_t{KeyAt(sources[list]->data + offset(list), scoreBytes)} * kMergeLists + list;
     };
-    uint64_t heads[kMergeLists] = {kEnded, kEnded, kEnded, kEnded};
+    int64_t heads[kMergeLists] = {kEnded, kEnded, kEnded, kEnded};
     bool doubtful = false, oneEnded = false;
     std::fill_n(taken, kMergeLists, 0);
     for (int list = 0; list < lists; ++list) {
@@ -70,9 +71,9 @@ uint64_t MergeOnce(const Merge& merge, int lists, const Operand* const* sources,
     }
     uint64_t count = 0;
     for (; !(oneEnded && merge.stopsWhenOneEnds); ++count) {
-        const uint64_t first = std::min(std::min(heads[0], heads[1]), std::min(heads[2], heads[3]));
+        const int64_t first = std::min(std::min(heads[0], heads[1]), std::min(heads[2], heads[3]));
         if (first == kEnded) break;
-        const auto list = static_cast<int>(first % kMergeLists);
+        const auto list = static_cast<int>(static_cast<uint64_t>(first) % kMergeLists);
         std::memcpy(data + count * kRecordBytes, sources[list]->data + offset(list), kRecordBytes);
         if (undefined != nullptr)
             std::memcpy(undefined + count * kRecordBytes, sources[list]->undefined + offset(list), kRecordBytes);
@@ -99,15 +100,13 @@ void SortRuns(const LocalRef& dst, const LocalRef& scores, const LocalRef& indic
     Operand& result = sort.Write("dst", dst, runs(kRecordBytes), Overlap::Forward);
 
     for (uint64_t first = 0; first < static_cast<uint64_t>(repeats) * kRunLength; first += kRunLength) {
-        uint64_t keys[kRunLength];
-        for (uint32_t i = 0; i < kRunLength; ++i)
-            keys[i] = KeyAt(score.data + (first + i) * scoreBytes, scoreBytes) * kRunLength + i;
-        std::sort(keys, keys + kRunLength);
+        int32_t keys[kRunLength], ranks[kRunLength];
+        for (uint32_t i = 0; i < kRunLength; ++i) keys[i] = KeyAt(score.data + (first + i) * scoreBytes, scoreBytes);
+        OPKILN_BEST_LEVEL(RankKeys)(keys, ranks);
         const auto arrange = [&](uint8_t* records, const uint8_t* runScores, const uint8_t* runIndices) {
             for (uint32_t i = 0; i < kRunLength; ++i) {
-                const uint64_t from = first + keys[i] % kRunLength;
-                StoreRecord(records + (first + i) * kRecordBytes, runScores + from * scoreBytes, scoreBytes,
-                            runIndices + from * kIndexBytes);
+                StoreRecord(records + (first + static_cast<uint64_t>(ranks[i])) * kRecordBytes,
+                            runScores + (first + i) * scoreBytes, scoreBytes, runIndices + (first + i) * kIndexBytes);
             }
         };
         arrange(result.data, score.data, index.data);

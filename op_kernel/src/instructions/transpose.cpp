@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "instructions/places.h"
+#include "instructions/rows.h"
 #include "instructions/support.h"
-#include "loops/rearrangement.h"
 
 namespace opkiln::sim {
 namespace {
@@ -19,11 +19,13 @@ void TransposeMatrices(Instruction& transpose, const LocalRef& dst, const LocalR
     const Footprint all = Footprint::Contiguous(matrices * matrixBytes);
     const Operand& source = transpose.Read("src", src, all);
     Operand& result = transpose.Write("dst", dst, all, overlap);
-    const auto loop = OPKILN_BEST_LEVEL(FindMoveLoops)(elementBytes).transpose;
-    for (uint64_t at = 0; at < all.bytes; at += matrixBytes) {
-        if (source.undefined != nullptr) loop(result.undefined + at, source.undefined + at, rows, columns);
-        loop(result.data + at, source.data + at, rows, columns);
-    }
+    const auto move = [&](uint8_t* to, const uint8_t* from) {
+        for (uint64_t at = 0; at < all.bytes; at += matrixBytes)
+            TransposeElements(to + at, rows * elementBytes, from + at, columns * elementBytes, rows, columns,
+                              8 * elementBytes);
+    };
+    if (source.undefined != nullptr) move(result.undefined, source.undefined);
+    move(result.data, source.data);
 }
 
 void TransposeChannels(Instruction& transpose, const LocalRef& dst, const LocalRef& src, const LocalRef& temporary,
@@ -115,17 +117,18 @@ void TransposeBlocks(DType dtype, const LocalRef* dst, const LocalRef* src, cons
         results[i] =
             &transpose.Write("dstList", dstTensors[i] = From(dst[i], to.start), to.footprint, Overlap::Forward);
 
-    const auto loop = OPKILN_BEST_LEVEL(FindMoveLoops)(elementBytes).transpose;
+    // The packed sources are the rows of one wide matrix, whose transposition has the repeats one after the other.
+    const uint64_t rowBytes = from.footprint.bytes, repeatBytes = kListedBlocks * kBlockBytes;
+    uint8_t* const rows = transpose.core.Scratch(kListedBlocks * rowBytes);
+    uint8_t* const columns = transpose.core.Scratch(kListedBlocks * rowBytes);
     const auto move = [&](auto bytesOf) {
-        for (uint64_t at = 0; at < from.footprint.bytes; at += kBlockBytes) {
-            // Of bytes, only one half of each block takes part, and so one half of the columns.
-            uint8_t rows[kListedBlocks * kBlockBytes], columns[kListedBlocks * kBlockBytes];
-            for (int i = 0; i < kListedBlocks; ++i)
-                std::memcpy(rows + i * kBlockBytes, bytesOf(*sources[i]) + at, kBlockBytes);
-            loop(columns, rows, kListedBlocks, kBlockBytes / elementBytes);
-            for (int i = 0; i < kListedBlocks; ++i)
-                std::memcpy(bytesOf(*results[i]) + at + to.within, columns + from.within * kListedBlocks + i * to.bytes,
-                            to.bytes);
+        for (int i = 0; i < kListedBlocks; ++i) std::memcpy(rows + i * rowBytes, bytesOf(*sources[i]), rowBytes);
+        TransposeElements(columns, kListedBlocks * elementBytes, rows, rowBytes, kListedBlocks, rowBytes / elementBytes,
+                          8 * elementBytes);
+        // Of bytes, only one half of each block takes part, and so one half of the columns.
+        for (int i = 0; i < kListedBlocks; ++i) {
+            CopyRows(bytesOf(*results[i]) + to.within, kBlockBytes,
+                     columns + from.within * kListedBlocks + i * to.bytes, repeatBytes, params.repeatTimes, to.bytes);
         }
     };
     if (results[0]->undefined != nullptr)

@@ -8,7 +8,6 @@
 #include "opkiln/engine/cast.h"
 
 namespace opkiln::sim {
-
 namespace {
 
 template <typename To>
@@ -31,7 +30,8 @@ template <typename To>
 To FromFloat(double value, Rounding rounding) {
     if constexpr (std::is_integral_v<To>) {
         using Limits = std::numeric_limits<To>;
-        const double whole = RoundToWhole<double>(value, rounding);
+        // The conversion below truncates.
+        const double whole = rounding == Rounding::Trunc ? value : RoundToWhole<double>(value, rounding);
         if (std::fabs(whole) < -static_cast<double>(Limits::min())) return static_cast<To>(whole);
         return whole > 0 ? Limits::max() : whole < 0 ? Limits::min() : 0;
     } else if constexpr (std::is_same_v<To, float>) {
@@ -53,6 +53,20 @@ void Loop(uint8_t* dst, const uint8_t* src, size_t bytes, Conversion conversion)
             result = FromFloat<To>(value, conversion.rounding);
         }
         std::memcpy(dst + lane * sizeof(To), &result, sizeof(To));
+    }
+}
+
+// The library rounds with a call for each lane, so a vector loop does that first, into the second half of the results.
+template <>
+void Loop<float, int64_t>(uint8_t* dst, const uint8_t* src, size_t bytes, Conversion conversion) {
+    uint8_t* const whole = dst + bytes / 2;
+    const Rounding rounding = conversion.rounding < Rounding::Odd ? conversion.rounding : Rounding::NearestEven;
+    OPKILN_BEST_LEVEL(FindConversionLoop)(DType::F32, DType::F32)(whole, src, bytes / 2, {rounding, 1, 0});
+    for (size_t lane = 0; lane < bytes / sizeof(int64_t); ++lane) {
+        float value;
+        std::memcpy(&value, whole + lane * sizeof(value), sizeof(value));
+        const auto result = FromFloat<int64_t>(value, Rounding::Trunc);
+        std::memcpy(dst + lane * sizeof(result), &result, sizeof(result));
     }
 }
 

@@ -142,4 +142,21 @@ ConversionLoop FindConversionLoop<kLevel>(DType from, DType to) {
     return nullptr;
 }
 
+template <>
+size_t RoundToFloat8<kLevel>(uint8_t* dst, const uint8_t* src, size_t lanes, Float8 format) {
+    const int cut = 23 - format.fractionBits, leastNormal = (128 - format.bias) << 23;
+    // Adding this leaves exactly the precision of a subnormal, so the addition does the rounding.
+    const Ints rounder = Ints{} + (leastNormal + (cut << 23));
+    size_t lane = 0;
+    for (; lane + kFloatLanes <= lanes; lane += kFloatLanes) {
+        const Floats x = Load<Floats>(src + lane * sizeof(float));
+        const Ints bits = As<Ints>(Magnitude(x));
+        const Ints normal = (bits - leastNormal + (1 << 23) + (1 << (cut - 1)) - 1 + (bits >> cut & 1)) >> cut;
+        const Ints code = bits < leastNormal ? As<Ints>(Magnitude(x) + As<Floats>(rounder)) - rounder : normal;
+        const Ints signedCode = (code > format.most ? Ints{} + format.most : code) | (As<Ints>(x) >> 24 & 0x80);
+        StoreNarrowed<uint8_t>(dst + lane, x != x ? Ints{} + format.nan : signedCode);
+    }
+    return lane;
+}
+
 }  // namespace opkiln::sim

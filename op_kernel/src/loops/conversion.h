@@ -63,6 +63,17 @@ using ConversionLoop = void (*)(uint8_t* dst, const uint8_t* src, size_t bytes, 
 template <simd::Level>
 ConversionLoop FindConversionLoop(DType from, DType to);
 
+struct Float8 {
+    int fractionBits;
+    int bias;
+    int most;  // the code of every magnitude from there on
+    int nan;
+};
+
+// From floats, to nearest even. It converts only whole registers, and returns how many lanes those hold.
+template <simd::Level>
+size_t RoundToFloat8(uint8_t* dst, const uint8_t* src, size_t lanes, Float8 format);
+
 namespace elements {
 #define OPKILN_ROW(name, type, ...) using name = type;
 OPKILN_DTYPES(OPKILN_ROW)

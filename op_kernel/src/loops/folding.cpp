@@ -1,21 +1,9 @@
 #include "loops/folding.h"
 
-#include <utility>
-
 #include "loops/lane_traits.h"
 
 namespace opkiln::sim {
 namespace {
-
-// Every other lane of `a` and then of `b`, starting at `kFirst`.
-template <size_t kFirst, typename V, size_t... kLane>
-OPKILN_INLINE V Alternate(V a, V b, std::index_sequence<kLane...>) {
-#if defined(__clang__)
-    return __builtin_shufflevector(a, b, (2 * kLane + kFirst)...);
-#else
-    return __builtin_shuffle(a, b, decltype(a < b){(2 * kLane + kFirst)...});
-#endif
-}
 
 template <ReduceType kType, typename T>
 void Fold(uint8_t* dst, const uint8_t* src, size_t bytes) {
@@ -23,12 +11,11 @@ void Fold(uint8_t* dst, const uint8_t* src, size_t bytes) {
     constexpr size_t kStepBytes = Lanes::kCount * sizeof(T);
     ForEachStep<kStepBytes>(dst, bytes, [=](uint8_t* to, size_t at) __attribute__((always_inline)) {
         const auto first = Lanes::Get(src + 2 * at), second = Lanes::Get(src + 2 * at + kStepBytes);
-        const auto a = Alternate<0>(first, second, std::make_index_sequence<Lanes::kCount>());
-        const auto b = Alternate<1>(first, second, std::make_index_sequence<Lanes::kCount>());
+        const auto a = Shuffle<0, 2, 4>(first, second), b = Shuffle<1, 2, 4>(first, second);
         if constexpr (std::is_integral_v<T>) {
             Lanes::Put(to, kType == ReduceType::SUM ? a + b : (kType == ReduceType::MAX ? a > b : a < b) ? a : b);
         } else {
-            Lanes::Put(to, WithOneNan(kType == ReduceType::SUM ? a + b : Extreme < kType == ReduceType::MAX > (a, b)));
+            Lanes::Put(to, WithOneNan(kType == ReduceType::SUM ? a + b : Extreme<(kType == ReduceType::MAX)>(a, b)));
         }
     });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <type_traits>
+#include <utility>
 
 #include "opkiln/engine/dtype.h"
 #include "opkiln/simd/vector.h"
@@ -35,6 +36,21 @@ struct LanesOf<BFloat16> {
     static OPKILN_INLINE Floats Get(const uint8_t* from) { return BFloatToFloat(Load<ShortFloats>(from)); }
     static OPKILN_INLINE void Put(uint8_t* to, Floats lanes) { Store(to, FloatToBFloat(lanes)); }
 };
+
+template <size_t kFirst, size_t kSecond, size_t kStep, typename V, size_t... kLane>
+OPKILN_INLINE V Shuffle(V a, V b, std::index_sequence<kLane...>) {
+#if defined(__clang__)
+    return __builtin_shufflevector(a, b, (kFirst + kLane % 2 * kSecond + kLane / 2 * kStep)...);
+#else
+    return __builtin_shuffle(a, b, decltype(a < b){(kFirst + kLane % 2 * kSecond + kLane / 2 * kStep)...});
+#endif
+}
+
+// Pairs from the lanes of `a` and then of `b`: lane kFirst and the one kSecond after it, then both kStep further on.
+template <size_t kFirst, size_t kSecond, size_t kStep, typename V>
+OPKILN_INLINE V Shuffle(V a, V b) {
+    return Shuffle<kFirst, kSecond, kStep>(a, b, std::make_index_sequence<sizeof(V) / sizeof(a[0])>());
+}
 
 // A NaN on either side wins, and +0 is above -0.
 template <bool kMaximum>

@@ -23,15 +23,23 @@ struct MoveLoops {
     void (*fillBlocks)(uint8_t* dst, const uint8_t* src, size_t count);
     void (*zip)(uint8_t* dst, const uint8_t* even, const uint8_t* odd, size_t pairs);
     void (*unzip)(uint8_t* even, uint8_t* odd, const uint8_t* src, size_t pairs);
-    void (*transpose)(uint8_t* dst, const uint8_t* src, size_t rows, size_t columns);
 };
+
+// For elements of 1, 2, 4 or 8 bytes. Those of 32 have only `gather`.
+template <simd::Level>
+const MoveLoops& FindMoveLoops(uint32_t elementBytes);
 
 // Copies the 256 bytes of one repeat.
 template <simd::Level>
 void CopyRepeat(uint8_t* dst, const uint8_t* src);
 
-// For elements of 1, 2, 4 or 8 bytes. Those of 32 have only `gather`.
+// instructions/rows.h describes these two.
 template <simd::Level>
-const MoveLoops& FindMoveLoops(uint32_t elementBytes);
+void CopyRowsLoop(uint8_t* dst, size_t dstStride, const uint8_t* src, size_t srcStride, size_t rows, size_t rowBytes);
+
+using TransposeLoop = void (*)(uint8_t* dst, size_t dstStride, const uint8_t* src, size_t srcStride, size_t rows,
+                               size_t columns);
+template <simd::Level>
+TransposeLoop FindTransposeLoop(uint32_t elementBits);
 
 }  // namespace opkiln::sim

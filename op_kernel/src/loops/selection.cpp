@@ -123,4 +123,21 @@ void CompressLanes<kLevel>(uint32_t laneBytes, uint8_t* dst, const uint8_t* src,
     loop(dst, src, bits, kept);
 }
 
+template <>
+void RankKeys<kLevel>(const int32_t* keys, int32_t* ranks) {
+    Ints places;
+    for (size_t lane = 0; lane < kFloatLanes; ++lane) places[lane] = static_cast<int32_t>(lane);
+    for (size_t first = 0; first < kRankedKeys; first += kFloatLanes) {
+        const auto own = Load<Ints>(keys + first);
+        // A comparison gives -1 where it holds.
+        Ints before = {};
+        for (size_t other = 0; other < first; ++other) before -= keys[other] <= own;
+#pragma GCC unroll 16
+        for (int lane = 0; lane < static_cast<int>(kFloatLanes); ++lane)
+            before -= keys[first + lane] + (lane < places) < own;
+        for (size_t other = first + kFloatLanes; other < kRankedKeys; ++other) before -= keys[other] < own;
+        Store(ranks + first, before);
+    }
+}
+
 }  // namespace opkiln::sim

@@ -20,4 +20,9 @@ size_t CountSetBits(LoopSource bits, size_t lanes);
 template <simd::Level>
 void CompressLanes(uint32_t laneBytes, uint8_t* dst, const uint8_t* src, LoopSource bits, size_t kept);
 
+inline constexpr size_t kRankedKeys = 32;
+// The place of each key when they are sorted upwards, with equals kept in order. None may be INT32_MIN.
+template <simd::Level>
+void RankKeys(const int32_t* keys, int32_t* ranks);
+
 }  // namespace opkiln::sim

@@ -31,6 +31,7 @@ void LocalMemory::Reset(const OpkilnLaunch& launch) {
     // Raw pointers get only what Expose allows, and a capacity's worth is guarded on either side.
     ForbidAccess(Base(OPKILN_MEMORY_UB) - capacity_[OPKILN_MEMORY_UB], 3 * capacity_[OPKILN_MEMORY_UB]);
     history.Clear();
+    deferred.Clear();
     loans.Reset();
     shared = pointedAt = false;
 }

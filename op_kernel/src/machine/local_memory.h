@@ -5,7 +5,7 @@
 #include <array>
 #include <set>
 
-#include "checker/access.h"
+#include "checker/deferred_accesses.h"
 #include "checker/definedness.h"
 #include "machine/loans.h"
 #include "opkiln/abi/kernel.h"
@@ -64,7 +64,8 @@ public:
     static constexpr size_t kWindowBytes = 2 << 20;
 
     Definedness definedness{kMemoryCount * kWindowBytes};
-    AccessHistory history;
+    AccessHistory history;  // exact only where nothing is `deferred`
+    DeferredAccesses deferred;
     Loans loans;
     bool shared = false;     // whether another core has written to it
     bool pointedAt = false;  // whether the kernel may store to the unified buffer unseen

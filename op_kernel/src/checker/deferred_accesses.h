@@ -1,0 +1,73 @@
+// Accesses to on-chip memory that are known to race with nothing, and are not in its history yet.
+//
+// A strided operand cuts the history into a range for each run, and most are soon superseded as a whole: by the next
+// turn of their loop, or by a write over all of them. So they wait here, in order, and the history gets them only when
+// something needs its exact bytes. They all count as later than what the history holds of the same bytes.
+#pragma once
+
+#include <list>
+
+#include "checker/access.h"
+#include "instructions/footprint.h"
+
+namespace opkiln::sim {
+
+// Adds an access to what is known of a range.
+void Remember(AccessRecord& record, const Access& access);
+
+class DeferredAccesses {
+public:
+    void Clear() { spare_.splice(spare_.end(), waiting_); }
+    bool Empty() const { return waiting_.empty(); }
+
+    // Takes an access whose operand starts at `origin`, if that pays and it `follows` all that it could race with.
+    // Otherwise it returns false, and leaves `history` exact under the operand.
+    template <typename Follows>
+    bool Take(AccessHistory& history, const Access& access, uint64_t origin, uint64_t extent,
+              const Footprint& footprint, Follows follows) {
+        const uint64_t end = origin + extent;
+        const auto allows = [&](const Access& earlier) {
+            return (earlier.kind == access.kind && access.kind != Access::Kind::Write) || follows(earlier);
+        };
+        bool overlaps = false, takes = footprint.bytes >= kLeastBytes || footprint.RowCount() >= kLeastRows;
+        for (const Entry& entry : waiting_) {
+            if (!entry.Overlaps(origin, end)) continue;
+            overlaps = true;
+            takes = takes && allows(entry.access);
+        }
+        if (!overlaps && footprint.contiguous) return false;
+        history.Visit(origin, takes ? end : origin, [&](const AccessRecord& record, uint64_t, uint64_t) {
+            takes = takes && (record.write.epoch.time == 0 || follows(record.write)) &&
+                    std::all_of(record.since.begin(), record.since.end(), allows);
+        });
+        takes ? Add(history, {origin, end, access, footprint}) : Settle(history, origin, end);
+        return takes;
+    }
+
+    // Makes `history` exact over a range.
+    void Settle(AccessHistory& history, uint64_t begin, uint64_t end);
+
+private:
+    struct Entry {
+        bool Overlaps(uint64_t otherBegin, uint64_t otherEnd) const { return begin < otherEnd && otherBegin < end; }
+        bool Supersedes(const Entry& earlier) const;
+        void EnterIn(AccessHistory& history) const;
+
+        uint64_t begin;
+        uint64_t end;
+        Access access;
+        Footprint footprint;
+    };
+
+    // Small operands come in great numbers, each to another place.
+    static constexpr uint64_t kLeastBytes = 256, kLeastRows = 4;
+    // Every operand is compared with every entry. One TransDataTo5HD makes 32.
+    static constexpr size_t kMostEntries = 48;
+
+    void Add(AccessHistory& history, const Entry& entry);
+
+    std::list<Entry> waiting_;
+    std::list<Entry> spare_;
+};
+
+}  // namespace opkiln::sim
