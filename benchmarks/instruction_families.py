@@ -99,6 +99,7 @@ FAMILIES = {
     "Tanh": ("Tanh(z, x, n)", np.tanh),
     "Tanh, float16": ("Tanh(hz, hx, n)", np.tanh),
     "Sin": ("Sin(z, x, n)", np.sin),
+    "Power": ("Power(z, x, y, n)", lambda x: x**x),
     "Gelu": ("Gelu(z, x, n)", lambda x: x / (1 + np.exp(-1.6 * (x + 0.044715 * x * x * x)))),
     "SoftMax": ("SoftMax(z, x, SoftMaxTiling{}, {rows, 64, rows, 64})", softmax),
     "ReduceSum, pattern AR": (

@@ -5,7 +5,7 @@ file(GLOB loops CONFIGURE_DEPENDS src/loops/*.cpp)
 add_library(opkiln_kernel STATIC ${sources})
 target_include_directories(opkiln_kernel PUBLIC include PRIVATE src)
 target_link_libraries(opkiln_kernel PUBLIC opkiln_abi)
-# Results must not depend on the level, so no multiply-add is ever fused.
+# Results must not depend on the level, so no multiply-add is fused, except in mere estimates.
 target_compile_options(opkiln_kernel PRIVATE -ffp-contract=off -fno-strict-aliasing)
 # Pairing the fields of small structs into vectors only makes loads wait for the stores before them.
 target_compile_options(opkiln_kernel PRIVATE -fno-tree-slp-vectorize)
@@ -54,7 +54,7 @@ target_compile_options(opkiln_kernel PRIVATE $<$<BOOL:${OPKILN_HAS_TLS_DESCRIPTO
 
 # These leave vectorising to the compiler, and at -O2 GCC passes over loops of unknown length.
 set_source_files_properties(src/loops/rearrangement.cpp src/instructions/patterns.cpp PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(src/loops/reals.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+set_source_files_properties(src/loops/estimates.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 # The loops are built once per level of opkiln/simd/level.h.
 set(levels baseline)

@@ -188,6 +188,9 @@ FAULTS = {
     "GetSortMaxMinTmpSize(rows, ge::DT_BOOL, ge::DT_UINT32, false, {}, a, b)": "Sort does not take values of DT_BOOL",
     "GetAtanMaxMinTmpSize(Of({4, -1}), 2, false, a, b)": "shape is -1; it must not be negative",
     "GetLayerNormMaxMinTmpSize(Of({4, 8}), 2, false, a, b)": "shape has 2 axes; it needs at least 3",
+    "optiling::ConfusionTransposeTiling t; GetTransposeTilingInfo(Of({2, 1, 1, 16, 16}), 0, 2, 1, t)": (
+        "shape has 5 axes; it may have at most 4"
+    ),
     "GetAtanMaxMinTmpSize(Of({1 << 30}), 4, false, a, b)": "size comes to 21474836480; the limit is 4294967295",
 }
 

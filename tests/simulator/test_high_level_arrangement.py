@@ -61,8 +61,9 @@ def test_a_merge_that_stops_says_how_far_it_got(run):
     assert (merged[:5, 0].tolist(), taken[0]) == ([9, 8, 7, 6, 5], 41)
 
 
-def test_sorting_integers(run):
-    x = np.tile(edge_values(DTYPES["int64_t"]), 3)
+@pytest.mark.parametrize("others", [0, 100])
+def test_sorting_integers(run, others):
+    x = np.tile(np.concatenate([edge_values(DTYPES["int64_t"]), random_bits(np.int64, others + 1)]), 3)
     labels, places = random_bits(np.int64, x.size), blank(x.size, np.uint32)
     rising, falling, again, carried = blank((4, x.size), np.int64)
     RADIX_SORT(run, rising, x, falling, places, again, carried, labels, p=[x.size])
@@ -87,6 +88,19 @@ def test_top_k_puts_nan_first_and_ignores_padding(run, largest):
     assert values[:, :5].tobytes() == np.take_along_axis(x, order, 1).tobytes()
     assert indices[:, :5].tolist() == [labels[order[0]].tolist(), [50] * 5, labels[order[2]].tolist()]
     assert is_blank(values[:, 5:])
+
+
+LONG_TOP_K = CALLS.add("TopK(F(a), I(b), F(c), {}, {}, U(1), {}, {1, 512, 512}, p[2]);")
+
+
+@pytest.mark.parametrize("largest", [True, False])
+@pytest.mark.parametrize("k", [8, 64, 400])
+def test_top_k_of_a_long_row(run, k, largest):
+    x, values, indices = tied(512), blank(k), blank(k, np.int32)
+    x[300:], x[[9, 200]] = normal(212, seed=1), [np.nan, -np.nan]
+    LONG_TOP_K(run, values, indices, x, p=[k, largest])
+    order = np.lexsort([-x if largest else x, ~np.isnan(x)])[:k]
+    assert (indices.tolist(), values.tobytes()) == (order.tolist(), x[order].tobytes())
 
 
 def test_small_top_k_packs_its_results(run):

@@ -38,6 +38,19 @@ def test_a_temporary_buffer_is_spoilt_up_to_the_largest_size(run, findings, coun
     np.testing.assert_allclose(y, np.sin(x), atol=1e-6)
 
 
+SOFTMAX = CALLS.add("SoftMax(H(b), H(b), a, SoftMaxFlashV2TilingFunc({2, 64}, 2, U(1), 0), {2, 64, 2, 50});")
+
+
+def test_softmax_needs_no_space_for_padding(run, refusal):
+    """224 bytes are the least for the shape {2, 50}. The size of the statistics, which may be 0, does not count."""
+    x = np.ones((2, 64), np.float16)
+    SOFTMAX(run, blank(224, np.uint8), x, p=[0])
+    assert (x[:, :50] == np.float16(0.02)).all()
+    assert SOFTMAX(refusal, blank(192, np.uint8), x, p=[2]) == (
+        "capacity: SoftMax needs 224 bytes of temporary space, and its sharedTmpBuffer has 192"
+    )
+
+
 def test_a_temporary_buffer_is_no_dead_store(findings, monkeypatch):
     monkeypatch.setenv("OPKILN_STRICT", "1")
     found = TWO_SINES(findings, blank(192), blank(8), normal(8))
@@ -109,6 +122,18 @@ FLOWS = {
     "ReduceSum<float, Pattern::Reduce::AR>(y, x, shape, true);": (1, 2),
     "CumSum(y, F(b), x, {2, 16});": (19, 32),
     "TopK(y, As<int32_t>(b), x, {}, {}, 2, {}, {1, 32, 32});": (0, 2),
+    "SoftmaxGrad(y, x, x, SoftMaxTiling{}, false, {2, 16, 2, 16});": (16, 32),
+    "LogSoftMax(y, F(b), F(b)[16], x, LogSoftMaxTiling{}, {2, 16, 2, 4});": (16, 32),
+    "Sum(y, x, {2, 16, 16});": (1, 2),
+    "LayerNormGradBeta(y, F(b), x, x, {0, 1, 2, 16, 16});": (3, 4),
+    "WelfordUpdate(F(b), y, F(d), F(d), x, {1, 32, 32, 0.5f});": (19, 20),
+    "Xor(As<int16_t>(a), x.ReinterpretCast<int16_t>(), As<int16_t>(b), 63);": (19, 20),
+    "Select<float, uint32_t>(y, F(b), 1.0f, x.ReinterpretCast<uint32_t>(), d, {1, 32, 32});": (19, 20),
+    "const uint32_t to[] = {8, 4}, from[] = {8, 1}; Broadcast<float, 2, 1>(y, x[16], to, from);": (12, 16),
+    "Pad(y, x, PadParams(1, 0, 0), {2, 15, 15});": (21, 22),
+    "DropOut(y, x, b, 0.5f, {1, 32, 32});": (19, 20),
+    "AscendQuant(As<int8_t>(a), x, 2.0f, 1.0f, 32);": (4.75, 5),
+    "AscendDequant(y, As<int32_t>(b), x, DequantParams{1, 32, 32});": (19, 20),
     "UnPad(y, x, UnPadParams(0, 2), {2, 16});": (17, 18),
 }
 FLOW_CALLS = {statement: CALLS.add(HOLED + statement) for statement in FLOWS}
@@ -118,7 +143,7 @@ DROPPED = CALLS.add(HOLED + "DropOut(y, x, b, 0.5f, {1, 32, 32});")
 @pytest.mark.parametrize("statement", FLOWS)
 def test_undefined_lanes_reach_only_the_results_that_they_feed(findings, statement):
     first, end = FLOWS[statement]
-    assert undefined_bytes(findings, FLOW_CALLS[statement], blank(32), blank(16)) == (4 * first, 4 * end)
+    assert undefined_bytes(findings, FLOW_CALLS[statement], blank(32), *blank((3, 64))) == (4 * first, 4 * end)
 
 
 def test_a_dropped_lane_may_be_undefined(run):

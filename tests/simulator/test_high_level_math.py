@@ -123,6 +123,75 @@ def test_floats(run, statement, element):
     assert y[-1] == before[-1]
 
 
+def sweep(dtype, size=8192):
+    """Pairs of any bits, and of values near zeros, poles, ties and the ends of domains and of reductions."""
+    rng = np.random.default_rng(5)
+    if dtype == np.float16:
+        firsts = np.arange(2**16, dtype=np.uint16).view(dtype).reshape(-1, size)
+    else:
+        near_one = rng.choice([-1, 1], size) * (1 + rng.uniform(-1, 1, size) * 0.5 ** rng.integers(0, 24, size))
+        turns = np.rint(2 ** rng.uniform(0, 28, size)) * np.pi / 2
+        ordinary = (rng.uniform(-reach, reach, size) for reach in (1.1, 11, 105))
+        firsts = [random_bits(dtype, size), near_one, turns, rng.integers(-8192, 8192, size), *ordinary]
+    for x in firsts:
+        seconds = [random_bits(dtype, size, 1), rng.integers(-3, 4, size), rng.uniform(-40, 40, size)]
+        yield x.astype(dtype), np.choose(rng.integers(0, 3, size), [each.astype(dtype) for each in seconds])
+
+
+# These are defined by their function alone, so the nearest value is the only right one.
+NEAREST = [
+    "Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Ceil", "Cos", "Cosh", "Erf", "Erfc", "Floor", "Hypot", "Log",
+    "Log10", "Log2", "Power", "Rint", "Sin", "SinCos", "Sinh", "Tan", "Tanh", "Trunc",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("statement", "element"), FLOAT_CALLS)
+def test_sweeps_agree_with_float64_on_every_level(run_every_level, statement, element):
+    for x, v in sweep(DTYPES[element]):
+        y = x[::-1].copy()
+        with np.errstate(all="ignore"):
+            expected = FORMULAS[statement](*(each.astype(float) for each in (x, v, y)))
+            nearest = expected.astype(y.dtype)
+        FLOAT_CALLS[statement, element](run_every_level, y, x, v, *blank((5, 1)), blank(4096), p=[x.size])
+        if statement.partition("(")[0] in NEAREST:
+            numbers = ~np.isnan(nearest)
+            np.testing.assert_array_equal(y, nearest)
+            np.testing.assert_array_equal(np.signbit(y[numbers]), np.signbit(nearest[numbers]))
+        else:
+            assert_rounded(y, expected)
+
+
+IN_PLACE = CALLS.add("Sin(F(a), F(a), U(1));")
+
+
+def test_in_place_the_lanes_that_need_the_c_library_still_have_their_source(run):
+    x = normal(1001) * np.float32(10) ** (np.arange(1001, dtype=np.float32) % 12)
+    expected = np.sin(x.astype(float)).astype(x.dtype)
+    IN_PLACE(run, x, p=[x.size])
+    assert x.tolist() == expected.tolist()
+
+
+BFLOAT_HYPOT = CALLS.add("using T = bfloat16_t; Hypot(As<T>(a), As<T>(b), As<T>(c), U(1));")
+
+
+def test_bfloat16_is_rounded_once_even_where_it_is_subnormal(run_every_level):
+    x, v = (np.random.default_rng(seed).integers(0, 0x300, 4000, np.uint16) for seed in (0, 1))
+    exact = np.hypot(*((each.astype(np.uint32) << 16).view(np.float32).astype(float) for each in (x, v)))
+    unit = np.ldexp(1.0, np.maximum(np.frexp(exact)[1] - 8, -133))
+    y = blank(x.size, np.uint16)
+    BFLOAT_HYPOT(run_every_level, y, x, v, p=[x.size])
+    assert y.tolist() == ((np.rint(exact / unit) * unit).astype(np.float32).view(np.uint32) >> 16).tolist()
+
+
+SATURATED = CALLS.add("SetCtrlSpr<48, 48>(0); Sinh(H(a), H(c), 4); Sum(H(b), H(d), {1, 16, 2});")
+
+
+def test_results_obey_the_mode_of_saturation(run):
+    y, total = blank(4, np.float16), blank(1, np.float16)
+    SATURATED(run, y, total, np.array([20, -20, np.nan, 1], y.dtype), np.full(16, 60000, y.dtype))
+    assert [*y, *total] == [65504, -65504, 0, np.float16(math.sinh(1)), 65504]
+
+
 DIGAMMA = CALLS.add("Digamma(F(a), F(b), U(1));")
 
 

@@ -55,10 +55,10 @@ SIMPLE_SOFTMAX = CALLS.add("SimpleSoftMax<float>(F(a), F(b), F(c), F(d), SHAPE);
 
 
 @pytest.mark.parametrize("element", SOFTMAX)
-def test_softmax(run, element):
+def test_softmax(run_every_level, element):
     x, used = scores(DTYPES[element])
     y, sums, largest = blank(x.shape, x.dtype), blank((ROWS, 8)), blank((ROWS, 8))
-    SOFTMAX[element](run, y, sums, largest, x, p=SHAPE)
+    SOFTMAX[element](run_every_level, y, sums, largest, x, p=SHAPE)
     exponentials, total, most = softmax(used)
     assert_rounded(y[:, :USED], exponentials / total)
     assert_rounded(sums, total)
@@ -173,13 +173,13 @@ NORMS = {
 
 
 @pytest.mark.parametrize("name", NORMS)
-def test_rows_are_normalised(run, name):
+def test_rows_are_normalised(run_every_level, name):
     x, gx, gamma, beta = normal((ROWS, COLUMNS)), normal((ROWS, COLUMNS), seed=1), *normal((2, COLUMNS), seed=2)
     x[0], x[1] = 7, x[1] + 1e4
     used = (3 * x.astype(float) + gx if name == "DeepNorm" else x.astype(float))[:, :USED]
     unit, means, variances = standardized(used, 1)
     y, mean, spread, given = blank(x.shape), blank(ROWS), blank(ROWS), np.array([means, variances], np.float32)
-    NORMS[name](run, y, mean, spread, x, gamma, beta, gx, *given, p=SHAPE)
+    NORMS[name](run_every_level, y, mean, spread, x, gamma, beta, gx, *given, p=SHAPE)
     if name == "RmsNorm":
         return assert_rounded(y[:, :USED], used / np.sqrt((used**2).mean(1, keepdims=True) + 0.125) * gamma[:USED])
     if name == "Normalize":
@@ -284,7 +284,7 @@ REDUCE = {
 @pytest.mark.parametrize("padded", [True, False])
 @pytest.mark.parametrize("axis", [0, 1])
 @pytest.mark.parametrize(("kind", "element"), REDUCTIONS)
-def test_reductions(run, kind, element, axis, padded):
+def test_reductions(run_every_level, kind, element, axis, padded):
     dtype = DTYPES[element]
     shape = (9, -(-5 * dtype.itemsize // 32) * 32 // dtype.itemsize if padded else 5)
     x = normal(shape, dtype) if dtype.kind == "f" else random_bits(dtype, 9 * shape[1]).reshape(shape)
@@ -293,7 +293,7 @@ def test_reductions(run, kind, element, axis, padded):
     elif dtype.kind == "f":
         x[0, 0], x[2, 1] = np.nan, np.inf
     y = blank((5, 9)[axis] + 1, dtype)
-    REDUCE[kind, element](run, y, x, p=[axis, padded])
+    REDUCE[kind, element](run_every_level, y, x, p=[axis, padded])
     if dtype.kind == "f":
         assert_rounded(y[:-1], REDUCTIONS[kind, element](x[:, :5].astype(float), axis))
     else:

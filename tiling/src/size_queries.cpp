@@ -16,6 +16,12 @@ uint32_t Narrow(uint64_t bytes) {
     return 0;
 }
 
+size_t Rank(const ge::Shape& shape, size_t most) {
+    if (shape.GetDimNum() <= most) return shape.GetDimNum();
+    FailCall("a high-level call's shape has %zu axes; it may have at most %zu", shape.GetDimNum(), most);
+    return 0;
+}
+
 uint32_t Axis(const ge::Shape& shape, size_t axis) {
     if (axis >= shape.GetDimNum()) {
         FailCall("a high-level call's shape has %zu axes; it needs at least %zu", shape.GetDimNum(),

@@ -19,15 +19,32 @@ struct Axis {
 };
 
 // Returns the end of what it wrote.
-Word* Collect(Word* to, const Word* from, const Axis* axis, const Axis* end) {
-    for (uint64_t i = 0; i < axis->length; ++i, from += axis->step) {
-        if (axis + 1 == end) {
-            *to++ = *from;
-        } else {
-            to = Collect(to, from, axis + 1, end);
-        }
+template <typename Element>
+Element* Collect(DType dtype, Element* to, const Element* from, const Axis* axis, const Axis* end) {
+    const uint64_t length = axis->length, step = axis->step;
+    if (axis + 1 != end) {
+        for (uint64_t i = 0; i < length; ++i) to = Collect(dtype, to, from + i * step, axis + 1, end);
+        return to;
     }
-    return to;
+    if (step == 0) {
+        FillLanes(dtype, reinterpret_cast<uint8_t*>(to), from, length);
+    } else if (step == 1) {
+        std::copy_n(from, length, to);
+    } else {
+#pragma GCC unroll 4
+        for (uint64_t i = 0; i < length; ++i) to[i] = from[i * step];
+    }
+    return to + length;
+}
+
+void Rearrange(const Packed& dst, const Packed& src, const Axis* axes, int64_t rank) {
+    ForEachPlane(dst, src, [&](uint8_t* to, const uint8_t* from) {
+        WithWidthOf(dst.dtype, [&](auto zero) {
+            using Element = decltype(zero);
+            Collect(dst.dtype, reinterpret_cast<Element*>(to), reinterpret_cast<const Element*>(from), axes,
+                    axes + rank);
+        });
+    });
 }
 
 template <typename Length>
@@ -40,9 +57,15 @@ uint64_t Volume(const Routine& routine, const Length* shape, int64_t rank) {
     return volume;
 }
 
-Word Chosen(Word condition, Word ifSet, Word otherwise) {
-    const Word chosen = condition.bits != 0 ? ifSet : otherwise;
-    return {chosen.bits, condition.undefined != 0 ? ~uint64_t{0} : chosen.undefined};
+// A byte for each bit of the rows of `mask`, of which the first `run` are used.
+Packed BitsAsBytes(Routine& routine, const Packed& mask, uint64_t run, uint64_t count) {
+    const Packed bytes = routine.SparePacked(DType::U8, count, mask.undefined != nullptr);
+    ForEachPlane(bytes, mask, [=](uint8_t* to, const uint8_t* from) {
+        for (uint64_t first = 0; first < count; first += run, from += (run + 7) / 8) {
+            for (uint64_t i = 0; i < run; ++i) to[first + i] = from[i / 8] >> i % 8 & 1;
+        }
+    });
+    return bytes;
 }
 
 }  // namespace
@@ -65,10 +88,9 @@ void Broadcast(const RoutineCall& call, TensorRef dst, TensorRef src, const uint
     const bool repeatsRow = rank == 2 && dstShape[0] != srcShape[0] && srcShape[1] != 1;
     if (repeatsRow && routine.core.arch == 2201)
         routine.RequireMultiple("row length", srcShape[1], PerBlock(src->dtype));
-    const auto x = routine.Load<Word>("src", src, Grid::Flat(Volume(routine, srcShape, rank)));
-    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(Volume(routine, dstShape, rank)));
-    Collect(y.lanes, x.lanes, axes, axes + rank);
-    routine.Finish(temporary::Broadcast(routine.core.arch, rank == 2 && dstShape[1] != srcShape[1], x.Count()));
+    const Packed x = routine.Source("src", src, Grid::Flat(Volume(routine, srcShape, rank)));
+    Rearrange(routine.Target("dst", dst, Grid::Flat(Volume(routine, dstShape, rank))), x, axes, rank);
+    routine.Finish(temporary::Broadcast(routine.core.arch, rank == 2 && dstShape[1] != srcShape[1], x.count));
 }
 
 void PadRows(const RoutineCall& call, TensorRef dst, TensorRef src, const PaddedRows& shape, uint32_t left,
@@ -82,15 +104,18 @@ void PadRows(const RoutineCall& call, TensorRef dst, TensorRef src, const Padded
     if (inPlace) routine.RequireRange("leftPad", left, 0, 0);
     routine.RequireRange("padded row length", static_cast<int64_t>(left + used + right), 0,
                          static_cast<int64_t>(stride));
-    const auto x = routine.Load<Word>("src", src, Grid::Whole(shape));
-    const auto y = routine.Result<Word>("dst", dst, {shape.rows, inPlace ? stride : left + used + right, stride},
-                                        Overlap::Lanewise);
-    for (uint64_t row = 0; row < shape.rows; ++row) {
-        std::fill_n(&y(row, 0), left, Word{value.bits});
-        std::copy_n(&x(row, 0), shape.columns, &y(row, left));
-        std::fill_n(&y(row, left + used), right, Word{value.bits});
-    }
-    routine.Finish(temporary::ByRepeats(x.Count()));
+    const Packed x = routine.Source("src", src, Grid::Whole(shape));
+    const uint64_t width = inPlace ? stride : left + used + right, size = BytesOf(x.dtype);
+    const Packed y = routine.Target("dst", dst, {shape.rows, width, stride}, Overlap::Lanewise);
+    ForEachPlane(y, x, [&](uint8_t* to, const uint8_t* from) {
+        const uint64_t padding = to == y.data ? value.bits : 0;
+        for (uint64_t row = 0; row < shape.rows; ++row, to += width * size, from += shape.columns * size) {
+            std::memmove(to + left * size, from, shape.columns * size);
+            FillLanes(x.dtype, to, &padding, left);
+            FillLanes(x.dtype, to + (left + used) * size, &padding, right);
+        }
+    });
+    routine.Finish(temporary::ByRepeats(x.count));
 }
 
 void TrimRows(const RoutineCall& call, TensorRef dst, TensorRef src, uint64_t rows, uint64_t columns, uint32_t right) {
@@ -98,8 +123,9 @@ void TrimRows(const RoutineCall& call, TensorRef dst, TensorRef src, uint64_t ro
     RequireType(routine, src->dtype, kPaddable);
     routine.RequireRows({rows, columns, columns}, src->dtype);
     routine.RequireRange("rightPad", right, 1, static_cast<int64_t>(PerBlock(src->dtype)) - 1);
-    const auto x = routine.Load<Word>("src", src, {rows, columns - right, columns});
-    std::copy_n(x.lanes, x.Count(), routine.Result<Word>("dst", dst, Grid::Flat(x.Count())).lanes);
+    const Packed x = routine.Source("src", src, {rows, columns - right, columns});
+    const Axis all = {x.count, 1};
+    Rearrange(routine.Target("dst", dst, Grid::Flat(x.count)), x, &all, 1);
     routine.Finish(temporary::ByRepeats(rows * columns));
 }
 
@@ -141,8 +167,8 @@ void Permute(const RoutineCall& call, TensorRef dst, TensorRef src, TransposeTyp
         axes[axis] = {lengths[from],
                       Volume(routine, lengths.data() + from + 1, kRank - 1 - static_cast<int64_t>(from))};
     }
-    const auto x = routine.Load<Word>("src", src, Grid::Flat(Volume(routine, lengths.data(), kRank)));
-    Collect(routine.Result<Word>("dst", dst, Grid::Flat(x.Count())).lanes, x.lanes, axes, axes + kRank);
+    const Packed x = routine.Source("src", src, Grid::Flat(Volume(routine, lengths.data(), kRank)));
+    Rearrange(routine.Target("dst", dst, Grid::Flat(x.count)), x, axes, kRank);
     routine.Finish(temporary::Exactly(0));
 }
 
@@ -167,13 +193,13 @@ void ChangeFormat(const RoutineCall& call, TensorRef dst, TensorRef src, AscendC
                packed = Grid::Flat(samples * perSample * kFractalSide);
     const auto x = routine.Load<Word>("src", src, packs ? plain : packed);
     const auto y = routine.Result<Word>("dst", dst, packs ? packed : plain);
-    for (uint64_t i = 0; i < planes * plane; ++i) {
-        const uint64_t d = i / plane % depth, c = i / plane / depth % channels, n = i / plane / depth / channels;
-        const uint64_t within = (d * strips + c / kFractalSide) * plane + i % plane;
-        const uint64_t place =
-            (other == DataFormat::NDC1HWC0 ? n * perSample + within : within * samples + n) * kFractalSide +
-            c % kFractalSide;
-        y[packs ? place : i] = x[packs ? i : place];
+    const bool byImage = other == DataFormat::NDC1HWC0;
+    for (uint64_t at = 0; at < planes; ++at) {
+        const uint64_t d = at % depth, c = at / depth % channels, n = at / depth / channels;
+        const uint64_t within = (d * strips + c / kFractalSide) * plane;
+        uint64_t place = (byImage ? n * perSample + within : within * samples + n) * kFractalSide + c % kFractalSide;
+        for (uint64_t i = at * plane; i < (at + 1) * plane; ++i, place += (byImage ? 1 : samples) * kFractalSide)
+            y[packs ? place : i] = x[packs ? i : place];
     }
     routine.Finish(temporary::ByRepeats(planes * plane));
 }
@@ -189,15 +215,14 @@ void DropOut(const RoutineCall& call, TensorRef dst, TensorRef src, TensorRef ma
     const uint64_t run = gapless ? count : shape.columns, runBytes = (run + perByte - 1) / perByte;
     if (!gapless) routine.RequireRange("maskLastAxis", shape.maskColumns, static_cast<int64_t>(runBytes), UINT32_MAX);
     const auto x = routine.Load<Real>("src", src, Grid::Flat(count));
-    const auto kept = routine.Load<Word>(
-        "mask", mask, gapless ? Grid::Flat(runBytes) : Grid{shape.rows, runBytes, shape.maskColumns});
-    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(count), Overlap::Lanewise);
-    const Real factor = Rounded(dtype, 1 / keep);
-    for (uint64_t i = 0; i < count; ++i) {
-        const Word byte = kept(i / run, i % run / perByte);
-        const uint64_t own = bits ? 1u << i % run % 8 : 0xFF;
-        y[i] = Chosen({byte.bits & own, byte.undefined & own}, WordOf(dtype, x[i] * factor), {});
-    }
+    const Packed kept =
+        routine.Source("mask", mask, gapless ? Grid::Flat(runBytes) : Grid{shape.rows, runBytes, shape.maskColumns});
+    const Packed y = routine.Target("dst", dst, Grid::Flat(count), Overlap::Lanewise);
+    const Packed scaled = routine.SparePacked(dtype, count, y.undefined != nullptr);
+    x.Standardize(x, 0, ValueOf(dtype, WordOf(dtype, 1 / keep)));
+    Pack(scaled, x);
+    routine.Choose(y, bits ? BitsAsBytes(routine, kept, run, count) : kept, scaled,
+                   {routine.Zeros(count * BytesOf(dtype))});
     routine.Finish(temporary::ByRepeats(count));
 }
 
@@ -212,23 +237,30 @@ void SelectByMask(const RoutineCall& call, TensorRef dst, const Argument& ifZero
     routine.RequireRange("maskLastAxis", shape.maskColumns, shape.columns, UINT32_MAX);
     const Grid grid = {shape.rows, shape.columns, shape.columns},
                maskGrid = {shape.rows, shape.columns, shape.maskColumns};
-    const auto a = routine.Load<Word>("src0", ifZero, grid), b = routine.Load<Word>("src1", otherwise, grid);
-    const auto choices = routine.Load<Word>("mask", mask, maskGrid);
+    const Packed a = routine.Source("src0", ifZero, grid), b = routine.Source("src1", otherwise, grid);
+    const Packed choices = routine.Source("mask", mask, maskGrid);
     if (shape.maskColumns != shape.columns) routine.Consume("mask", mask, maskGrid);
-    const auto y = routine.Result<Word>("dst", dst, grid, Overlap::Lanewise);
-    for (uint64_t i = 0; i < y.Count(); ++i)
-        y[i] = Chosen(choices[i], b[otherwise.single ? 0 : i], a[ifZero.single ? 0 : i]);
-    routine.Finish(temporary::ByRepeats(y.Count()));
+    routine.Choose(routine.Target("dst", dst, grid, Overlap::Lanewise), choices, b, a);
+    routine.Finish(temporary::ByRepeats(grid.Count()));
 }
 
 void FillProgression(const RoutineCall& call, TensorRef dst, Scalar first, Scalar step, int64_t count) {
     Routine routine(call);
     const DType dtype = dst->dtype;
     RequireType(routine, dtype, {I16 | I32 | kFloats, I16 | I32 | I64 | kFloats});
-    const auto y = routine.Result<Word>("dst", dst, Grid::Flat(routine.RequireCount("count", count)));
-    const Real start = ValueOf(dtype, {first.bits}), rise = ValueOf(dtype, {step.bits});
-    for (uint64_t i = 0; i < y.Count(); ++i)
-        y[i] = IsFloat(dtype) ? WordOf(dtype, start + rise * static_cast<double>(i)) : Word{first.bits + step.bits * i};
+    const Packed y = routine.Target("dst", dst, Grid::Flat(routine.RequireCount("count", count)));
+    if (IsFloat(dtype)) {
+        auto* const values = reinterpret_cast<double*>(routine.SparePacked(DType::F64, y.count).data);
+        const double start = ValueOf(dtype, {first.bits}).value, rise = ValueOf(dtype, {step.bits}).value;
+        for (int64_t i = 0; i < count; ++i) values[i] = start + rise * static_cast<double>(i);
+        Narrow(dtype, y.data, values, y.count);
+    } else {
+        WithWidthOf(dtype, [=](auto zero) {
+            using Element = decltype(zero);
+            for (uint64_t i = 0; i < y.count; ++i)
+                reinterpret_cast<Element*>(y.data)[i] = static_cast<Element>(first.bits + step.bits * i);
+        });
+    }
     routine.Finish(temporary::Exactly(0));
 }
 
@@ -246,13 +278,16 @@ void FillRandom(Site site, TensorRef dst, int rounds, const uint32_t* key, const
     } else {
         routine.RequireRange("count", static_cast<int64_t>(shape.used), 0, UINT16_MAX);
     }
-    const auto y = routine.Result<Word>("dst", dst, {shape.rows, shape.used, shape.used});
-    std::array<uint32_t, kPerStep> words{};
-    for (uint64_t i = 0; i < y.Count(); ++i) {
-        if (i % kPerStep == 0)
-            words = Philox(counter, (i / shape.used * shape.columns + i % shape.used) / kPerStep, key, rounds);
-        const uint32_t word = words[i % kPerStep];
-        y[i] = dst->dtype == DType::F32 ? WordOf(DType::F32, (word & 0x7FFFFF) * 0x1p-23) : Word{word};
+    uint8_t* to = routine.Target("dst", dst, {shape.rows, shape.used, shape.used}).data;
+    const bool fractions = dst->dtype == DType::F32;
+    for (uint64_t row = 0; row < shape.rows; ++row) {
+        for (uint64_t column = 0; column < shape.used; column += kPerStep) {
+            const auto words = Philox(counter, (row * shape.columns + column) / kPerStep, key, rounds);
+            for (uint64_t i = 0; i < std::min(kPerStep, shape.used - column); ++i, to += sizeof(float)) {
+                const float fraction = static_cast<float>(words[i] & 0x7FFFFF) * 0x1p-23f;
+                std::memcpy(to, fractions ? static_cast<const void*>(&fraction) : &words[i], sizeof(float));
+            }
+        }
     }
     routine.Finish(temporary::Exactly(0));
 }

@@ -13,15 +13,12 @@ struct Moments {
     Real variance;
 };
 
-// Of `count` lanes that lie `step` apart. Without `centers` the mean is taken to be 0.
-Moments MomentsOf(const Real* first, uint64_t count, uint64_t step, bool centers = true) {
-    Moments moments;
-    for (uint64_t i = 0; centers && i < count; ++i) moments.mean += first[i * step];
-    moments.mean /= static_cast<double>(count);
-    for (uint64_t i = 0; i < count; ++i)
-        moments.variance += (first[i * step] - moments.mean) * (first[i * step] - moments.mean);
-    moments.variance /= static_cast<double>(count);
-    return moments;
+// Without `centers` the mean is taken to be 0. `deviations` is room for as many lanes as the set has.
+Moments MomentsOf(const Matrix<Real>& set, const Matrix<Real>& deviations, bool centers = true) {
+    const auto count = static_cast<double>(set.Count());
+    const Real mean = centers ? set.Gathered(BestRowLoops().sum) / count : 0;
+    deviations.Standardize(set, mean, 1);
+    return {mean, deviations.Dot(deviations) / count};
 }
 
 // Only float sources have room for what a device keeps in them.
@@ -33,7 +30,7 @@ void ConsumeFloats(Routine& routine, const char* role, TensorRef source, Grid gr
 struct Normalizer {
     Normalizer(Routine& routine, const Normalization& given, Grid grid, uint64_t sets, uint64_t weights)
         : operands(given) {
-        RequireType(routine, operands.src->dtype, operands.takesBFloat16 ? kWithBFloat16 : kFloatsOnly);
+        RequireType(routine, operands.src->dtype, operands.twoAxes ? kWithBFloat16 : kFloatsOnly);
         // Arch 3510 reaches the statistics of a single row at any address.
         const uint32_t alignment = routine.core.arch == 3510 && sets == 1 ? 2 : kBlockBytes;
         x = routine.Load<Real>("src", operands.src, grid);
@@ -58,8 +55,11 @@ struct Normalizer {
         if (spread) spread[set] = operands.givesVariance ? moments.variance : scale;
     }
 
-    void Normalize(uint64_t index, uint64_t weight) const {
-        y[index] = (x[index] - center) * scale * (gamma ? gamma[weight] : 1) + (beta ? beta[weight] : -0.0);
+    // Each lane has a weight of its own.
+    void Normalize(const Matrix<Real>& to, const Matrix<Real>& from) const {
+        to.Standardize(from, center, scale);
+        if (gamma) to.Absorb(gamma, BestRowLoops().product);
+        if (beta) to.Absorb(beta, BestRowLoops().sum);
     }
 
     const Normalization& operands;
@@ -72,13 +72,13 @@ struct Normalizer {
 void NormalizeRows(const RoutineCall& call, const Normalization& operands, const PaddedRows& shape) {
     Routine routine(call);
     routine.RequireRows(shape, operands.src->dtype);
-    // The forms for [A, R] leave the padding alone.
-    const Grid grid = operands.takesBFloat16 ? Grid::Used(shape) : Grid::Whole(shape);
+    const Grid grid = operands.twoAxes ? Grid::Used(shape) : Grid::Whole(shape);
     Normalizer rows(routine, operands, grid, shape.rows, grid.columns);
+    const auto deviations = routine.Spare<Real>(1, shape.used);
     for (uint64_t row = 0; row < shape.rows; ++row) {
         rows.Use(row, rows.givenMean ? Moments{rows.givenMean[row], rows.givenVariance[row]}
-                                     : MomentsOf(&rows.x(row, 0), shape.used, 1, operands.centers));
-        for (uint64_t column = 0; column < grid.columns; ++column) rows.Normalize(row * grid.columns + column, column);
+                                     : MomentsOf(rows.x.Row(row, shape.used), deviations, operands.centers));
+        rows.Normalize(rows.y.Row(row), rows.x.Row(row));
     }
     routine.Finish(temporary::ByRows(routine.core.arch, shape.rows, shape.used));
 }
@@ -87,9 +87,12 @@ void NormalizeColumns(const RoutineCall& call, const Normalization& operands, ui
     Routine routine(call);
     routine.RequireRows({rows, columns, columns}, operands.src->dtype);
     Normalizer batch(routine, operands, {rows, columns, columns}, columns, rows);
+    const auto set = routine.Spare<Real>(1, rows), deviations = routine.Spare<Real>(1, rows);
     for (uint64_t column = 0; column < columns; ++column) {
-        batch.Use(column, MomentsOf(&batch.x[column], rows, columns));
-        for (uint64_t row = 0; row < rows; ++row) batch.Normalize(row * columns + column, row);
+        for (uint64_t row = 0; row < rows; ++row) set[row] = batch.x(row, column);
+        batch.Use(column, MomentsOf(set, deviations));
+        batch.Normalize(set, set);
+        for (uint64_t row = 0; row < rows; ++row) batch.y(row, column) = set[row];
     }
     routine.Finish(temporary::ByRepeats(rows * columns));
 }
@@ -102,9 +105,13 @@ void NormalizeGroups(const RoutineCall& call, const Normalization& operands, con
     routine.RequireMultiple("channel count", channels, groups);
     const uint64_t sets = shape.rows / channels * groups, perSet = channels / groups * shape.used;
     Normalizer group(routine, operands, Grid::Used(shape), sets, channels);
-    for (uint64_t set = 0; set < sets; ++set) {
-        group.Use(set, MomentsOf(&group.x[set * perSet], perSet, 1));
-        for (uint64_t i = set * perSet; i < (set + 1) * perSet; ++i) group.Normalize(i, i / shape.used % channels);
+    const auto deviations = routine.Spare<Real>(1, perSet);
+    for (uint64_t row = 0, perGroup = channels / groups; row < sets * perGroup; ++row) {
+        if (row % perGroup == 0)
+            group.Use(row / perGroup, MomentsOf(group.x.Part(row * shape.used, perSet), deviations));
+        const Matrix<Real> y = group.y.Row(row);
+        y.Standardize(group.x.Row(row), group.center, group.scale * group.gamma[row % channels]);
+        y.Standardize(y, -1 * group.beta[row % channels], 1);
     }
     routine.Finish(temporary::ByRepeats(shape.rows * shape.used));
 }
@@ -122,21 +129,18 @@ void InputGradient(const RoutineCall& call, const LayerNormGradient& operands, c
     const auto dx = routine.Result<Real>("pdX", operands.dx, grid, Overlap::Lanewise);
     const auto normalized = routine.Result<Real>("resForGamma", operands.normalized, grid, Overlap::Lanewise);
     const auto length = static_cast<double>(shape.used);
+    const RowLoops& loops = BestRowLoops();
     for (uint64_t row = 0; row < shape.rows; ++row) {
         const Real rstd = RsqrtOf(variance[row] + operands.epsilon);
-        for (uint64_t column = 0; column < shape.columns; ++column) {
-            normalized(row, column) = (x(row, column) - mean[row]) * rstd;
-            dy(row, column) *= gamma[column];
-        }
-        // `drift` is 0 if the given mean is the row's own.
-        Real level, slope, drift;
-        for (uint64_t column = 0; column < shape.used; ++column) {
-            level += dy(row, column) / length;
-            slope += dy(row, column) * normalized(row, column) / length;
-            drift += normalized(row, column) / length;
-        }
-        for (uint64_t column = 0; column < shape.columns; ++column)
-            dx(row, column) = rstd * (dy(row, column) - level - slope * (normalized(row, column) - drift));
+        const Matrix<Real> unit = normalized.Row(row), used = dy.Row(row, shape.used), result = dx.Row(row);
+        unit.Standardize(x.Row(row), mean[row], rstd);
+        dy.Row(row).Absorb(gamma, loops.product);
+        const Real level = used.Gathered(loops.sum) / length, slope = used.Dot(unit.Part(0, shape.used)) / length;
+        // It is 0 if the given mean is the row's own.
+        const Real drift = unit.Part(0, shape.used).Gathered(loops.sum) / length;
+        result.Standardize(unit, drift, -1 * slope);
+        result.Absorb(dy.Row(row), loops.sum);
+        result.Standardize(result, level, rstd);
     }
     routine.Finish(temporary::ByRows(routine.core.arch, shape.rows, shape.columns));
 }
@@ -151,9 +155,10 @@ void WeightGradients(const RoutineCall& call, TensorRef dGamma, TensorRef dBeta,
     ConsumeFloats(routine, "dy", dy, Grid::Whole(shape));
     const auto gamma = routine.Result<Real>("pdGamma", dGamma, Grid::Flat(shape.columns));
     const auto beta = routine.Result<Real>("pdBeta", dBeta, Grid::Flat(shape.columns));
-    for (uint64_t i = 0; i < x.Count(); ++i) {
-        gamma[i % shape.columns] += slope[i] * x[i];
-        beta[i % shape.columns] += slope[i];
+    x.Absorb(slope, BestRowLoops().product);
+    for (uint64_t row = 0; row < shape.rows; ++row) {
+        gamma.Absorb(x.Row(row), BestRowLoops().sum);
+        beta.Absorb(slope.Row(row), BestRowLoops().sum);
     }
     routine.Finish(temporary::ByRows(routine.core.arch, shape.rows, shape.columns));
 }
@@ -172,16 +177,17 @@ void UpdateWelford(const RoutineCall& call, const Welford& operands, TensorRef s
     ConsumeFloats(routine, "x", samples, Grid::Used(shape));
     const auto mean = routine.Result<Real>("outputMean", operands.mean, grid, Overlap::Lanewise);
     const auto squares = routine.Result<Real>("outputVariance", operands.squares, grid, Overlap::Lanewise);
-    for (uint64_t i = 0; i < grid.columns; ++i) {
-        mean[i] = inMean[i];
-        squares[i] = inSquares[i];
-        if (i >= shape.used) continue;
-        // The squares must see the mean as it is stored, so every step is rounded.
-        const auto round = [](Real value) { return Rounded(DType::F32, value); };
-        const Real deviation = round(x[i] - inMean[i]);
-        mean[i] = round(mean[i] + round(deviation * weight));
-        squares[i] += round(deviation * round(x[i] - mean[i]));
+    mean.Assign(inMean);
+    squares.Assign(inSquares);
+    // The squares must see the mean as it is stored, so every step is rounded.
+    for (uint64_t i = 0; i < shape.used; ++i) {
+        const auto sample = static_cast<float>(x.values[i]), before = static_cast<float>(inMean.values[i]);
+        const float deviation = sample - before, after = before + deviation * weight;
+        mean.values[i] = after;
+        squares.values[i] += deviation * (sample - after);
     }
+    mean.Part(0, shape.used).DependOn(x);
+    squares.Part(0, shape.used).DependOn(mean.Part(0, shape.used));
     routine.Finish(temporary::ByRepeats(shape.used));
 }
 
@@ -193,10 +199,10 @@ void FinishWelford(const RoutineCall& call, const Welford& operands, const Welfo
     const auto squares = routine.Load<Real>("inputVariance", operands.earlierSquares, grid);
     const auto counts = routine.Load<Real>("counts", given.counts, grid);
     const auto countOf = [&](uint64_t i) {
-        return counts ? counts[i] : Real(i < given.headLanes ? given.head : given.tail);
+        return counts ? Real(counts[i]) : Real(i < given.headLanes ? given.head : given.tail);
     };
-    Real& mean = routine.Result<Real>("outputMean", operands.mean, Grid::Flat(1))[0];
-    Real& variance = routine.Result<Real>("outputVariance", operands.squares, Grid::Flat(1))[0];
+    const auto mean = routine.Result<Real>("outputMean", operands.mean, Grid::Flat(1))[0];
+    const auto variance = routine.Result<Real>("outputVariance", operands.squares, Grid::Flat(1))[0];
     for (uint64_t i = 0; i < given.lanes; ++i) mean += countOf(i) * means[i] * given.meanFactor;
     for (uint64_t i = 0; i < given.lanes; ++i)
         variance += (squares[i] + countOf(i) * (means[i] - mean) * (means[i] - mean)) * given.varianceFactor;

@@ -1,5 +1,7 @@
 #include "opkiln/routines/ordering.h"
 
+#include <numeric>
+
 #include "instructions/lanes.h"
 #include "routines/routine.h"
 
@@ -13,17 +15,24 @@ constexpr uint64_t kRecordsPerRepeat = 32;
 // The order of some values. One that is undefined leaves all of it in doubt.
 class Ranking {
 public:
-    Ranking(Routine& routine, DType dtype, uint64_t count) : dtype_(dtype), places_(routine.Spare<Place>(1, count)) {}
+    Ranking(Routine& routine, DType dtype, uint64_t count)
+        : dtype_(dtype), places_(routine.Spare<Place>(1, count)), spare_(routine.Spare<Place>(1, count)) {}
 
-    void Sort(const Word* values, bool descending, bool nanFirst = false) {
+    // Only the first `wanted` places come out right.
+    void Sort(const Word* values, uint64_t wanted, bool descending, bool nanFirst = false) {
         doubt_ = 0;
+        const uint64_t lowest = IsFloat(dtype_) ? RankOf(dtype_, WordOf(dtype_, -HUGE_VAL).bits) : 0;
+        const uint64_t highest = IsFloat(dtype_) ? RankOf(dtype_, WordOf(dtype_, HUGE_VAL).bits) : UINT64_MAX;
         for (uint64_t i = 0; i < places_.Count(); ++i) {
             const uint64_t rank = RankOf(dtype_, values[i].bits);
-            const bool leads = nanFirst && std::isnan(ValueOf(dtype_, values[i]).value);
+            const bool leads = nanFirst && (rank < lowest || rank > highest);
             places_[i] = {leads ? 0 : descending ? ~rank : rank, i};
             doubt_ |= AnyOf(values[i].undefined);
         }
-        std::sort(places_.lanes, places_.lanes + places_.Count());
+        Place *const first = places_.lanes, *const end = first + places_.Count();
+        // A heap of the leaders pays while they are few, and counting once there are about as many values as digits.
+        if (wanted * 8 <= places_.Count()) return std::partial_sort(first, first + wanted, end);
+        places_.Count() < kDigits ? std::sort(first, end) : SortByDigits();
     }
 
     // The lane of `companions` that goes to a place; without them, where that place's value came from.
@@ -36,8 +45,22 @@ public:
 private:
     using Place = std::pair<uint64_t, uint64_t>;
 
+    static constexpr uint64_t kDigits = 256;
+
+    // From the lowest byte of the ranks up. Each pass is stable.
+    void SortByDigits() {
+        for (uint32_t shift = 0; shift < BitsOf(dtype_); shift += 8) {
+            const Matrix<Place> from = places_, to = spare_;
+            uint32_t starts[kDigits + 1] = {};
+            for (uint64_t i = 0; i < from.Count(); ++i) ++starts[(from[i].first >> shift) % kDigits + 1];
+            std::partial_sum(starts, starts + kDigits, starts);
+            for (uint64_t i = 0; i < from.Count(); ++i) to[starts[(from[i].first >> shift) % kDigits]++] = from[i];
+            std::swap(places_, spare_);
+        }
+    }
+
     const DType dtype_;
-    const Matrix<Place> places_;
+    Matrix<Place> places_, spare_;
     uint64_t doubt_ = 0;
 };
 
@@ -65,7 +88,7 @@ void SortRecords(const RoutineCall& call, TensorRef dst, TensorRef scores, Tenso
     const Records records(dst);
     const auto sorted = routine.Result<Word>("dst", records, {count, 2, 2});
     Ranking ranking(routine, scores->dtype, count);
-    ranking.Sort(score.lanes, true);
+    ranking.Sort(score.lanes, count, true);
     for (uint64_t i = 0; i < count; ++i) {
         sorted(i, 0) = ranking.At(i, score.lanes);
         sorted(i, 1) = ranking.At(i, index.lanes);
@@ -102,7 +125,7 @@ void SortValues(const RoutineCall& call, const Ordering& operands, int64_t count
     const auto y = routine.Result<Word>("dst", operands.dst, grid),
                index = routine.Result<Word>("dstIndex", operands.dstIndex, grid);
     Ranking ranking(routine, dtype, grid.columns);
-    ranking.Sort(x.lanes, config.isDescend);
+    ranking.Sort(x.lanes, grid.columns, config.isDescend);
     for (uint64_t i = 0; i < grid.columns; ++i) {
         y[i] = ranking.At(i, x.lanes);
         if (index) index[i] = ranking.At(i, given.lanes);
@@ -140,7 +163,7 @@ void SelectLeaders(const RoutineCall& call, const Ordering& operands, const Lead
     const auto y = result("dstValue", operands.dst), index = result("dstIndex", operands.dstIndex);
     Ranking ranking(routine, dtype, used);
     for (uint64_t row = 0; row < rows; ++row) {
-        ranking.Sort(&x(row, 0), leaders.largest, true);
+        ranking.Sort(&x(row, 0), k, leaders.largest, true);
         for (uint64_t i = 0; i < k; ++i) {
             y(row, i) = ranking.At(i, &x(row, 0));
             index(row, i) = finished && finished[row].bits != 0

@@ -1,5 +1,6 @@
 #include "opkiln/routines/pointwise.h"
 
+#include "loops/estimates.h"
 #include "routines/routine.h"
 
 namespace opkiln::sim::pointwise {
@@ -19,24 +20,6 @@ OPKILN_POINTWISE_CALLS(OPKILN_ROW)
 #undef OPKILN_ROW
 }  // namespace rows
 
-using OnValues = double (*)(double x, double y, double z);
-using OnWords = Word (*)(DType dtype, Word x, Word y, Word z);
-
-void Evaluate(RealLoop loop, DType, Real* dst, const Real* const* lanes, uint64_t count) {
-    loop(dst, lanes[0], lanes[1], lanes[2], count);
-}
-
-void Evaluate(OnValues formula, DType, Real* dst, const Real* const* lanes, uint64_t count) {
-    for (uint64_t i = 0; i < count; ++i) {
-        const Real x = lanes[0][i], y = lanes[1][i], z = lanes[2][i];
-        dst[i] = {formula(x.value, y.value, z.value), x.undefined | y.undefined | z.undefined};
-    }
-}
-
-void Evaluate(OnWords formula, DType dtype, Word* dst, const Word* const* lanes, uint64_t count) {
-    for (uint64_t i = 0; i < count; ++i) dst[i] = formula(dtype, lanes[0][i], lanes[1][i], lanes[2][i]);
-}
-
 // `dst` has the source's type unless it holds truth values or a sum.
 void RequireResultType(const Routine& routine, const Row& row, DType source, DType result) {
     using Call = temporary::Pointwise;
@@ -47,49 +30,114 @@ void RequireResultType(const Routine& routine, const Row& row, DType source, DTy
     RequireType(routine, result, {accepted, accepted});
 }
 
-template <typename Lane, typename Formula>
-void Run(const Row& row, const RoutineCall& call, const Operands& operands, Formula formula, Formula second = nullptr) {
-    Routine routine(call);
-    const Argument& lead = operands.x.single && operands.y ? operands.y : operands.x;
-    const DType dtype = lead.dtype;
-    RequireType(routine, dtype, row.support);
-    RequireResultType(routine, row, dtype, operands.dst->dtype);
-    const int64_t given =
-        operands.count != kWholeTensor ? operands.count : lead.tensor->bytes / static_cast<int64_t>(BytesOf(dtype));
-    const uint64_t count = routine.RequireCount("count", given);
-    const Grid grid = Grid::Flat(count);
-
-    const Argument* arguments[] = {&operands.x, &operands.y, &operands.z};
-    const char* roles[] = {operands.y.tensor ? "src0" : "src", "src1",
-                           operands.z.tensor.ref == operands.dst.ref ? "dst" : "src2"};
-    const Lane* lanes[3] = {};
-    for (int i = 0; i < 3; ++i) {
-        // A formula takes no notice of an operand that its call lacks.
-        lanes[i] = *arguments[i] ? routine.Load<Lane>(roles[i], *arguments[i], grid).lanes : lanes[0];
-        if (*arguments[i] && arguments[i]->single) {
-            Lane* const copies = routine.Spare<Lane>(1, count).lanes;
-            std::fill_n(copies, count, *lanes[i]);
-            lanes[i] = copies;
-        }
+// The operands of a call. The constructor checks and reads them.
+class Lanewise : public Routine {
+public:
+    Lanewise(const Row& row, const RoutineCall& call, const Operands& operands) : Routine(call) {
+        const Argument& lead = operands.x.single && operands.y ? operands.y : operands.x;
+        RequireType(*this, lead.dtype, row.support);
+        RequireResultType(*this, row, lead.dtype, operands.dst->dtype);
+        const auto typeSize = static_cast<uint32_t>(BytesOf(lead.dtype));
+        grid = Grid::Flat(
+            RequireCount("count", operands.count != kWholeTensor ? operands.count : lead.tensor->bytes / typeSize));
+        x = Source(operands.y.tensor ? "src0" : "src", operands.x, grid);
+        y = Source("src1", operands.y, grid);
+        z = Source(operands.z.tensor.ref == operands.dst.ref ? "dst" : "src2", operands.z, grid);
+        if (temporary::CopiesOf(row.call, typeSize, true) < temporary::CopiesOf(row.call, typeSize, false))
+            Consume("src", operands.x.tensor, grid);
+        const temporary::Use use{core.arch,
+                                 typeSize,
+                                 call.reusesSource,
+                                 !IsFloat(lead.dtype),
+                                 operands.x.single || operands.y.single,
+                                 operands.wholeRange};
+        need = temporary::RecipeOf(row.call, use).For(grid.columns * typeSize);
     }
-    const auto typeSize = static_cast<uint32_t>(BytesOf(dtype));
-    if (temporary::CopiesOf(row.call, typeSize, true) < temporary::CopiesOf(row.call, typeSize, false))
-        routine.Consume("src", operands.x.tensor, grid);
-    const auto compute = [&](TensorRef dst, Formula how) {
-        Evaluate(how, dtype, routine.Result<Lane>("dst", dst, grid, Overlap::Lanewise).lanes, lanes, count);
-    };
-    compute(operands.dst, formula);
-    if (second != nullptr) compute(operands.secondDst, second);
-    const temporary::Use use{
-        routine.core.arch,  typeSize, call.reusesSource, !IsFloat(dtype), operands.x.single || operands.y.single,
-        operands.wholeRange};
-    routine.Finish(temporary::RecipeOf(row.call, use).For(count * typeSize));
+
+    Packed TargetOf(TensorRef dst) { return Target("dst", dst, grid, Overlap::Lanewise); }
+
+    Grid grid;
+    Packed x, y, z;  // absent where the call has no such operand
+    temporary::Size need;
+};
+
+// A loop alone gives the values, and a function alone is called for each lane. With both, the loop estimates.
+struct Formula {
+    FormulaLoop loop;
+    double (*function)(double x, double y) = nullptr;
+};
+
+// So many lanes of every operand fit the first cache together.
+constexpr uint64_t kBatch = 512;
+
+void Evaluate(Formula formula, DType dtype, uint8_t* dst, double* values, const double* const* lanes, uint64_t count) {
+    const double *x = lanes[0], *y = lanes[1];
+    if (formula.loop != nullptr) formula.loop(values, x, y, lanes[2], count);
+    for (uint64_t i = 0; formula.loop == nullptr && i < count; ++i) values[i] = formula.function(x[i], y[i]);
+    if (formula.loop == nullptr || formula.function == nullptr) return Narrow(dtype, dst, values, count);
+    uint32_t open[kBatch];
+    const size_t opened = OPKILN_BEST_LEVEL(FindElementLoops)(dtype)->settle(dst, values, count, open);
+    WithWidthOf(dtype, [&](auto zero) {
+        using Element = decltype(zero);
+        for (const uint32_t* lane = open; lane != open + opened; ++lane)
+            reinterpret_cast<Element*>(dst)[*lane] =
+                static_cast<Element>(WordOf(dtype, formula.function(x[*lane], y[*lane])).bits);
+    });
 }
 
-// The error function as a parabola that levels off.
-double ParabolicGelu(double x) {
-    const double below = std::min(std::fabs(0.7071 * x) - 1.769, 0.0);
-    return x * (0.5 + std::copysign(0.5 - 0.1444 * below * below, x));
+void OnValues(const Row& row, const RoutineCall& call, const Operands& operands, Formula formula, Formula second = {}) {
+    Lanewise routine(row, call, operands);
+    const Packed sources[] = {routine.x, routine.y, routine.z};
+    const bool single[] = {operands.x.single, operands.y.single, operands.z.single};
+    const std::pair<Packed, Formula> results[] = {{routine.TargetOf(operands.dst), formula},
+                                                  {routine.TargetOf(operands.secondDst), second}};
+    const auto batch = [&] { return reinterpret_cast<double*>(routine.core.Scratch(kBatch * sizeof(double))); };
+    double *const values = batch(), *const lanes[] = {batch(), batch(), batch()};
+    for (uint64_t first = 0; first < routine.grid.columns; first += kBatch) {
+        const uint64_t count = std::min(kBatch, routine.grid.columns - first);
+        const auto rest = [&](const Packed& all) { return all.data + first * BytesOf(all.dtype); };
+        for (int i = 0; i < 3 && sources[i]; ++i) {
+            if (first == 0 || !single[i]) Widen(sources[i].dtype, lanes[i], rest(sources[i]), count);
+        }
+        for (const auto& [result, how] : results) {
+            if (result) Evaluate(how, result.dtype, rest(result), values, lanes, count);
+        }
+    }
+    for (const auto& [result, how] : results) {
+        routine.Saturate(result);
+        routine.FeedLanes(result, {routine.x, routine.y, routine.z});
+    }
+    routine.Finish(routine.need);
+}
+
+// For integers, since a double cannot hold them all.
+void OnWords(const Row& row, const RoutineCall& call, const Operands& operands,
+             Word (*formula)(DType, Word, Word, Word)) {
+    Lanewise routine(row, call, operands);
+    const auto x = routine.Unpacked<Word>(routine.x, routine.grid), y = routine.Unpacked<Word>(routine.y, routine.grid),
+               z = routine.Unpacked<Word>(routine.z, routine.grid);
+    const auto dst = routine.Result<Word>("dst", operands.dst, routine.grid, Overlap::Lanewise);
+    for (uint64_t i = 0; i < dst.Count(); ++i) dst[i] = formula(routine.x.dtype, x[i], y[i], z ? z[i] : Word{});
+    routine.Finish(routine.need);
+}
+
+// Bits do not mind where their lanes end, so this takes 64 at a time.
+template <typename BitFormula>
+void OnBits(const Row& row, const RoutineCall& call, const Operands& operands, BitFormula formula) {
+    Lanewise routine(row, call, operands);
+    const Packed x = routine.x, y = routine.y, dst = routine.TargetOf(operands.dst);
+    const auto step = [=](uint64_t at, uint64_t length) {
+        const auto read = [=](const uint8_t* plane) {
+            return plane ? *reinterpret_cast<const uint64_t*>(plane + at) : 0;
+        };
+        const Word word = formula(Word{read(x.data), read(x.undefined)}, Word{read(y.data), read(y.undefined)});
+        std::memcpy(dst.data + at, &word.bits, length);
+        if (dst.undefined != nullptr) std::memcpy(dst.undefined + at, &word.undefined, length);
+    };
+    const uint64_t bytes = dst.count * BytesOf(dst.dtype), whole = bytes / 8 * 8;
+    for (uint64_t at = 0; at < whole; at += 8) step(at, 8);
+    if (whole != bytes) step(whole, bytes - whole);
+    routine.Finish(routine.need);
 }
 
 double DigammaOf(double x) {
@@ -107,15 +155,6 @@ double LogGamma(double x) {
     return lgamma_r(x, &sign);
 }
 
-// The series is only for the fraction.
-double TaylorExp(double x, double terms) {
-    if (terms == 0 || !std::isfinite(x)) return std::exp(x);
-    const double whole = std::floor(x);
-    double sum = 1;
-    for (double k = terms; k > 0; --k) sum = 1 + sum * (x - whole) / k;
-    return std::exp(whole) * sum;
-}
-
 // It wraps. A negative exponent gives 0, unless the base is 1 or -1.
 Word WholePower(DType dtype, Word base, Word exponent, Word) {
     uint64_t power = 1;
@@ -131,102 +170,64 @@ Word Clamped(DType dtype, Word x, Word least, Word most) {
     return {bits, AnyOf(x.undefined | least.undefined | most.undefined)};
 }
 
+const FormulaLoops& Formulas() { return OPKILN_BEST_LEVEL(FindFormulaLoops)(); }
+
+#define OPKILN_FUNCTION(...) [](double x, [[maybe_unused]] double y) { return __VA_ARGS__; }
+
+namespace estimated {
+#define OPKILN_ROW(name, estimate, exact) \
+    Formula name() { return {OPKILN_BEST_LEVEL(FindEstimateLoops)().name, OPKILN_FUNCTION(std::exact)}; }
+OPKILN_ESTIMATES(OPKILN_ROW)
+#undef OPKILN_ROW
+}  // namespace estimated
+
 }  // namespace
 
-#define OPKILN_VALUES(...)                                                                                   \
-    OnValues {                                                                                               \
-        [](double x, [[maybe_unused]] double y, [[maybe_unused]] double z) -> double { return __VA_ARGS__; } \
+#define OPKILN_CALL(name, run, ...) \
+    void name(const RoutineCall& call, const Operands& operands) { run(rows::name, call, operands, __VA_ARGS__); }
+#define OPKILN_BY_LOOP(name, loop) OPKILN_CALL(name, OnValues, {Formulas().loop})
+#define OPKILN_ON_BITS(name, ...) \
+    OPKILN_CALL(name, OnBits, [](Word x, [[maybe_unused]] Word y) { return Word{__VA_ARGS__}; })
+#define OPKILN_ON_EITHER(name, onFloats, onIntegers)                                    \
+    void name(const RoutineCall& call, const Operands& operands) {                      \
+        IsFloat(operands.dst->dtype) ? OnValues(rows::name, call, operands, onFloats)   \
+                                     : OnWords(rows::name, call, operands, onIntegers); \
     }
-#define OPKILN_WORDS(...)                                                                                   \
-    OnWords {                                                                                               \
-        [](DType, Word x, [[maybe_unused]] Word y, [[maybe_unused]] Word z) -> Word { return __VA_ARGS__; } \
-    }
-#define OPKILN_ON_VALUES(name, ...)                                        \
-    void name(const RoutineCall& call, const Operands& operands) {         \
-        Run<Real>(rows::name, call, operands, OPKILN_VALUES(__VA_ARGS__)); \
-    }
-#define OPKILN_IN_LOOP(name, loop)                                   \
-    void name(const RoutineCall& call, const Operands& operands) {   \
-        Run<Real>(rows::name, call, operands, BestRealLoops().loop); \
-    }
-#define OPKILN_ON_WORDS(name, ...)                                        \
-    void name(const RoutineCall& call, const Operands& operands) {        \
-        Run<Word>(rows::name, call, operands, OPKILN_WORDS(__VA_ARGS__)); \
-    }
-// A double cannot hold every integer.
-#define OPKILN_ON_EITHER(name, onWords, ...)                                                             \
-    void name(const RoutineCall& call, const Operands& operands) {                                       \
-        IsFloat(operands.dst->dtype) ? Run<Real>(rows::name, call, operands, OPKILN_VALUES(__VA_ARGS__)) \
-                                     : Run<Word>(rows::name, call, operands, OnWords{onWords});          \
-    }
+
+#define OPKILN_ROW(name, ...) OPKILN_BY_LOOP(name, name)
+OPKILN_FORMULAS(OPKILN_ROW)
+#undef OPKILN_ROW
+#define OPKILN_ROW(name, ...) OPKILN_CALL(name, OnValues, estimated::name())
+OPKILN_UNARY_ESTIMATES(OPKILN_ROW)
+#undef OPKILN_ROW
 
 // clang-format off
-OPKILN_ON_VALUES(Acos, std::acos(x))
-OPKILN_ON_VALUES(Acosh, std::acosh(x))
-OPKILN_ON_VALUES(Asin, std::asin(x))
-OPKILN_ON_VALUES(Asinh, std::asinh(x))
-OPKILN_ON_VALUES(Atan, std::atan(x))
-OPKILN_ON_VALUES(Atanh, std::atanh(x))
-OPKILN_ON_VALUES(Axpy, x * y + z)
-OPKILN_IN_LOOP(Ceil, Ceil)
-OPKILN_ON_VALUES(ClampMax, x > y ? y : x)
-OPKILN_ON_VALUES(ClampMin, x < y ? y : x)
-OPKILN_ON_VALUES(Cos, std::cos(x))
-OPKILN_ON_VALUES(Cosh, std::cosh(x))
-OPKILN_ON_VALUES(Digamma, DigammaOf(x))
-OPKILN_ON_VALUES(Erf, std::erf(x))
-OPKILN_ON_VALUES(Erfc, std::erfc(x))
-OPKILN_ON_VALUES(Exp, TaylorExp(x, y))
-OPKILN_IN_LOOP(FasterGelu, FasterGelu)
-OPKILN_ON_VALUES(FasterGeluV2, ParabolicGelu(x))
-OPKILN_IN_LOOP(Floor, Floor)
-OPKILN_ON_VALUES(Fma, x * y + z)
-OPKILN_ON_VALUES(Fmod, std::fmod(x, y))
-OPKILN_ON_VALUES(Frac, x - std::trunc(x))
-OPKILN_IN_LOOP(GeGLU, GeGLU)
-OPKILN_IN_LOOP(Gelu, Gelu)
-OPKILN_ON_VALUES(Hypot, std::hypot(x, y))
-OPKILN_ON_VALUES(IsFinite, std::isfinite(x))
-OPKILN_ON_VALUES(IsInf, std::isinf(x))
-OPKILN_ON_VALUES(IsNan, std::isnan(x))
-OPKILN_ON_VALUES(Lgamma, LogGamma(x))
-OPKILN_ON_VALUES(Log, std::log(x))
-OPKILN_ON_VALUES(Log10, std::log10(x))
-OPKILN_ON_VALUES(Log2, std::log2(x))
-OPKILN_ON_VALUES(LogicalAnd, x != 0 && y != 0)
-OPKILN_ON_VALUES(LogicalAnds, x != 0 && y != 0)
-OPKILN_ON_VALUES(LogicalNot, x == 0)
-OPKILN_ON_VALUES(LogicalOr, x != 0 || y != 0)
-OPKILN_ON_VALUES(LogicalOrs, x != 0 || y != 0)
-OPKILN_ON_VALUES(LogicalXor, (x != 0) != (y != 0))
-OPKILN_ON_VALUES(ReGlu, x * (y < 0 ? 0 : y))
-OPKILN_IN_LOOP(Rint, Rint)
-OPKILN_IN_LOOP(Round, Rint)
-OPKILN_IN_LOOP(Sigmoid, Sigmoid)
-OPKILN_ON_VALUES(Sign, (x > 0) - (x < 0))
-OPKILN_IN_LOOP(Silu, Silu)
-OPKILN_ON_VALUES(Sin, std::sin(x))
-OPKILN_ON_VALUES(Sinh, std::sinh(x))
-OPKILN_IN_LOOP(SwiGLU, SwiGLU)
-OPKILN_IN_LOOP(Swish, Swish)
-OPKILN_ON_VALUES(Tan, std::tan(x))
-OPKILN_IN_LOOP(Tanh, Tanh)
-OPKILN_IN_LOOP(Trunc, Trunc)
+OPKILN_BY_LOOP(Axpy, Fma)
+OPKILN_BY_LOOP(LogicalAnds, LogicalAnd)
+OPKILN_BY_LOOP(LogicalOrs, LogicalOr)
+OPKILN_BY_LOOP(Round, Rint)
+
+OPKILN_CALL(Digamma, OnValues, {nullptr, OPKILN_FUNCTION(DigammaOf(x))})
+OPKILN_CALL(Fmod, OnValues, {nullptr, OPKILN_FUNCTION(std::fmod(x, y))})
+OPKILN_CALL(Hypot, OnValues, estimated::Hypot())
+OPKILN_CALL(Lgamma, OnValues, {nullptr, OPKILN_FUNCTION(LogGamma(x))})
+OPKILN_CALL(SinCos, OnValues, estimated::Sin(), estimated::Cos())
+
+OPKILN_ON_EITHER(Clamp, {Formulas().Clamp}, Clamped)
+OPKILN_ON_EITHER(Power, estimated::Power(), WholePower)
 
 // A defined 0 decides And, and a defined 1 decides Or.
-OPKILN_ON_WORDS(BitwiseAnd, {x.bits & y.bits, (x.undefined & (y.undefined | y.bits)) | (y.undefined & x.bits)})
-OPKILN_ON_WORDS(BitwiseOr, {x.bits | y.bits, (x.undefined & (y.undefined | ~y.bits)) | (y.undefined & ~x.bits)})
-OPKILN_ON_WORDS(BitwiseNot, {~x.bits, x.undefined})
-OPKILN_ON_WORDS(BitwiseXor, {x.bits ^ y.bits, x.undefined | y.undefined})
-OPKILN_ON_WORDS(Xor, {x.bits ^ y.bits, x.undefined | y.undefined})
-OPKILN_ON_WORDS(Where, z.undefined != 0 ? Word{x.bits, AnyOf(z.undefined)} : z.bits != 0 ? x : y)
-
-OPKILN_ON_EITHER(Clamp, Clamped, std::min(std::max(x, y), z))
-OPKILN_ON_EITHER(Power, WholePower, std::pow(x, y))
+OPKILN_ON_BITS(BitwiseAnd, x.bits & y.bits, (x.undefined & (y.undefined | y.bits)) | (y.undefined & x.bits))
+OPKILN_ON_BITS(BitwiseOr, x.bits | y.bits, (x.undefined & (y.undefined | ~y.bits)) | (y.undefined & ~x.bits))
+OPKILN_ON_BITS(BitwiseNot, ~x.bits, x.undefined)
+OPKILN_ON_BITS(BitwiseXor, x.bits ^ y.bits, x.undefined | y.undefined)
+OPKILN_ON_BITS(Xor, x.bits ^ y.bits, x.undefined | y.undefined)
 // clang-format on
 
-void SinCos(const RoutineCall& call, const Operands& operands) {
-    Run<Real>(rows::SinCos, call, operands, OPKILN_VALUES(std::sin(x)), OPKILN_VALUES(std::cos(x)));
+void Where(const RoutineCall& call, const Operands& operands) {
+    Lanewise routine(rows::Where, call, operands);
+    routine.Choose(routine.TargetOf(operands.dst), routine.z, routine.x, routine.y);
+    routine.Finish(routine.need);
 }
 
 }  // namespace opkiln::sim::pointwise

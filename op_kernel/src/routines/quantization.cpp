@@ -1,10 +1,8 @@
 #include "opkiln/routines/quantization.h"
 
-#include <functional>
-#include <tuple>
+#include <utility>
 
 #include "instructions/lane_arithmetic.h"
-#include "instructions/narrow_conversion.h"
 #include "routines/routine.h"
 
 namespace opkiln::sim {
@@ -31,18 +29,33 @@ void RequireScalingTypes(const Routine& routine, const Scaling& scaling) {
 }
 
 // The low half of a 64-bit scale is a float.
-template <typename Source>
-Matrix<Real> LoadValues(Routine& routine, const char* role, const Source& argument, DType dtype, Grid grid) {
-    if (!IsAmong(dtype, kNarrowFloats | E8M0 | U64)) return routine.Load<Real>(role, argument, grid);
-    const Matrix<Word> words = routine.Load<Word>(role, argument, grid);
-    const Matrix<Real> values = routine.Spare<Real>(words.rows, words.columns);
+Packed LowHalves(Routine& routine, const Packed& scales) {
+    if (scales.dtype != DType::U64) return scales;
+    const Packed floats = routine.SparePacked(DType::F32, scales.count, scales.undefined != nullptr);
+    ForEachPlane(floats, scales, [&](uint8_t* to, const uint8_t* from) {
+        for (uint64_t i = 0; i < scales.count; ++i) std::memcpy(to + 4 * i, from + 8 * i, 4);
+    });
+    return floats;
+}
 
-    for (uint64_t i = 0; i < words.Count(); ++i) {
-        values[i] = dtype == DType::U64 ? ValueOf(DType::F32, words[i])
-                                        : Real(DecodeNarrow(MinifloatOf(dtype), static_cast<uint8_t>(words[i].bits)),
-                                               words[i].undefined);
+// As half or float.
+const uint8_t* InWorkingType(Routine& routine, const Packed& lanes, DType working) {
+    DType dtype = lanes.dtype;
+    const uint8_t* data = lanes.data;
+    const auto convert = [&](DType to) {
+        if (dtype != to) data = Converted(routine.core, std::exchange(dtype, to), to, data, lanes.count);
+    };
+    if (IsAmong(dtype, I4 | I8)) {
+        convert(DType::F16);
+    } else if (IsAmong(dtype, kNarrowFloats | E8M0 | BF16 | I32)) {
+        convert(DType::F32);
+    } else if (!IsFloat(dtype)) {
+        const Packed rounded = routine.SparePacked(dtype = working, lanes.count);
+        Pack(rounded, routine.Unpacked<Real>(lanes, Grid::Flat(lanes.count)));
+        data = rounded.data;
     }
-    return values;
+    convert(working);
+    return data;
 }
 
 // A mode that the type lacks falls back to its default, as the reference says.
@@ -52,28 +65,55 @@ Rounding RoundingFor(DType dtype, RoundMode mode) {
     return hasMode ? RoundingOf(mode) : dtype == DType::HiF8 ? Rounding::NearestAway : Rounding::NearestEven;
 }
 
-void EncodeLanes(Core& core, DType dtype, RoundMode mode, const Matrix<Word>& codes, const Matrix<Real>& values) {
-    uint8_t* const floats = core.Scratch(values.Count() * sizeof(float));
-    BestRealLoops().narrow(reinterpret_cast<float*>(floats), values.lanes, values.Count());
-    const uint8_t* packed = Converted(core, DType::F32, dtype == DType::I8 ? DType::I32 : dtype, floats, values.Count(),
-                                      {RoundingFor(dtype, mode), 1, -0.0f});
-    for (uint64_t i = 0; i < values.Count(); ++i) {
-        const int32_t code = dtype == DType::I8
-                                 ? std::clamp(reinterpret_cast<const int32_t*>(packed)[i], INT8_MIN, INT8_MAX)
-                             : BitsOf(dtype) == 4 ? packed[i / 2] >> i % 2 * 4
-                                                  : packed[i];
-        codes[i] = {static_cast<uint64_t>(code), AnyOf(values[i].undefined)};
+void Encode(Core& core, const Packed& result, DType working, const uint8_t* values, RoundMode mode) {
+    const Conversion conversion = {RoundingFor(result.dtype, mode), 1, -0.0f};
+    if (result.dtype == DType::I8 && working == DType::F32) {
+        // Only half converts to int8_t, and it holds every whole number that matters.
+        values = Converted(core, DType::I16, working = DType::F16,
+                           Converted(core, DType::F32, DType::I16, values, result.count, conversion), result.count);
     }
+    ConvertLanes(core, working, result.dtype, result.data, values, result.count, conversion);
 }
 
-// The height and width of the patches whose elements share a scale.
-std::pair<uint64_t, uint64_t> PatchOf(const Scaling& scaling) {
+// The elements that share a scale.
+struct Patch {
+    Grid GridOver(const PaddedRows& shape) const {
+        const uint64_t across = (shape.used + width - 1) / width;
+        return {(shape.rows + height - 1) / height, across, across};
+    }
+
+    uint64_t height;
+    uint64_t width;
+};
+
+Patch PatchOf(const Scaling& scaling) {
     const uint64_t rows = std::max<uint64_t>(scaling.shape.rows, 1),
                    columns = std::max<uint64_t>(scaling.shape.used, 1);
     const ScaleSharing& sharing = scaling.sharing;
     if (sharing.policy == ScaleSharing::Group)
         return {sharing.groupsRows ? sharing.groupSize : 1, sharing.groupsRows ? 1 : sharing.groupSize};
     return {sharing.policy == ScaleSharing::Token ? 1 : rows, sharing.policy == ScaleSharing::Channel ? 1 : columns};
+}
+
+// Gives every element a copy of what its patch has.
+uint8_t* Spread(Routine& routine, DType dtype, const uint8_t* shared, Patch patch, const PaddedRows& shape) {
+    const uint64_t size = BytesOf(dtype), rowBytes = shape.used * size;
+    uint8_t* const all = routine.core.Scratch(shape.rows * rowBytes);
+    for (uint64_t row = 0, left = 0; row < shape.rows; ++row, --left) {
+        uint8_t* const to = all + row * rowBytes;
+        if (left != 0) {
+            std::memcpy(to, to - rowBytes, rowBytes);
+            continue;
+        }
+        left = patch.height;
+        if (patch.width == 1) {
+            std::memcpy(to, std::exchange(shared, shared + rowBytes), rowBytes);
+            continue;
+        }
+        for (uint64_t column = 0; column < shape.used; column += patch.width, shared += size)
+            FillLanes(dtype, to + column * size, shared, std::min(patch.width, shape.used - column));
+    }
+    return all;
 }
 
 }  // namespace
@@ -87,47 +127,51 @@ void Rescale(const RoutineCall& call, const Scaling& scaling) {
     if (scaling.sharing.policy == ScaleSharing::Group)
         routine.RequireCount("groupSize", static_cast<int64_t>(scaling.sharing.groupSize), 1);
     if (BitsOf(result) == 4 || BitsOf(source) == 4) routine.RequireMultiple("row length", shape.used, 2);
-    uint64_t patchHeight, patchWidth;
-    std::tie(patchHeight, patchWidth) = PatchOf(scaling);
-    const uint64_t across = (shape.used + patchWidth - 1) / patchWidth;
-    const Grid patches = {(shape.rows + patchHeight - 1) / patchHeight, across, across};
+    const Patch patch = PatchOf(scaling);
 
-    const auto x = LoadValues(routine, "src", scaling.src, source, Grid::Used(shape));
-    const auto scale = LoadValues(routine, "scale", scaling.scale, scaling.scale.dtype, patches);
+    const Packed x = routine.Source("src", scaling.src, Grid::Used(shape));
+    const auto shared = [&](const char* role, const Argument& given) {
+        return routine.Source(role, given, given.single ? Grid::Flat(1) : patch.GridOver(shape));
+    };
+    const Packed scale = LowHalves(routine, shared("scale", scaling.scale));
     // Floats of 4 bits take no offset.
-    const auto offset = routine.Load<Real>(
-        "offset", IsAmong(source, E2M1 | E1M2) || BitsOf(result) == 4 ? Argument() : scaling.offset, patches);
+    const Packed offset =
+        shared("offset", IsAmong(source, E2M1 | E1M2) || BitsOf(result) == 4 ? Argument() : scaling.offset);
     const uint64_t stride = scaling.kind == Scaling::Dequantize && shape.rows > 1
                                 ? temporary::RoundUp(shape.columns, PerBlock(result))
                                 : shape.columns;
-    const Grid grid = {shape.rows, shape.used, stride};
     const bool narrows = scaling.kind == Scaling::Quantize;
-    const auto codes = routine.Result<Word>("dst", narrows ? scaling.dst : TensorRef(), grid, Overlap::Checked);
-    const auto y = routine.Result<Real>("dst", narrows ? TensorRef() : scaling.dst, grid, Overlap::Lanewise);
+    const Packed y = routine.Target("dst", scaling.dst, {shape.rows, shape.used, stride},
+                                    narrows ? Overlap::Checked : Overlap::Lanewise);
 
     const DType working = scaling.inHalves && (!narrows || result == DType::I8) ? DType::F16 : DType::F32;
-    for (const Matrix<Real>& values : {x, scale, offset}) routine.Round(values, working);
-    const auto apply = [&](const Matrix<Real>& operand, bool single, auto operation) {
-        if (!operand) return;
-        for (uint64_t row = 0; row < shape.rows; ++row) {
-            for (uint64_t patch = 0, column = 0; patch < patches.columns; ++patch) {
-                const Real shared = operand[single ? 0 : row / patchHeight * across + patch];
-                for (const uint64_t end = std::min(column + patchWidth, shape.used); column < end; ++column)
-                    x(row, column) = operation(x(row, column), shared);
-            }
-        }
-        routine.Round(x, working);
+    const uint8_t* values = InWorkingType(routine, x, working);
+    uint8_t* const computed = routine.SparePacked(working, x.count).data;
+    const auto apply = [&](Arithmetic arithmetic, const Packed& operand) {
+        if (!operand || x.count == 0) return;
+        const Patch own = operand.count == 1 ? Patch{shape.rows, shape.used} : patch;
+        const uint8_t* const each = Spread(routine, working, InWorkingType(routine, operand, working), own, shape);
+        const LoopSource sources[] = {{std::exchange(values, computed), LoopSource::kLanes},
+                                      {each, LoopSource::kLanes}};
+        ComputeLanes(routine.core, arithmetic, working, computed, sources, x.count * BytesOf(working));
+        if (operand.undefined == nullptr) return;
+        uint8_t* const flags = routine.Zeros(operand.count);
+        FlagNonZero(flags, operand.dtype, operand.undefined, operand.count);
+        MakeUndefined(y, Spread(routine, DType::U8, flags, own, shape));
     };
-    if (!narrows) apply(offset, scaling.offset.single, std::plus<>());
-    apply(scale, scaling.scale.single, std::multiplies<>());
+    if (!narrows) apply(Arithmetic::Add, offset);
+    apply(Arithmetic::Mul, scale);
     if (narrows) {
-        apply(offset, scaling.offset.single, std::plus<>());
-        EncodeLanes(routine.core, result, scaling.rounding, codes, x);
+        apply(Arithmetic::Add, offset);
+        Encode(routine.core, y, working, values, scaling.rounding);
+    } else if (working == result) {
+        std::memcpy(y.data, values, y.count * BytesOf(result));
     } else {
-        std::copy_n(x.lanes, x.Count(), y.lanes);
+        ConvertLanes(routine.core, working, result, y.data, values, y.count, kPlainConversion);
     }
-    routine.Finish(scaling.kind == Scaling::AntiQuantize ? temporary::AntiQuant(x.Count(), result == DType::F16)
-                                                         : temporary::ByRepeats(x.Count()));
+    routine.FeedLanes(y, {x});
+    routine.Finish(scaling.kind == Scaling::AntiQuantize ? temporary::AntiQuant(x.count, result == DType::F16)
+                                                         : temporary::ByRepeats(x.count));
 }
 
 PaddedRows RowsOf(const RoutineCall& call, int64_t count, int64_t columns) {

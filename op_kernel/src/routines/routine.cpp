@@ -1,90 +1,16 @@
 #include "routines/routine.h"
 
-#include <cstring>
-
 #include "instructions/control.h"
-#include "instructions/lane_arithmetic.h"
 #include "instructions/lanes.h"
-#include "instructions/narrow_conversion.h"
 #include "instructions/places.h"
 
 namespace opkiln::sim {
 namespace {
 
-static_assert(sizeof(Word) == sizeof(Real), "lanes are converted in place");
-
 // More than any on-chip memory holds, and small enough that products of two stay in range.
 constexpr int64_t kMaxLength = 1 << 24;
 
-// Calls `visit` with a zero of the unsigned type that has so many bits.
-template <typename Visitor>
-void WithWidth(uint32_t bits, Visitor visit) {
-    bits == 8 ? visit(uint8_t{}) : bits == 16 ? visit(uint16_t{}) : bits == 32 ? visit(uint32_t{}) : visit(uint64_t{});
-}
-
-void Unpack(const uint8_t* packed, uint32_t bits, uint64_t count, Word* words, uint64_t Word::* field) {
-    if (bits == 4) {
-        for (uint64_t i = 0; i < count; ++i) words[i].*field = packed[i / 2] >> i % 2 * 4 & 0xF;
-        return;
-    }
-    WithWidth(bits, [&](auto element) {
-        for (uint64_t i = 0; i < count; ++i) words[i].*field = reinterpret_cast<const decltype(element)*>(packed)[i];
-    });
-}
-
-void Pack(const Word* words, uint64_t Word::* field, uint32_t bits, uint64_t count, uint8_t* packed) {
-    if (bits == 4) {
-        for (uint64_t i = 0; i < count; ++i) StoreNibble(packed, i, words[i].*field & 0xF);
-        return;
-    }
-    WithWidth(bits, [&](auto element) {
-        using Element = decltype(element);
-        for (uint64_t i = 0; i < count; ++i)
-            reinterpret_cast<Element*>(packed)[i] = static_cast<Element>(words[i].*field);
-    });
-}
-
-void NarrowLanes(Core& core, DType dtype, uint8_t* dst, const Real* src, uint64_t count) {
-    if (dtype == DType::F32) return BestRealLoops().narrow(reinterpret_cast<float*>(dst), src, count);
-    uint8_t* floats = core.Scratch(count * sizeof(float));
-    BestRealLoops().narrowToOdd(reinterpret_cast<float*>(floats), src, count);
-    ConvertLanes(core, DType::F32, dtype, dst, floats, count, kPlainConversion);
-}
-
-const float* AsFloats(Core& core, DType dtype, const uint8_t* src, uint64_t count) {
-    return reinterpret_cast<const float*>(dtype == DType::F32 ? src : Converted(core, dtype, DType::F32, src, count));
-}
-
-int64_t SignExtended(uint64_t bits, uint32_t width) {
-    return static_cast<int64_t>(bits << (64 - width)) >> (64 - width);
-}
-
 }  // namespace
-
-Real ValueOf(DType dtype, Word word) {
-    const auto low = static_cast<uint32_t>(word.bits);
-    if (dtype == DType::F32) return {__builtin_bit_cast(float, low), word.undefined};
-    if (dtype == DType::F16) return {Half::Format::Decode(low), word.undefined};
-    if (dtype == DType::BF16) return {BFloat16::Format::Decode(low), word.undefined};
-    if (dtype == DType::F64) return {__builtin_bit_cast(double, word.bits), word.undefined};
-    if (IsAmong(dtype, types::kSigned))
-        return {static_cast<double>(SignExtended(word.bits, BitsOf(dtype))), word.undefined};
-    return {static_cast<double>(word.bits), word.undefined};
-}
-
-Word WordOf(DType dtype, Real real) {
-    const uint64_t undefined = AnyOf(real.undefined);
-    if (!IsFloat(dtype)) return {static_cast<uint64_t>(static_cast<int64_t>(real.value)), undefined};
-    if (real.value != real.value) return {dtype == DType::F32 ? 0x7FFFFFFFu : 0x7FFFu, undefined};
-    if (dtype == DType::F32) return {__builtin_bit_cast(uint32_t, static_cast<float>(real.value)), undefined};
-    return {dtype == DType::F16 ? Half::Format::Encode(real.value) : BFloat16::Format::Encode(real.value), undefined};
-}
-
-uint64_t RankOf(DType dtype, uint64_t bits) {
-    const uint64_t sign = uint64_t{1} << (BitsOf(dtype) - 1);
-    if (IsFloat(dtype)) return bits >= sign ? sign - (bits - sign) : sign + bits;
-    return IsAmong(dtype, types::kSigned) ? bits ^ sign : bits;
-}
 
 Routine::Routine(const RoutineCall& call) : Instruction(call.name, Pipe::V, call.site), call_(call) {
     // Like a call with a count, it leaves the mask register full.
@@ -116,63 +42,72 @@ Footprint Routine::FootprintOf(const char* role, TensorRef tensor, Grid grid) co
     return Footprint::Rows(grid.rows, (grid.columns * bits + 7) / 8, grid.stride * bits / 8);
 }
 
-void* Routine::ZeroLanes(uint64_t count) {
-    return std::memset(core.Scratch(count * sizeof(Word)), 0, count * sizeof(Word));
-}
+uint8_t* Routine::Zeros(uint64_t bytes) { return static_cast<uint8_t*>(std::memset(core.Scratch(bytes), 0, bytes)); }
 
-void* Routine::LoadLanes(const char* role, TensorRef tensor, Grid grid, uint32_t alignment, bool real) {
-    if (!tensor) return nullptr;
-    const DType dtype = tensor->dtype;
+Packed Routine::Source(const char* role, TensorRef tensor, Grid grid, uint32_t alignment) {
+    if (!tensor) return {};
     const Operand& source = Read(role, *tensor.ref, FootprintOf(role, tensor, grid), alignment);
-    largestBytes_ = std::max(largestBytes_, source.footprint.bytes);
-    const uint64_t count = grid.rows * grid.columns;
-    Word* words;
-    if (real && IsFloat(dtype)) {
-        words = reinterpret_cast<Word*>(core.Scratch(count * sizeof(Word)));
-        BestRealLoops().widen(reinterpret_cast<Real*>(words), AsFloats(core, dtype, source.data, count), count);
-    } else {
-        words = static_cast<Word*>(ZeroLanes(count));
-        Unpack(source.data, BitsOf(dtype), count, words, &Word::bits);
-        for (uint64_t i = 0; real && i < count; ++i) reinterpret_cast<Real*>(words)[i] = ValueOf(dtype, words[i]);
-    }
-    if (source.undefined != nullptr) Unpack(source.undefined, BitsOf(dtype), count, words, &Word::undefined);
-    return words;
+    const uint64_t bytes = source.footprint.bytes;
+    largestBytes_ = std::max(largestBytes_, bytes);
+    // Consume may overwrite it.
+    void* const data = call_.reusesSource ? std::memcpy(core.Scratch(bytes), source.data, bytes) : source.data;
+    return {static_cast<uint8_t*>(data), source.undefined, tensor->dtype, grid.Count()};
 }
 
-void* Routine::AddResult(const char* role, TensorRef tensor, Grid grid, Overlap overlap, uint32_t alignment,
-                         bool real) {
-    if (!tensor) return nullptr;
-    Operand& result = Write(role, *tensor.ref, FootprintOf(role, tensor, grid), overlap, alignment);
+Packed Routine::Source(const char* role, const Argument& argument, Grid grid) {
+    if (!argument.single) return Source(role, argument.tensor, grid);
+    Scalar scalar = argument.scalar;
+    const Packed one = argument.tensor ? Source(role, argument.tensor, Grid::Flat(1), 1)
+                                       : Packed{reinterpret_cast<uint8_t*>(&scalar.bits), nullptr, argument.dtype, 1};
+    const Packed all = SparePacked(one.dtype, grid.Count(), one.undefined != nullptr);
+    ForEachPlane(all, one, [&](uint8_t* to, const uint8_t* from) { FillLanes(all.dtype, to, from, all.count); });
+    return all;
+}
+
+Packed Routine::Target(const char* role, TensorRef tensor, Grid grid, Overlap overlap, uint32_t alignment) {
+    if (!tensor) return {};
+    const Operand& result = Write(role, *tensor.ref, FootprintOf(role, tensor, grid), overlap, alignment);
     largestBytes_ = std::max(largestBytes_, result.footprint.bytes);
-    const uint64_t count = grid.rows * grid.columns;
-    results_[resultCount_] = {&result, static_cast<Word*>(ZeroLanes(count)), count, real};
-    return results_[resultCount_++].lanes;
+    results_[resultCount_++] = {&result, {result.data, result.undefined, tensor->dtype, grid.Count()}, {}, {}};
+    return results_[resultCount_ - 1].packed;
 }
 
-void Routine::Store(const Pending& pending) {
-    Operand& result = *pending.operand;
-    const DType dtype = result.local->dtype;
-    Word* const words = pending.lanes;
-    const auto* reals = reinterpret_cast<const Real*>(words);
-    if (!pending.real || !IsFloat(dtype)) {
-        for (uint64_t i = 0; pending.real && i < pending.count; ++i) words[i] = WordOf(dtype, reals[i]);
-        Pack(words, &Word::bits, BitsOf(dtype), pending.count, result.data);
-    } else {
-        NarrowLanes(core, dtype, result.data, reals, pending.count);
-    }
-    for (uint64_t i = 0; pending.real && result.undefined != nullptr && i < pending.count; ++i)
-        words[i].undefined = AnyOf(words[i].undefined);
-    if (pending.real) SaturateComputed(core, dtype, result.data, result.footprint.bytes);
-    if (result.undefined != nullptr) Pack(words, &Word::undefined, BitsOf(dtype), pending.count, result.undefined);
+Packed Routine::SparePacked(DType dtype, uint64_t count, bool withUndefined) {
+    const uint64_t bytes = count * BytesOf(dtype);
+    return {core.Scratch(bytes), withUndefined ? Zeros(bytes) : nullptr, dtype, count};
 }
 
-void Routine::Round(const Matrix<Real>& values, DType dtype) {
-    if (!values) return;
-    const ScratchScope scratch{core};
-    uint8_t* packed = core.Scratch(values.Count() * BytesOf(dtype));
-    NarrowLanes(core, dtype, packed, values.lanes, values.Count());
-    const float* floats = AsFloats(core, dtype, packed, values.Count());
-    for (uint64_t i = 0; i < values.Count(); ++i) values[i].value = floats[i];
+void Routine::FeedLanes(const Packed& result, std::initializer_list<Packed> sources) {
+    if (result.undefined == nullptr) return;
+    uint8_t* const flags = Zeros(result.count);
+    for (const Packed& source : sources) FlagNonZero(flags, source.dtype, source.undefined, result.count);
+    MakeUndefined(result, flags);
+}
+
+void Routine::Choose(const Packed& result, const Packed& condition, const Packed& ifSet, const Packed& otherwise) {
+    const uint64_t count = result.count;
+    uint8_t* const flags = Zeros(count);
+    FlagNonZero(flags, condition.dtype, condition.data, count);
+    const auto choose = [&](uint8_t* to, const uint8_t* first, const uint8_t* second) {
+        WithWidthOf(result.dtype, [=](auto zero) {
+            using Element = decltype(zero);
+            for (uint64_t i = 0; i < count; ++i) {
+                const Element a = reinterpret_cast<const Element*>(first)[i],
+                              b = reinterpret_cast<const Element*>(second)[i];
+                reinterpret_cast<Element*>(to)[i] = b ^ ((a ^ b) & -Element{flags[i]});
+            }
+        });
+    };
+    choose(result.data, ifSet.data, otherwise.data);
+    if (result.undefined == nullptr) return;
+    // The result's undefined bits start as zeros.
+    const auto planeOf = [&](const Packed& source) { return source.undefined ? source.undefined : result.undefined; };
+    choose(result.undefined, planeOf(ifSet), planeOf(otherwise));
+    FeedLanes(result, {condition});
+}
+
+void Routine::Saturate(const Packed& result) const {
+    if (result) SaturateConverted(core, result.dtype, result.data, result.count * BytesOf(result.dtype));
 }
 
 void Routine::Consume(const char* role, TensorRef tensor, Grid grid) {
@@ -211,7 +146,12 @@ void Routine::Finish(temporary::Size need) {
     // However much temporary space it has, that is no work.
     Performs(Work::Repeats, (largestBytes_ + kRepeatBytes - 1) / kRepeatBytes);
     UseTemporary(need);
-    for (int i = 0; i < resultCount_; ++i) Store(results_[i]);
+    for (const Pending* result = results_; result != results_ + resultCount_; ++result) {
+        if (result->words) Pack(result->packed, result->words);
+        if (!result->reals) continue;
+        Pack(result->packed, result->reals);
+        Saturate(result->packed);
+    }
     Retire();
 }
 

@@ -7,125 +7,81 @@
 //     for (uint64_t i = 0; i < count; ++i) y[i] = x[i] * x[i];
 //     routine.Finish(temporary::ByRepeats(count));
 //
-// Each lane knows whether it is undefined, so the arithmetic itself says which sources feed which results.
+// Each lane knows whether it is undefined, so the arithmetic itself says which sources feed which results. A routine
+// that has no need to unpack takes a Source and a Target instead, and says that itself.
 #pragma once
 
-#include <cmath>
-
-#include "instructions/support.h"
-#include "loops/reals.h"
 #include "opkiln/high_level/temporary_sizes.h"
 #include "opkiln/routines/arguments.h"
+#include "routines/lanes.h"
 
 namespace opkiln::sim {
-
-namespace types {
-inline constexpr uint32_t kWholeNumbers = kIntegers & ~I4;
-inline constexpr uint32_t kNumbers = kWholeNumbers | kFloats | BF16;
-}  // namespace types
-
-constexpr bool IsFloat(DType dtype) { return IsAmong(dtype, types::kFloats | types::BF16); }
-constexpr uint64_t BytesOf(DType dtype) { return BitsOf(dtype) / 8; }
-constexpr uint64_t PerBlock(DType dtype) { return kBlockBytes * 8 / BitsOf(dtype); }
-
-// The bits of an element, and those of them that are undefined.
-struct Word {
-    uint64_t bits = 0;
-    uint64_t undefined = 0;
-};
-
-// Every bit, if any is set.
-constexpr uint64_t AnyOf(uint64_t undefined) { return undefined != 0 ? ~uint64_t{0} : 0; }
-
-inline const RealLoops& BestRealLoops() { return OPKILN_BEST_LEVEL(FindRealLoops)(); }
-
-#define OPKILN_ROW(op)                                                                                  \
-    inline Real operator op(Real a, Real b) { return {a.value op b.value, a.undefined | b.undefined}; } \
-    inline Real& operator op##=(Real & a, Real b) { return a = a op b; }
-OPKILN_ROW(+)
-OPKILN_ROW(-)
-OPKILN_ROW(*)
-OPKILN_ROW(/)
-#undef OPKILN_ROW
-
-inline Real ExpOf(Real x) { return {std::exp(x.value), x.undefined}; }
-inline Real RsqrtOf(Real x) { return {1 / std::sqrt(x.value), x.undefined}; }
-// NaN wins.
-inline Real Larger(Real a, Real b) {
-    return {a.value < b.value || b.value != b.value ? b.value : a.value, a.undefined | b.undefined};
-}
-
-Real ValueOf(DType dtype, Word word);
-// Floats are rounded to nearest even. Integers must be whole and in range.
-Word WordOf(DType dtype, Real real);
-inline Real Rounded(DType dtype, Real real) {
-    return dtype == DType::F32 ? Real(static_cast<float>(real.value), real.undefined)
-                               : ValueOf(dtype, WordOf(dtype, real));
-}
-// Rises with the value, and is the same for both zeros. A NaN lies beyond the infinity of its sign.
-uint64_t RankOf(DType dtype, uint64_t bits);
 
 // Where the elements of an operand lie.
 struct Grid {
     static Grid Flat(uint64_t count) { return {1, count, count}; }
     static Grid Whole(const PaddedRows& shape) { return {shape.rows, shape.columns, shape.columns}; }
     static Grid Used(const PaddedRows& shape) { return {shape.rows, shape.used, shape.columns}; }
+    uint64_t Count() const { return rows * columns; }
 
     uint64_t rows;
     uint64_t columns;
     uint64_t stride;
 };
 
-// Lanes in scratch memory, row after row without gaps.
-template <typename Lane>
-struct Matrix {
-    Lane& operator[](uint64_t index) const { return lanes[index]; }
-    Lane& operator()(uint64_t row, uint64_t column) const { return lanes[row * columns + column]; }
-    explicit operator bool() const { return lanes != nullptr; }
-    uint64_t Count() const { return rows * columns; }
-
-    Lane* lanes;
-    uint64_t rows;
-    uint64_t columns;
-};
-
 class Routine : public Instruction {
 public:
     explicit Routine(const RoutineCall& call);
 
-    // `Lane` is Word or Real. An absent tensor gives an absent matrix.
+    // An absent tensor gives absent lanes.
+    Packed Source(const char* role, TensorRef tensor, Grid grid, uint32_t alignment = kBlockBytes);
+    // A single value is repeated.
+    Packed Source(const char* role, const Argument& argument, Grid grid);
+    // Its data may be those of a source, if `overlap` allows that.
+    Packed Target(const char* role, TensorRef tensor, Grid grid, Overlap overlap = Overlap::Never,
+                  uint32_t alignment = kBlockBytes);
+    Packed SparePacked(DType dtype, uint64_t count, bool withUndefined = false);
+    uint8_t* Zeros(uint64_t bytes);
+
+    // `Lane` is Word or Real.
     template <typename Lane>
     Matrix<Lane> Load(const char* role, TensorRef tensor, Grid grid, uint32_t alignment = kBlockBytes) {
-        return {static_cast<Lane*>(LoadLanes(role, tensor, grid, alignment, std::is_same_v<Lane, Real>)), grid.rows,
-                grid.columns};
+        return Unpacked<Lane>(Source(role, tensor, grid, alignment), grid);
     }
-    // A single value gives one lane.
     template <typename Lane>
-    Matrix<Lane> Load(const char* role, const Argument& argument, Grid grid) {
-        if (!argument.single) return Load<Lane>(role, argument.tensor, grid);
-        if (argument.tensor) return Load<Lane>(role, argument.tensor, Grid::Flat(1), 1);
-        const Matrix<Lane> one = Spare<Lane>(1, 1);
-        if constexpr (std::is_same_v<Lane, Real>) {
-            one[0] = ValueOf(argument.dtype, {argument.scalar.bits});
-        } else {
-            one[0] = {argument.scalar.bits};
-        }
-        return one;
+    Matrix<Lane> Unpacked(const Packed& source, Grid grid) {
+        if (!source) return {};
+        const Matrix<Lane> lanes = Spare<Lane>(grid.rows, grid.columns);
+        Unpack(lanes, source);
+        return lanes;
     }
-    // Every lane starts as zero.
     template <typename Lane>
     Matrix<Lane> Result(const char* role, TensorRef tensor, Grid grid, Overlap overlap = Overlap::Never,
                         uint32_t alignment = kBlockBytes) {
-        return {static_cast<Lane*>(AddResult(role, tensor, grid, overlap, alignment, std::is_same_v<Lane, Real>)),
-                grid.rows, grid.columns};
+        if (!Target(role, tensor, grid, overlap, alignment)) return {};
+        if constexpr (std::is_same_v<Lane, Real>) {
+            return results_[resultCount_ - 1].reals = Spare<Real>(grid.rows, grid.columns);
+        } else {
+            return results_[resultCount_ - 1].words = Spare<Word>(grid.rows, grid.columns);
+        }
     }
+    // Every lane starts as zero, as those of a result do.
     template <typename Lane>
     Matrix<Lane> Spare(uint64_t rows, uint64_t columns) {
-        return {static_cast<Lane*>(ZeroLanes(rows * columns)), rows, columns};
+        const uint64_t count = rows * columns;
+        if constexpr (std::is_same_v<Lane, Real>) {
+            return {reinterpret_cast<double*>(Zeros(count * sizeof(double))), Zeros(count), rows, columns};
+        } else {
+            return {reinterpret_cast<Lane*>(Zeros(count * sizeof(Lane))), rows, columns};
+        }
     }
 
-    // In place, to half or float.
-    void Round(const Matrix<Real>& values, DType dtype);
+    // Says that each lane of a target comes from the same lane of these sources.
+    void FeedLanes(const Packed& result, std::initializer_list<Packed> sources);
+    // Fills a target. A lane that is not chosen feeds nothing.
+    void Choose(const Packed& result, const Packed& condition, const Packed& ifSet, const Packed& otherwise);
+    // Computed results obey the core's mode of saturation, as a cast from float does.
+    void Saturate(const Packed& result) const;
 
     // Leaves a source undefined if the call allows that. It comes after the loads and before the results.
     void Consume(const char* role, TensorRef tensor, Grid grid);
@@ -139,18 +95,14 @@ public:
 
 private:
     struct Pending {
-        Operand* operand;
-        Word* lanes;
-        uint64_t count;
-        bool real;
+        const Operand* operand;
+        Packed packed;
+        // What Finish is to pack, if anything.
+        Matrix<Word> words;
+        Matrix<Real> reals;
     };
 
     Footprint FootprintOf(const char* role, TensorRef tensor, Grid grid) const;
-    void* ZeroLanes(uint64_t count);
-    void* LoadLanes(const char* role, TensorRef tensor, Grid grid, uint32_t alignment, bool real);
-    void* AddResult(const char* role, TensorRef tensor, Grid grid, Overlap overlap, uint32_t alignment, bool real);
-    void Store(const Pending& result);
-
     void UseTemporary(temporary::Size need);
 
     const RoutineCall call_;

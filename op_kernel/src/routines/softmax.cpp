@@ -7,17 +7,6 @@ namespace {
 
 constexpr uint64_t kStripColumns = 16;
 
-// The rows of a source or result, however they are stored.
-struct RowView {
-    Real& operator()(uint64_t row, uint64_t column) const {
-        if (!fractal) return matrix(row, column);
-        return matrix[(column / kStripColumns * matrix.rows + row) * kStripColumns + column % kStripColumns];
-    }
-
-    Matrix<Real> matrix;
-    bool fractal;
-};
-
 class SoftmaxRoutine : public Routine {
 public:
     SoftmaxRoutine(const RoutineCall& call, const SoftmaxShape& rows, DType dtype, uint32_t accepted = types::kFloats)
@@ -27,17 +16,30 @@ public:
         if (shape.fractal) RequireMultiple("padded row length", shape.columns, kStripColumns);
     }
 
-    RowView LoadRows(const char* role, TensorRef tensor) {
-        return {Load<Real>(role, tensor, Grid::Whole(shape)), shape.fractal};
+    // These two give row after row, however the tensor is stored.
+    Matrix<Real> LoadRows(const char* role, TensorRef tensor) {
+        const auto stored = Load<Real>(role, tensor, Grid::Whole(shape));
+        if (!shape.fractal) return stored;
+        const auto rows = Spare<Real>(shape.rows, shape.columns);
+        ForEachPiece(rows, stored,
+                     [](const Matrix<Real>& inRow, const Matrix<Real>& inStrip) { inRow.Assign(inStrip); });
+        return rows;
     }
-    RowView ResultRows(TensorRef tensor) {
-        return {Result<Real>("dst", tensor, Grid::Whole(shape), Overlap::Lanewise), shape.fractal};
+    Matrix<Real> ResultRows(TensorRef tensor) {
+        stored_ = Result<Real>("dst", tensor, Grid::Whole(shape), Overlap::Lanewise);
+        return rows_ = stored_ && shape.fractal ? Spare<Real>(shape.rows, shape.columns) : stored_;
     }
     Matrix<Real> LoadStatistic(const char* role, TensorRef tensor) { return Load<Real>(role, tensor, GridOf(tensor)); }
     Matrix<Real> ResultStatistic(const char* role, TensorRef tensor, Overlap overlap = Overlap::Lanewise) {
         return Result<Real>(role, tensor, GridOf(tensor), overlap);
     }
-    void Finish() { Routine::Finish(temporary::ByRows(core.arch, shape.rows, shape.columns)); }
+    void Finish(bool usesTemporary = true) {
+        if (stored_ && shape.fractal)
+            ForEachPiece(rows_, stored_,
+                         [](const Matrix<Real>& inRow, const Matrix<Real>& inStrip) { inStrip.Assign(inRow); });
+        // The host may have asked about the rows without their padding.
+        Routine::Finish(usesTemporary ? temporary::ByRows(core.arch, shape.rows, shape.used) : temporary::Exactly(0));
+    }
 
     Grid GridOf(TensorRef statistic) const {
         if (statistic) RequireType(*this, statistic->dtype, {types::kFloats, types::kFloats});
@@ -46,10 +48,22 @@ public:
     }
 
     const SoftmaxShape shape;
+
+private:
+    template <typename Visitor>
+    void ForEachPiece(const Matrix<Real>& rows, const Matrix<Real>& strips, Visitor visit) const {
+        for (uint64_t row = 0; row < shape.rows; ++row) {
+            for (uint64_t column = 0; column < shape.columns; column += kStripColumns)
+                visit(rows.Part(row * shape.columns + column, kStripColumns),
+                      strips.Part(column * shape.rows + row * kStripColumns, kStripColumns));
+        }
+    }
+
+    Matrix<Real> rows_, stored_;  // of the result
 };
 
 void FillRow(const Matrix<Real>& statistic, uint64_t row, Real value) {
-    if (statistic) std::fill_n(&statistic(row, 0), statistic.columns, value);
+    for (uint64_t column = 0; column < statistic.columns; ++column) statistic(row, column) = value;
 }
 
 // Going on from earlier statistics, and leaving new ones.
@@ -65,34 +79,31 @@ struct RunningSoftmax {
           max(routine.ResultStatistic("max", operands.statistics.max)),
           mean(routine.ResultStatistic("mean", operands.statistics.mean)),
           correction(routine.ResultStatistic("expMax", operands.updates ? operands.correction : TensorRef())),
-          partMax(routine.ResultStatistic("reduceMax", operands.updates ? operands.partMax : TensorRef())),
-          exponents(routine.Spare<Real>(1, shape.columns)),
-          powers(routine.Spare<Real>(1, shape.columns)) {}
+          partMax(routine.ResultStatistic("reduceMax", operands.updates ? operands.partMax : TensorRef())) {}
 
-    Real Largest(uint64_t row) const {
-        Real largest = x(row, 0);
-        for (uint64_t column = 1; column < shape.used; ++column) largest = Larger(largest, x(row, column));
-        return largest;
-    }
+    Real Largest(uint64_t row) const { return x.Row(row, shape.used).Gathered(BestRowLoops().largest); }
 
     // Padding gets a result too, but is no part of the sum that this returns.
     Real Exponentiate(uint64_t row, Real offset) const {
-        for (uint64_t column = 0; column < shape.columns; ++column) exponents[column] = x(row, column) - offset;
-        BestRealLoops().Exp(powers.lanes, exponents.lanes, exponents.lanes, exponents.lanes, shape.columns);
-        Real total;
-        for (uint64_t column = 0; column < shape.columns; ++column) {
-            y(row, column) = powers[column];
-            if (column < shape.used) total += powers[column];
-        }
-        return total;
+        const Matrix<Real> powers = y.Row(row);
+        BestRowLoops().exponentiate(powers.values, x.Row(row).values, offset.value, shape.columns);
+        powers.DependOn(x.Row(row));
+        powers.DependOn(offset);
+        return y.Row(row, shape.used).Gathered(BestRowLoops().sum);
+    }
+
+    // Replaces the exponentials. One that has vanished stays so, as it does on a device.
+    void TakeLogarithms(uint64_t row, Real offset, Real total) const {
+        const double *exponents = x.Row(row).values, level = std::log10(total.value);
+        double* const powers = y.Row(row).values;
+        for (uint64_t i = 0; i < shape.columns; ++i)
+            powers[i] = (powers[i] == 0 ? -HUGE_VAL : (exponents[i] - offset.value) * M_LOG10E) - level;
+        y.Row(row).DependOn(total);
     }
 
     const SoftmaxShape& shape;
-    const RowView x;
-    const Matrix<Real> inSum, inMax, inMean;
-    const RowView y;
-    const Matrix<Real> sum, max, mean, correction, partMax;
-    const Matrix<Real> exponents, powers;  // of one row
+    const Matrix<Real> x, inSum, inMax, inMean;
+    const Matrix<Real> y, sum, max, mean, correction, partMax;
 };
 
 }  // namespace
@@ -103,7 +114,7 @@ void Softmax(const RoutineCall& call, const SoftmaxOperands& operands) {
     const RunningSoftmax state(routine, operands);
     const bool given = operands.result == Result::WithGivenStatistics;
     for (uint64_t row = 0; row < routine.shape.rows; ++row) {
-        const Real own = given ? state.inMax(row, 0) : state.Largest(row);
+        const Real own = given ? Real(state.inMax(row, 0)) : state.Largest(row);
         const Real max = operands.updates ? Larger(own, state.inMax(row, 0)) : own;
         Real sum = state.Exponentiate(row, max);
         if (given) {
@@ -116,9 +127,10 @@ void Softmax(const RoutineCall& call, const SoftmaxOperands& operands) {
         FillRow(state.partMax, row, own);
         FillRow(state.max, row, max);
         FillRow(state.sum, row, sum);
-        for (uint64_t column = 0; operands.result != Result::Exponentials && column < routine.shape.columns; ++column) {
-            Real& y = state.y(row, column) /= sum;
-            if (operands.result == Result::Logarithms) y.value = std::log10(y.value);
+        if (operands.result == Result::Logarithms) {
+            state.TakeLogarithms(row, max, sum);
+        } else if (operands.result != Result::Exponentials) {
+            state.y.Row(row).Standardize(state.y.Row(row), 0, 1 / sum);
         }
     }
     routine.Finish();
@@ -147,7 +159,7 @@ void ShiftedSoftmax(const RoutineCall& call, const SoftmaxOperands& operands, ui
             overall += state.x(row, column) / static_cast<double>(columns);
         }
         for (uint64_t column = 0; column < columns; ++column)
-            state.x(row, column) -= (overall - means[column / perPart]) * gain;
+            state.x(row, column) += (means[column / perPart] - overall) * gain;
 
         const Real mean = operands.updates ? (overall + state.inMean(row, 0) * (step - 1.0)) / step : overall;
         const Real shift = (overall - mean) * gain;
@@ -166,15 +178,15 @@ void ShiftedSoftmax(const RoutineCall& call, const SoftmaxOperands& operands, ui
 void SoftmaxGradient(const RoutineCall& call, const SoftmaxShape& shape, TensorRef dst, TensorRef grad, TensorRef src,
                      bool onlySums) {
     SoftmaxRoutine routine(call, shape, src->dtype);
-    const RowView dy = routine.LoadRows("grad", grad), y = routine.LoadRows("src", src);
-    const RowView dx = routine.ResultRows(onlySums ? TensorRef() : dst);
+    const Matrix<Real> dy = routine.LoadRows("grad", grad), y = routine.LoadRows("src", src);
+    const Matrix<Real> dx = routine.ResultRows(onlySums ? TensorRef() : dst);
     const Matrix<Real> sums = routine.ResultStatistic("dst", onlySums ? dst : TensorRef(), Overlap::Checked);
     for (uint64_t row = 0; row < shape.rows; ++row) {
-        Real sum;
-        for (uint64_t column = 0; column < shape.used; ++column) sum += dy(row, column) * y(row, column);
+        const Real sum = dy.Row(row, shape.used).Dot(y.Row(row, shape.used));
         FillRow(sums, row, sum);
-        for (uint64_t column = 0; !onlySums && column < shape.columns; ++column)
-            dx(row, column) = (dy(row, column) - sum) * y(row, column);
+        if (onlySums) continue;
+        dx.Row(row).Standardize(dy.Row(row), sum, 1);
+        dx.Row(row).Absorb(y.Row(row), BestRowLoops().product);
     }
     routine.Finish();
 }
@@ -183,17 +195,15 @@ bool AdjustSoftmax(Site site, const SoftmaxShape& shape, TensorRef rows, TensorR
     SoftmaxRoutine routine({"AdjustSoftMaxRes", {}, site}, shape, rows->dtype);
     const Matrix<Word> largest = routine.Load<Word>("max", max, routine.GridOf(max));
     const uint64_t wanted = max->dtype == DType::F16 ? from & 0xFFFF : from;
-    const RowView before = routine.LoadRows("softMaxRes", rows), after = routine.ResultRows(rows);
+    const Matrix<Real> before = routine.LoadRows("softMaxRes", rows), after = routine.ResultRows(rows);
     bool any = false;
     for (uint64_t row = 0; row < shape.rows; ++row) {
         const bool found = largest(row, 0).bits == wanted;
         any |= found;
-        for (uint64_t column = 0; column < shape.columns; ++column) {
-            after(row, column) = found ? to : before(row, column);
-            after(row, column).undefined |= largest(row, 0).undefined;
-        }
+        found ? FillRow(after, row, to) : after.Row(row).Assign(before.Row(row));
+        after.Row(row).DependOn(Real(0, largest(row, 0).undefined));
     }
-    routine.Routine::Finish(temporary::Exactly(0));
+    routine.Finish(false);
     return any;
 }
 

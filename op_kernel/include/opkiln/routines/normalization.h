@@ -19,7 +19,7 @@ struct Normalization {
     TensorRef givenVariance = {};
     TensorRef addend = {};  // with one, what is normalised is alpha * src + addend
     double alpha = 1;
-    bool takesBFloat16 = false;  // on arch 3510
+    bool twoAxes = false;  // a form for [A, R], which leaves padding alone and on arch 3510 takes bfloat16_t
 };
 
 void NormalizeRows(const RoutineCall& call, const Normalization& operands, const PaddedRows& shape);

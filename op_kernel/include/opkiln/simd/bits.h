@@ -1,7 +1,7 @@
 // Between lanes and one bit per lane, the first lane in the lowest bit.
 #pragma once
 
-#include "opkiln/simd/vector.h"
+#include "opkiln/simd/bytes.h"
 
 namespace opkiln::simd {
 namespace {
@@ -10,22 +10,20 @@ namespace {
 template <typename V>
 OPKILN_INLINE uint64_t BitsOfLanes(V truth) {
     constexpr size_t kBytes = sizeof(truth[0]);
+    if constexpr (kBytes == 1) return TopBits(As<Bytes>(truth));
 #if defined(__AVX512VBMI2__)
     const auto lanes = As<__m512i>(truth);
-    if constexpr (kBytes == 1) return _mm512_movepi8_mask(lanes);
     if constexpr (kBytes == 2) return _mm512_movepi16_mask(lanes);
     if constexpr (kBytes == 4) return _mm512_movepi32_mask(lanes);
     return _mm512_movepi64_mask(lanes);
 #elif defined(__AVX2__)
     if constexpr (kBytes == 8) return static_cast<uint32_t>(_mm256_movemask_pd(As<__m256d>(truth)));
     if constexpr (kBytes == 4) return static_cast<uint32_t>(_mm256_movemask_ps(As<__m256>(truth)));
-    const auto perByte = static_cast<uint32_t>(_mm256_movemask_epi8(As<__m256i>(truth)));
-    return kBytes == 1 ? perByte : _pext_u32(perByte, 0x55555555);
+    return _pext_u32(static_cast<uint32_t>(TopBits(As<Bytes>(truth))), 0x55555555);
 #elif defined(__x86_64__)
     if constexpr (kBytes == 8) return static_cast<uint32_t>(_mm_movemask_pd(As<__m128d>(truth)));
     if constexpr (kBytes == 4) return static_cast<uint32_t>(_mm_movemask_ps(As<__m128>(truth)));
-    const auto lanes = As<__m128i>(truth);
-    return static_cast<uint32_t>(_mm_movemask_epi8(kBytes == 1 ? lanes : _mm_packs_epi16(lanes, _mm_setzero_si128())));
+    return TopBits(As<Bytes>(_mm_packs_epi16(As<__m128i>(truth), _mm_setzero_si128())));
 #else
     uint64_t bits = 0;
     for (size_t lane = 0; lane < kVectorBytes / kBytes; ++lane) bits |= static_cast<uint64_t>(truth[lane] & 1) << lane;
@@ -78,6 +76,7 @@ constexpr size_t kCompressLanes = kLevel == Level::Avx512 ? kVectorBytes / sizeo
 // Of kCompressLanes lanes, moves those whose bit is set to the front, and returns how many. It may store them all.
 template <typename T>
 OPKILN_INLINE size_t Compress(uint8_t* to, const uint8_t* from, uint64_t bits) {
+    static_assert(sizeof(T) <= 4, "Compress takes lanes of up to 32 bits");
 #if defined(__AVX512VBMI2__)
     const auto lanes = Load<__m512i>(from);
     if constexpr (sizeof(T) == 1) Store(to, _mm512_maskz_compress_epi8(bits, lanes));

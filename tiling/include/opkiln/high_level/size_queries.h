@@ -10,7 +10,8 @@ namespace temporary {
 
 // That of the running call. Without one the answers are those of arch 2201.
 uint32_t CurrentArch();
-// These fail the running call, and give 0, for a negative or missing axis and for a size beyond 32 bits.
+// These fail the running call, and give 0, for a negative, missing or surplus axis and for a size beyond 32 bits.
+size_t Rank(const ge::Shape& shape, size_t most);
 uint64_t Count(const ge::Shape& shape);
 uint32_t Axis(const ge::Shape& shape, size_t axis);
 uint32_t Narrow(uint64_t bytes);

@@ -32,8 +32,8 @@ void OpkilnStore(Tiling& to, const Tiling& from) {
 template <typename Plain>
 Plain OpkilnSoftmax(const ge::Shape& shape, uint32_t statisticSize, uint32_t bytes, bool compact = false) {
     const uint32_t rows = opkiln_sizes::Rows(shape), columns = opkiln_sizes::Columns(shape);
-    const uint32_t perRow = compact ? 1 : 32 / std::max(statisticSize, 1u);
-    return opkiln::SplitSoftmax<Plain>(rows, columns, perRow, opkiln::RowsAtOnce(rows, columns, bytes));
+    return opkiln::SplitSoftmax<Plain>(rows, columns, opkiln::CopiesOfStatistic(statisticSize, compact),
+                                       opkiln::RowsAtOnce(rows, columns, bytes));
 }
 
 template <typename Plain>
@@ -188,7 +188,7 @@ void UnPadTilingFunc(OPKILN_SHAPE, uint32_t, uint32_t, Tiling& out) {
 template <typename Tiling>
 void GetTransposeTilingInfo(OPKILN_SHAPE, uint32_t, uint32_t, uint32_t, Tiling& out) {
     tiling::ConfusionTransposeTiling plain;
-    size_t rank = shape.GetDimNum();
+    size_t rank = opkiln_sizes::Rank(shape, 4);
     for (uint32_t* field : {&plain.param3, &plain.param2, &plain.param1, &plain.param0})
         *field = rank == 0 ? 1 : opkiln_sizes::Axis(shape, --rank);
     OpkilnStore(out, plain);

@@ -139,4 +139,9 @@ constexpr uint32_t RowsAtOnce(uint32_t rows, uint32_t columns, uint32_t bytes) {
                                                             : rows;
 }
 
+// A row's maximum or sum fills a block, unless it is compact.
+constexpr uint32_t CopiesOfStatistic(uint32_t typeSize, bool compact) {
+    return compact || typeSize == 0 ? 1 : 32 / typeSize;
+}
+
 }  // namespace opkiln

@@ -24,7 +24,7 @@ void LayerNorm(const LocalTensor<T>& dst, const LocalTensor<float>& mean, const 
                                         OPKILN_IF(!kConfig.isNoBeta, beta),
                                         epsilon,
                                         !kConfig.isOutputRstd};
-    operands.takesBFloat16 = true;
+    operands.twoAxes = true;
     opkiln::sim::NormalizeRows(OPKILN_ROUTINE(LayerNorm, false), operands,
                                {para.aLength, para.rLengthWithPadding, para.rLength});
 }
@@ -38,7 +38,7 @@ void Normalize(const LocalTensor<T>& dst, const LocalTensor<float>& rstd, const 
     opkiln::sim::Normalization operands{
         dst,   {},   rstd, src,     OPKILN_IF(!kConfig.isNoGamma, gamma), OPKILN_IF(!kConfig.isNoBeta, beta), epsilon,
         false, true, mean, variance};
-    operands.takesBFloat16 = true;
+    operands.twoAxes = true;
     opkiln::sim::NormalizeRows(OPKILN_ROUTINE(Normalize, false), operands,
                                {para.aLength, para.rLengthWithPadding, para.rLength});
 }

@@ -125,7 +125,8 @@ bool AdjustSoftMaxRes(const LocalTensor<T>& rows, const LocalTensor<U>& max, uin
 constexpr tiling::SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& info, uint32_t, uint32_t statisticSize,
                                                          uint32_t bytes, bool = false, bool = false, bool = false,
                                                          bool compact = false) {
-    return opkiln::SplitSoftmax<tiling::SoftMaxTiling>(info.srcM, info.srcK, compact ? 1 : ONE_BLK_SIZE / statisticSize,
+    return opkiln::SplitSoftmax<tiling::SoftMaxTiling>(info.srcM, info.srcK,
+                                                       opkiln::CopiesOfStatistic(statisticSize, compact),
                                                        opkiln::RowsAtOnce(info.srcM, info.srcK, bytes));
 }
 
