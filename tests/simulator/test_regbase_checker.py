@@ -60,26 +60,32 @@ add(
     "Duplicate(a, 1); some = First(repaired ? 40 : 64);\nStoreAlign(to, a, some);  // here",
     "Emit(z, 1, 40);",
 )
-add(
-    "a loop stores on into the next buffer",
-    "out-of-bounds",
-    "StoreAlign writes bytes 1024 to 1280 of a tensor that has 1024",
-    """
-    TPipe pipe;
-    TBuf<> first, second;
-    pipe.InitBuffer(first, 1024), pipe.InitBuffer(second, 1024);
-    int32_t* to = first.Get<int32_t>().GetPhyAddr();
-    second.Get<int32_t>().GetPhyAddr();
-    """,
-    "Duplicate(a, 1);\nfor (int i = 0; i < 5 - repaired; ++i) StoreAlign<int32_t, UPDATE>(to, a, 64, all);  // here",
-)
+LOOP = "for (int i = 0; i < 5 - repaired; ++i) StoreAlign<int32_t, UPDATE>(to, a, 64, all);  // here"
+for use, before, inside in (
+    ("has no pointer", "", LOOP),
+    ("it has read", "from = second.Get<int32_t>().GetPhyAddr();", f"LoadAlign(b, from);\n{LOOP}"),
+    ("it reads later", "from = second.Get<int32_t>().GetPhyAddr();", f"{LOOP}\nLoadAlign(b, from);"),
+):
+    add(
+        f"a loop stores on into a buffer that {use}",
+        "out-of-bounds",
+        "StoreAlign writes bytes 1024 to 1280 of a tensor that has 1024",
+        """
+        TPipe pipe;
+        TBuf<> first, second;
+        pipe.InitBuffer(first, 1024), pipe.InitBuffer(second, 1024);
+        int32_t *to = first.Get<int32_t>().GetPhyAddr(), *from;
+        """
+        + before,
+        f"Duplicate(a, 1);\n{inside}",
+    )
 add(
     "a loop loads on from the next tensor",
     "out-of-bounds",
     "LoadAlign reads bytes 512 to 768 of a tensor that has 512",
-    "Filled(2, 1), Filled(3, 1), Filled(4, 1).GetPhyAddr();\nint32_t *from = Span(2, 128), *to = Span(1, 64);",
+    "Filled(2, 1), Filled(3, 1), Filled(4, 1);\nint32_t *from = Span(2, 128), *next = Span(4, 64), *to = Span(1, 64);",
     """
-    Duplicate(b, 0);
+    LoadAlign(b, next);
     for (int i = 0; i < 3; ++i) {
         some = First(i == 2 && repaired ? 0 : 64);
         LoadAlign(a, from + 64 * i);  // here
@@ -174,6 +180,19 @@ add(
     "Duplicate(a, 1);\nStoreUnAlign(to, a, held, 11);  // here\n"
     "to += !repaired;\nStoreUnAlign(to, a, held, 3); StoreUnAlignPost(to, held, 0);",
 )
+add(
+    "two squeezes count before one store",
+    "unpaired-event",
+    "Squeeze counts into AR a second time, with no StoreUnAlign between",
+    TILES,
+    """
+    Duplicate(a, 1); some = First(8);
+    Squeeze<int32_t, Reg::GatherMaskMode::STORE_REG>(b, a, some);
+    if (repaired) StoreUnAlign(to, b, held);
+    Squeeze<int32_t, Reg::GatherMaskMode::STORE_REG>(b, a, some);  // here
+    StoreUnAlign(to, b, held); StoreUnAlignPost(to, held);
+    """,
+)
 NO_BARRIER = "{} reads bytes that {} writes in the same vector function, and nothing orders the two"
 BARRIER = add(
     "a load follows a store with no barrier",
@@ -223,6 +242,29 @@ add(
     TILES + "\nDataCopy(At(0), x, 64);\nif (repaired) Order<HardEvent::MTE2_V>();",
     "LoadAlign(a, from);  // here",
 )
+# Each touches element 32 of place 3 and earlier ones, but not the block before it.
+for name, call, code in (
+    ("a gather", "Gather", "Gather(a, tile, indices, some)"),
+    ("a scatter", "Scatter", "Scatter(tile, b, indices, some)"),
+    ("a load by blocks", "LoadAlign", "LoadAlign<int32_t, DataCopyMode::DATA_BLOCK_COPY>(a, tile, 2, all)"),
+    ("a store by blocks", "StoreAlign", "StoreAlign<int32_t, DataCopyMode::DATA_BLOCK_COPY>(tile, b, 2, all)"),
+    (
+        "a masked store",
+        "StoreAlign",
+        "MaskReg two; Compares(two, indices, 16 * 24, all); some = First(1); Or(two, two, some, all); "
+        "StoreAlign(tile + 72, b, two)",
+    ),
+):
+    verb = "reads" if call in ("Gather", "LoadAlign") else "writes"
+    add(
+        f"a copy goes to one of the pieces of {name}",
+        "race",
+        f"{call} on pipe V {verb} bytes that DataCopy on pipe MTE2 writes, and nothing orders the two",
+        "Filled(1, 1), Filled(2, 1), Filled(3, 1), Filled(4, 1);\nint32_t* tile = Span(2, 192);\n"
+        "DataCopy(At(3)[repaired ? 24 : 32], x, 8);",
+        f"Arange((Ints&)indices, 0); Muls(indices, indices, 16, all); Duplicate(b, 1); some = First(8);\n"
+        f"{code};  // here",
+    )
 twins.add(
     "the copy does not wait for a function that is called directly",
     "race",
@@ -338,6 +380,19 @@ HARMLESS = {
             MaskReg all = First(64);
             Arange(a, 0);
             for (int32_t* each : tiles) StoreAlign(each, a, all);
+        }
+    """,
+    "one loop walks through neighbouring tensors": """
+        int32_t* tiles[] = {Span(2, 128), Span(4, 128), Span(6, 192)};
+        int32_t* to = Span(1, 64);
+        __VEC_SCOPE__ {
+            Ints a, b;
+            MaskReg all = First(64);
+            Arange(a, 0);
+            for (int32_t* each : tiles) for (int i = 0; i < 2; ++i) StoreAlign(each + 64 * i, a, all);
+            LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
+            for (int32_t* each : tiles) for (int i = 0; i < 2; ++i) LoadAlign(b, each + 64 * i);
+            StoreAlign(to, b, all);
         }
     """,
     "the scalar unit completes a buffer that is used again": """

@@ -230,6 +230,35 @@ def test_races_of_random_accesses_against_a_comparison_of_all_pairs(run, finding
     assert 30 < racy < 270
 
 
+# Each thread takes the element after its neighbour's, and then one of them touches other bytes.
+SWEEP = SNIPPETS.threads(
+    """
+    uint32_t* const word = reinterpret_cast<uint32_t*>(x + p[1]) + t;
+    p[0] == 0 ? y[t] = *word : *word = 0;  // sweep
+    if (t == blockDim.x - 1 && p[2] == 0) y[t] = x[p[3]];  // load
+    if (t == blockDim.x - 1 && p[2] == 1) x[p[3]] = 1;  // store
+    """,
+    x="uint8_t",
+    y="uint32_t",
+)
+
+
+@pytest.mark.parametrize(("sweep_stores", "stores"), [(0, 1), (1, 0), (1, 1)])
+def test_a_race_names_the_thread_of_each_element(run, found, sweep_stores, stores):
+    random, verbs, threads = np.random.default_rng(0), ("reads", "writes"), 200
+    for start in random.integers(1, 64, 4) * 4:
+        for offset in (-1, 0, 4 * threads - 5, 4 * threads - 4, 4 * threads, *random.integers(0, 4 * threads - 4, 4)):
+            p = [threads, sweep_stores, start, stores, start + offset]
+            arrays = {"x": np.zeros(2048, np.uint8), "y": np.zeros(threads, np.uint32)}
+            if offset // 4 not in range(threads - 1):
+                run(SWEEP, p, **arrays)
+                continue
+            assert found(SWEEP, "store" if stores else "load", "sweep", p=p, **arrays) == (
+                f"race: thread 199 {verbs[stores]} bytes that thread {offset // 4} {verbs[sweep_stores]},"
+                " and nothing orders the two"
+            )
+
+
 FIRST_COMES_BACK = SNIPPETS.threads(
     """
     if (p[0] == 0) y[t] = x[0];  // all read

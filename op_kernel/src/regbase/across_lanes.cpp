@@ -30,9 +30,7 @@ Value Placed(const Value& part, uint32_t first, uint32_t bytes) {
 
 // The lanes up to the first whose bit is undefined.
 uint32_t KnownLanes(const Predicate& lanes, uint32_t count) {
-    uint32_t lane = lanes.doubt != kNoDoubt ? 0 : count;
-    while (lane < count && !IsSet(lanes.undefined, lane)) ++lane;
-    return lane;
+    return lanes.doubt != kNoDoubt ? FindBit(lanes.undefined, true, 0, count) : count;
 }
 
 }  // namespace
@@ -120,7 +118,7 @@ void Permute(Ref dst, Ref src, Ref index) {
     Commit(dst, result);
 }
 
-void Compact(Ref dst, Ref src, const Predicate& mask, bool counted) {
+void Compact(Ref dst, Ref src, const Predicate& mask, const Call* counted) {
     const uint32_t laneBytes = src.LaneBytes();
     const Predicate lanes = Thinned(mask, laneBytes);
     const LoopSource bits = AsLanes(reinterpret_cast<const uint8_t*>(lanes.bits));
@@ -138,7 +136,7 @@ void Compact(Ref dst, Ref src, const Predicate& mask, bool counted) {
         result.Spoil(lanes.doubt, sure, kRegisterBytes - sure);
     }
     Commit(dst, result);
-    if (counted) SqueezedBytes() += dst.parts->unit->lastSqueezed = kept * laneBytes;
+    if (counted != nullptr) dst.parts->unit->CountSqueezed(*counted, kept * laneBytes);
 }
 
 void CountBefore(Ref dst, const Predicate& mask) {

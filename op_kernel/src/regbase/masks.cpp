@@ -56,7 +56,12 @@ Predicate Masked(const Predicate& lanes, uint32_t stride, const Predicate& mask)
 Predicate FirstLanes(uint32_t count, uint32_t stride, uint32_t every) {
     Predicate mask = Predicate::Repeating(0);
     const uint32_t end = std::min(count, kRegisterBytes / stride) * stride;
-    for (uint32_t bit = 0; bit < end; bit += stride * every) mask.bits[bit / 64] |= uint64_t{1} << bit % 64;
+    if (every == 1) {
+        for (uint32_t bit = 0; bit < end; bit += 64)
+            mask.bits[bit / 64] = LowestBitsOf(stride) >> (64 - std::min(end - bit, 64u));
+    } else {
+        for (uint32_t bit = 0; bit < end; bit += stride * every) mask.bits[bit / 64] |= uint64_t{1} << bit % 64;
+    }
     return mask;
 }
 

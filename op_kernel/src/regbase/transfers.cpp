@@ -47,13 +47,10 @@ void Put(Unit& unit, const Transfer& transfer, void* address, const Value& value
 // Stores those of the lanes from `first` to `end` that are selected, the first of them all at `address`.
 void PutLanes(Unit& unit, const Transfer& transfer, void* address, const Value& value, const Predicate& lanes,
               uint32_t laneBytes, uint32_t first, uint32_t end) {
-    for (uint32_t from = first, to; from < end; from = to) {
-        const bool selected = IsSet(lanes.bits, from);
-        for (to = from + 1; to < end && IsSet(lanes.bits, to) == selected;) ++to;
-        if (selected)
-            unit.Write(transfer, Past(address, (from - first) * laneBytes), value, from * laneBytes,
-                       (to - from) * laneBytes);
-    }
+    ForEachRunOfBits(lanes.bits, first, end, [&](uint32_t from, uint32_t to) {
+        unit.Write(transfer, Past(address, (from - first) * laneBytes), value, from * laneBytes,
+                   (to - from) * laneBytes);
+    });
 }
 
 void PutMasked(Unit& unit, const Transfer& transfer, void* address, const Value& value, const Predicate& mask,
@@ -62,7 +59,9 @@ void PutMasked(Unit& unit, const Transfer& transfer, void* address, const Value&
     if (SelectsAll(mask, stride)) return Put(unit, transfer, address, value, value.bytes, kBlockBytes);
     unit.RequireAligned(transfer.call, address, kBlockBytes);
     const Predicate lanes = Thinned(mask, stride);
-    PutLanes(unit, transfer, address, Blended(lanes, laneBytes, value, value), lanes, laneBytes, 0, count);
+    const bool hasHoles = FindBit(lanes.bits, true, FindBit(lanes.bits, false, 0, count), count) < count;
+    PutLanes(unit, {transfer.call, transfer.through, hasHoles ? address : nullptr}, address,
+             Blended(lanes, laneBytes, value, value), lanes, laneBytes, 0, count);
     ++unit.stores;
 }
 
@@ -224,7 +223,7 @@ void StoreUnaligned(void* address, Ref src, Unaligned* held, uint64_t bytes, con
 
 void StoreSqueezed(void* address, Ref src, Unaligned& held, bool advances, const Call& call) {
     uint64_t& total = SqueezedBytes();
-    const uint64_t bytes = std::min<uint64_t>(std::exchange(src.parts->unit->lastSqueezed, 0), total);
+    const uint64_t bytes = std::min<uint64_t>(src.parts->unit->TakeSqueezed(), total);
     StoreUnaligned(Past(address, total - bytes), src, &held, bytes, call);
     if (!advances) total -= bytes;
 }

@@ -9,17 +9,9 @@ constexpr Rule kTensorBounds{"out-of-bounds", "enlarge the tensor, or leave thos
 constexpr Rule kOffBlock{"misaligned", "round the offset to the alignment, or use the unaligned calls"};
 constexpr Rule kNoBarrier{"race", "put a LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD> between the two"};
 constexpr Rule kLostTail{"uninitialized", "end each run of neighbouring StoreUnAlign calls with StoreUnAlignPost"};
-constexpr size_t kMostPlaced = 256;
+constexpr Rule kSqueezeOrder{"unpaired-event",
+                             "follow each with its StoreUnAlign, or use GatherMaskMode::NO_STORE_REG"};
 constexpr size_t kMostStretches = 1 << 16;
-
-uint8_t* EndOf(const LocalRef& tensor) { return tensor.data + tensor.bytes; }
-bool Holds(const LocalRef& tensor, const uint8_t* address) { return address >= tensor.data && address < EndOf(tensor); }
-
-// Buffers come in whole blocks, whatever size a tensor was given.
-LocalRef InWholeBlocks(LocalRef tensor) {
-    tensor.bytes += static_cast<int64_t>(-reinterpret_cast<uintptr_t>(EndOf(tensor)) % kBlockBytes);
-    return tensor;
-}
 
 }  // namespace
 
@@ -52,7 +44,9 @@ void Unit::StartBlock() {
     core.memory.pointedAt = true;
     base_ = core.memory.Base(OPKILN_MEMORY_UB);
     capacity_ = core.machine->soc.ub_bytes;
-    depth_ = lastSqueezed = 0;
+    depth_ = 0;
+    squeezed_ = {};
+    unused_.clear();
     placed_.clear();
     doubts_.clear();
     tails_.clear();
@@ -66,21 +60,11 @@ void Unit::Forget() {
     for (const bool storing : {false, true}) {
         for (Stream& stream : StreamsOf(storing)) stream.clear = nullptr;
         streamCounts_[storing] = 0;
+        CloseScattered(storing);
     }
+    scatteredCount_ = 0;
     stretches_.clear();
     OrderLoadsAfterStores();
-}
-
-void Unit::Expose(const LocalRef& tensor) {
-    if (Allocation* buffer = core.buffers.Find(tensor); buffer != nullptr && std::exchange(buffer->stale, false))
-        PoisonUndefined(core.memory, buffer->tensor.data, static_cast<uint64_t>(buffer->tensor.bytes));
-    if (tensor.serial != 0) return;
-    const LocalRef whole = InWholeBlocks(tensor);
-    for (LocalRef& known : placed_) {
-        if (EndOf(known) == EndOf(whole)) return void(known = known.data < whole.data ? known : whole);
-    }
-    if (placed_.size() == kMostPlaced) placed_.erase(placed_.begin());
-    placed_.push_back(whole);
 }
 
 void Unit::Enter(Site site) {
@@ -113,19 +97,20 @@ void Unit::Settle() {
     MarkStored();
     for (const bool storing : {false, true}) {
         for (Stream& stream : StreamsOf(storing)) Close(stream);
+        CloseScattered(storing);
     }
     const Instruction function(core, "vector function", Pipe::V, site_);
     function.Performs(Work::RegisterOps, operations);
     function.Performs(Work::RegisterLoads, loads);
     function.Performs(Work::RegisterStores, stores);
+    Operand operand{};
+    operand.memory = &core.memory;
     for (const Stretch& stretch : stretches_) {
         const Instruction access(core, stretch.call.name, Pipe::V, stretch.call.site);
-        Operand operand{};
         operand.role = stretch.stores ? "dstAddr" : "srcAddr";
         operand.address = stretch.begin;
         operand.extent = static_cast<uint64_t>(stretch.end - stretch.begin);
         operand.footprint = Footprint::Contiguous(operand.extent);
-        operand.memory = &core.memory;
         operand.local = &stretch.owner;
         operand.kind = stretch.stores ? Access::Kind::Write : Access::Kind::Read;
         WatchLocal(access, operand);
@@ -136,10 +121,13 @@ void Unit::Settle() {
     if (depth_ != 0) return;
     for (const Tail& tail : tails_) ReportLost(tail);
     tails_.clear();
+    unused_.clear();
+    squeezed_.site = {};
 }
 
 void Unit::OrderLoadsAfterStores() {
     for (Stream& stream : StreamsOf(true)) Close(stream);
+    CloseScattered(true);
     pending_.Clear();
     mapped_ = stretches_.size();
     pendingBegin_ = base_ + capacity_;
@@ -147,7 +135,7 @@ void Unit::OrderLoadsAfterStores() {
 }
 
 void Unit::RequireAligned(const Call& call, const void* address, uint32_t alignment) {
-    const uint64_t excess = reinterpret_cast<uintptr_t>(address) % alignment;
+    const uint64_t excess = reinterpret_cast<uintptr_t>(address) & (alignment - 1);
     if (excess != 0 && OffsetOf(address) < capacity_) {
         core.Fail(kOffBlock, call.site, "%s's address is %lu bytes past a %u-byte boundary", call.name, excess,
                   alignment);
@@ -172,108 +160,24 @@ uint8_t* Unit::Reach(const Call& call, const void* address, uint32_t bytes, bool
     return base_ + offset;
 }
 
-// Where tensors share memory, the one that allows most.
-LocalRef Unit::OwnerOf(const uint8_t* address) {
-    LocalRef owner;
-    bool usable = false;
-    const auto consider = [&](const LocalRef& tensor, bool held) {
-        if (!Holds(tensor, address) || std::make_pair(held, EndOf(tensor)) <= std::make_pair(usable, EndOf(owner)))
-            return;
-        owner = tensor;
-        usable = held;
-    };
-    for (const Allocation& each : core.buffers) {
-        if (each.tensor.serial != 0)
-            consider(InWholeBlocks(each.tensor),
-                     each.state == Allocation::State::Plain || each.state == Allocation::State::Held);
-    }
-    for (const LocalRef& each : placed_) consider(each, true);
-    if (owner.data != nullptr) return owner;
-    return {base_, static_cast<int64_t>(core.memory.Claimed(OPKILN_MEMORY_UB)), 0, 0, Position::VECCALC};
-}
-
-Stream& Unit::Follow(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing) {
-    Register* const through = transfer.through;
-    MarkStored();
-    Stream *const streams = streams_[storing], *const open = StreamsOf(storing).end();
-    Stream* stream = std::find_if(streams, open, [&](const Stream& each) {
-        return each.through == through && each.call.site == transfer.call.site && each.call.name == transfer.call.name;
-    });
-    const uint32_t serial = through != nullptr ? through->serial : 0;
-    const auto* const base = static_cast<const uint8_t*>(transfer.base);
-    bool keepsOwner = false;
-    if (stream != open) {
-        // A loop that strides out of its tensor has not moved to the next one.
-        const bool strides = base == nullptr && through != nullptr && stream->serial == serial && stream->step > 0 &&
-                             address - stream->latest == stream->step;
-        keepsOwner = strides || Holds(stream->owner, base != nullptr ? base : address);
-    } else if (stream = streams + streamCounts_[storing]++ % kStreams; stream == open) {
-        *stream = {};
-    }
-    if (keepsOwner && address >= stream->latest && address <= stream->end) {
-        stream->end = std::max(stream->end, address + bytes);
-    } else {
-        Close(*stream);
-        const LocalRef owner = keepsOwner ? stream->owner : OwnerOf(base != nullptr ? base : address);
-        static_cast<Stretch&>(*stream) = {transfer.call, through, owner, address, address + bytes, storing};
-    }
-    stream->step = keepsOwner ? address - stream->latest : 0;
-    stream->latest = address;
-    stream->serial = serial;
-    stream->marked = stream->end;
-    stream->clear = nullptr;
-    if (bytes == kRegisterBytes && (!keepsOwner || stream->step == kRegisterBytes) && IsAligned(stream->end))
-        LookAhead(*stream);
-    if (through != nullptr)
-        (storing ? through->storeStream : through->loadStream) = static_cast<uint8_t>(stream - streams);
-    return *stream;
-}
-
-void Unit::LookAhead(Stream& stream) {
-    constexpr int64_t kFurthest = 16 << 10;
-    const int64_t bytes = std::min(EndOf(stream.owner) - stream.end, kFurthest) / kRegisterBytes * kRegisterBytes;
-    if (bytes <= 0 || stream.end < stream.owner.data) return;
-    if (stream.stores ||
-        !core.memory.definedness.MayBeUndefined(core.memory.Locate(stream.end), static_cast<size_t>(bytes)))
-        stream.clear = stream.end + bytes;
-}
-
-void Unit::MarkStored() {
-    if (!std::exchange(unmarked_, false)) return;
-    for (Stream& stream : StreamsOf(true)) {
-        uint8_t* const from = std::exchange(stream.marked, stream.end);
-        StoreUndefined(core.memory, from, static_cast<uint64_t>(stream.end - from), nullptr);
-    }
-}
-
-// Of the last load only the first byte is surely wanted, unless it ends a loop just where the tensor ends.
-void Unit::Close(Stream& stream) {
-    Stretch stretch = stream;
-    stream.begin = stream.end;
-    if (stretch.begin == stretch.end) return;
-    stretch.begin = std::max(stretch.begin, stream.owner.data);
-    const bool whole = stream.stores || (stream.end == EndOf(stream.owner) && stream.latest > stretch.begin);
-    stretch.end = std::min(whole ? stream.end : stream.latest + 1, EndOf(stream.owner));
-    if (stretch.begin < stretch.end) stretches_.push_back(stretch);
-}
-
 void Unit::Read(const Transfer& transfer, const void* address, Value& to, uint32_t first, uint32_t bytes) {
     uint8_t* const from = Reach(transfer.call, address, bytes, false);
     std::memcpy(to.data + first, from, bytes);
     if (!checks) return;
-    const Stream& stream = Follow(transfer, from, bytes, false);
-    if (!Holds(stream.owner, from)) return to.Spoil(DoubtOf(OutOfBounds(stream, from, bytes)), first, bytes);
-    const auto inside = static_cast<uint32_t>(std::min<int64_t>(bytes, EndOf(stream.owner) - from));
+    const Stretch& stretch = Note(transfer, from, bytes, false);
+    if (!Holds(stretch.owner, from)) return to.Spoil(DoubtOf(OutOfBounds(stretch, from, bytes)), first, bytes);
+    const auto inside = static_cast<uint32_t>(std::min<int64_t>(bytes, EndOf(stretch.owner) - from));
     if (core.memory.definedness.MayBeUndefined(core.memory.Locate(from), inside))
         LoadUndefined(core.memory, from, inside, to.Doubting(kUnwritten) + first);
     if (inside < bytes) to.Spoil(kUnwritten, first + inside, bytes - inside);
-    if (MayBePending(from, inside)) DoubtPendingBytes(stream, from, to, first, inside);
+    if (MayBePending(from, inside)) DoubtPendingBytes(stretch, from, to, first, inside);
 }
 
-void Unit::DoubtPendingBytes(const Stream& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes) {
+void Unit::DoubtPendingBytes(const Stretch& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes) {
     for (Stream& store : StreamsOf(true)) {
         if (store.begin < address + bytes && address < store.end) Close(store);
     }
+    CloseScattered(true);
     for (; mapped_ < stretches_.size(); ++mapped_) {
         const Stretch& store = stretches_[mapped_];
         if (!store.stores) continue;
@@ -300,38 +204,38 @@ void Unit::Write(const Transfer& transfer, void* address, const Value& from, uin
     uint8_t* const to = Reach(transfer.call, address, bytes, true);
     std::memcpy(to, from.data + first, bytes);
     if (!checks) return;
-    const Stream& stream = Follow(transfer, to, bytes, true);
-    if (to < stream.owner.data || to + bytes > EndOf(stream.owner)) Raise(OutOfBounds(stream, to, bytes));
+    const Stretch& stretch = Note(transfer, to, bytes, true);
+    if (to < stretch.owner.data || to + bytes > EndOf(stretch.owner)) Raise(OutOfBounds(stretch, to, bytes));
     NotePending(to, bytes);
     const Doubt doubt = from.IsDefined(first, bytes) ? kNoDoubt : from.doubt;
-    if (doubt > kUnwritten) Raise(doubts_[doubt - kUnwritten - 1]);
+    Raise(doubt);
     StoreUndefined(core.memory, to, bytes, doubt == kUnwritten ? from.undefined + first : nullptr);
     if (doubt != kUnwritten) return;
     for (Stream& load : StreamsOf(false)) load.clear = nullptr;
 }
 
 void Unit::RequireDefined(const Call& call, const char* what, Doubt doubt) {
-    if (doubt > kUnwritten) Raise(doubts_[doubt - kUnwritten - 1]);
+    Raise(doubt);
     if (doubt == kUnwritten) core.Report(rules::kUndefinedUse, call.site, "%s's %s is undefined", call.name, what);
 }
 
-Finding Unit::About(const Rule& rule, const Stream& stream, const uint8_t* address, uint64_t bytes) {
-    const Allocation* allocation = core.buffers.Find(stream.owner);
+Finding Unit::About(const Rule& rule, const Stretch& stretch, const uint8_t* address, uint64_t bytes) {
+    const Allocation* allocation = core.buffers.Find(stretch.owner);
     Finding finding{};
     finding.rule = &rule;
-    finding.site = stream.call.site;
+    finding.site = stretch.call.site;
     finding.buffer = allocation != nullptr ? NameOf(*allocation) : NameOf(OPKILN_MEMORY_UB);
     finding.pipe = Pipe::V;
-    finding.firstByte = address - (allocation != nullptr ? stream.owner.data : base_);
+    finding.firstByte = address - (allocation != nullptr ? stretch.owner.data : base_);
     finding.endByte = finding.firstByte + static_cast<int64_t>(bytes);
     return finding;
 }
 
-Finding Unit::OutOfBounds(const Stream& stream, const uint8_t* address, uint32_t bytes) {
-    Finding finding = About(kTensorBounds, stream, address, bytes);
-    const int64_t first = address - stream.owner.data;
-    finding.message = Format("%s %s bytes %ld to %ld of a tensor that has %ld", stream.call.name,
-                             stream.stores ? "writes" : "reads", first, first + bytes, stream.owner.bytes);
+Finding Unit::OutOfBounds(const Stretch& stretch, const uint8_t* address, uint32_t bytes) {
+    Finding finding = About(kTensorBounds, stretch, address, bytes);
+    const int64_t first = address - stretch.owner.data;
+    finding.message = Format("%s %s bytes %ld to %ld of a tensor that has %ld", stretch.call.name,
+                             stretch.stores ? "writes" : "reads", first, first + bytes, stretch.owner.bytes);
     return finding;
 }
 
@@ -342,6 +246,10 @@ Doubt Unit::DoubtOf(Finding finding) {
     const auto doubt = static_cast<Doubt>(known - doubts_.begin()) + kUnwritten + 1;
     if (known == doubts_.end()) doubts_.push_back(std::move(finding));
     return doubt;
+}
+
+void Unit::Raise(Doubt doubt) {
+    if (doubt > kUnwritten) Raise(doubts_[doubt - kUnwritten - 1]);
 }
 
 void Unit::Raise(const Finding& finding) {
@@ -363,6 +271,16 @@ void Unit::Hold(const Unaligned& held, const uint8_t* address, uint64_t bytes, c
 void Unit::Release(const Unaligned& held) {
     tails_.erase(std::remove_if(tails_.begin(), tails_.end(), [&](const Tail& tail) { return tail.held == &held; }),
                  tails_.end());
+}
+
+void Unit::CountSqueezed(const Call& call, uint32_t bytes) {
+    const Site earlier = std::exchange(squeezed_, {bytes, call.site}).site;
+    SqueezedBytes() += bytes;
+    if (!checks || earlier.file == nullptr) return;
+    if (Finding* finding = core.Note(kSqueezeOrder, call.site, earlier)) {
+        finding->message = Format("%s counts into AR a second time, with no StoreUnAlign between", call.name);
+        finding->related = "counted before";
+    }
 }
 
 void Unit::ReportLost(const Tail& tail) {

@@ -8,9 +8,14 @@
 #pragma once
 
 #include "instructions/lane_arithmetic.h"
-#include "regbase/value.h"
+#include "regbase/pieces.h"
 
 namespace opkiln::sim::reg {
+
+inline uint8_t* EndOf(const LocalRef& tensor) { return tensor.data + tensor.bytes; }
+inline bool Holds(const LocalRef& tensor, const uint8_t* address) {
+    return address >= tensor.data && address < EndOf(tensor);
+}
 
 // Bytes that one call covered, within the tensor that holds them.
 struct Stretch {
@@ -38,7 +43,7 @@ struct alignas(64) Stream : Stretch {
     uint32_t serial;       // of the register
 };
 
-// One call's access. An indexed one has the address that its indices count from, which settles its tensor.
+// One call's access. One that comes in pieces has the address that they count from, which settles their tensor.
 struct Transfer {
     const Call& call;
     Register* through;
@@ -96,6 +101,10 @@ public:
     void Hold(const Unaligned& held, const uint8_t* address, uint64_t bytes, const Call& call);
     void Release(const Unaligned& held);
 
+    // A Squeeze that counts its bytes must be followed by the StoreUnAlign that takes them.
+    void CountSqueezed(const Call& call, uint32_t bytes);
+    uint32_t TakeSqueezed() { return std::exchange(squeezed_, {}).bytes; }
+
     // Null until it has been learnt, and if there is none.
     ArithmeticLoop KnownLoop(const Operation& operation) const { return loops_[operation.slot]; }
     ArithmeticLoop LearnLoop(Arithmetic arithmetic, DType dtype) {
@@ -108,7 +117,6 @@ public:
     void (*const copy)(uint8_t* to, const uint8_t* from) = OPKILN_BEST_LEVEL(CopyRepeat);
     bool checks = false;
     uint64_t operations = 0, loads = 0, stores = 0;  // since it last settled
-    uint32_t lastSqueezed = 0;                       // bytes
 
 private:
     struct Tail {
@@ -120,6 +128,18 @@ private:
         bool operator==(const Pending& other) const { return through == other.through && call.site == other.call.site; }
         Call call;
         const Register* through;
+    };
+    struct Squeezed {
+        uint32_t bytes;
+        Site site;  // none once its function has ended
+    };
+    struct Scattered : Stretch {
+        Pieces pieces;
+    };
+    // A pointer that GetPhyAddr has given for this function, to a tensor that no line has started in.
+    struct Unused {
+        const uint8_t* pointer;
+        Doubt overrun;  // of a store that strode on to there, should the tensor have another use
     };
     static constexpr uint32_t kStreams = 32;
 
@@ -150,15 +170,21 @@ private:
     void Forget();
     uint8_t* Reach(const Call& call, const void* address, uint32_t bytes, bool storing);
     LocalRef OwnerOf(const uint8_t* address);
+    const Stretch& Note(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
     Stream& Follow(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
+    Scattered& AddPiece(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
+    LocalRef StartIn(const uint8_t* address);
+    bool MayMoveOn(const Stream& stream, const uint8_t* address, uint32_t bytes);
     void Close(Stream& stream);
+    void CloseScattered(bool storing);
     void MarkStored();
     void LookAhead(Stream& stream);
-    void DoubtPendingBytes(const Stream& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes);
-    Finding About(const Rule& rule, const Stream& stream, const uint8_t* address, uint64_t bytes);
-    Finding OutOfBounds(const Stream& stream, const uint8_t* address, uint32_t bytes);
+    void DoubtPendingBytes(const Stretch& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes);
+    Finding About(const Rule& rule, const Stretch& stretch, const uint8_t* address, uint64_t bytes);
+    Finding OutOfBounds(const Stretch& stretch, const uint8_t* address, uint32_t bytes);
     Doubt DoubtOf(Finding finding);
     void Raise(const Finding& finding);
+    void Raise(Doubt doubt);
     void ReportLost(const Tail& tail);
 
     uint8_t* base_ = nullptr;
@@ -174,8 +200,11 @@ private:
 
     Stream streams_[2][kStreams] = {};  // loads, then stores
     uint32_t streamCounts_[2] = {};
+    std::vector<Scattered> scattered_;
+    uint32_t scatteredCount_ = 0;  // the rest wait to be used again
     std::vector<Stretch> stretches_;
     std::vector<LocalRef> placed_;  // tensors that only GetPhyAddr has told of
+    std::vector<Unused> unused_;
 
     // The stores that no barrier has followed: a range around them all, and those of `stretches_` before `mapped_`.
     const uint8_t* pendingBegin_ = nullptr;
@@ -185,6 +214,7 @@ private:
 
     std::vector<Finding> doubts_;
     std::vector<Tail> tails_;
+    Squeezed squeezed_{};
     ArithmeticLoop loops_[SlotOf(Arithmetic::FlushedDiv, DType::Other)] = {};
 };
 

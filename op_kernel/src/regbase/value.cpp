@@ -7,26 +7,41 @@
 namespace opkiln::sim::reg {
 namespace {
 
-constexpr uint64_t kRuns[] = {0x5555555555555555, 0x3333333333333333, 0x0F0F0F0F0F0F0F0F,
-                              0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF};
+// Runs of `width` bits, one in each `period`.
+constexpr uint64_t Runs(uint32_t width, uint32_t period) {
+    return (Predicate::kAll >> (64 - width)) * (period < 64 ? Predicate::LowestBits(period) : 1);
+}
 
-uint64_t EvenBits(uint64_t word) {
-    word &= kRuns[0];
-    for (int step = 0; step < 5; ++step) word = (word | word >> (1 << step)) & kRuns[step + 1];
+// Moves every `kStride`th bit of a word to its low end. Each step joins the runs of `kWidth` bits in pairs.
+template <uint32_t kStride, uint32_t kWidth = 1>
+uint64_t Joined(uint64_t word) {
+    word &= Runs(kWidth, kWidth * kStride);
+    if constexpr (kWidth * kStride < 64) return Joined<kStride, 2 * kWidth>(word | word >> kWidth * (kStride - 1));
     return word;
 }
 
-uint64_t ToEvenBits(uint64_t half) {
-    half &= kRuns[5];
-    for (int step = 4; step >= 0; --step) half = (half | half << (1 << step)) & kRuns[step];
-    return half;
+// The reverse.
+template <uint32_t kStride, uint32_t kWidth = 64 / kStride>
+uint64_t Parted(uint64_t word) {
+    word &= Runs(kWidth, kWidth * kStride);
+    if constexpr (kWidth > 1) return Parted<kStride, kWidth / 2>(word | word << kWidth / 2 * (kStride - 1));
+    return word;
 }
 
+// Calls `change(to, from, stride)` for the bits and the undefined bits, with the stride as a constant.
 template <typename Change>
-Predicate Changed(Predicate mask, Change change) {
-    change(mask.bits);
-    if (mask.doubt != kNoDoubt) change(mask.undefined);
-    return mask;
+Predicate Changed(const Predicate& mask, uint32_t stride, Change change) {
+    Predicate result = Predicate::Repeating(0);
+    const auto with = [&](auto constant) {
+        change(result.bits, mask.bits, constant);
+        if (mask.doubt != kNoDoubt) change(result.undefined, mask.undefined, constant);
+    };
+    stride == 1   ? with(std::integral_constant<uint32_t, 1>())
+    : stride == 2 ? with(std::integral_constant<uint32_t, 2>())
+    : stride == 4 ? with(std::integral_constant<uint32_t, 4>())
+                  : with(std::integral_constant<uint32_t, 8>());
+    result.doubt = mask.doubt;
+    return result;
 }
 
 Value OneRegister(const Register& from) {
@@ -129,22 +144,20 @@ Value Repeated(const Value& lane, uint32_t laneBytes, uint32_t bytes) {
     return Moved(bytes, repeat, lane);
 }
 
-Predicate Thinned(const Predicate& mask, uint32_t stride, uint32_t place) {
-    return Changed(mask, [=](uint64_t* words) {
-        for (int i = 0; i < Predicate::kWords; ++i) words[i] >>= place;
-        for (uint32_t left = stride; left > 1; left /= 2) {
-            for (int i = 0; i < 2; ++i) words[i] = EvenBits(words[2 * i]) | EvenBits(words[2 * i + 1]) << 32;
-            words[2] = words[3] = 0;
-        }
+OPKILN_HOT_PATH Predicate Thinned(const Predicate& mask, uint32_t stride, uint32_t place) {
+    return Changed(mask, stride, [=](uint64_t* to, const uint64_t* from, auto step) {
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < Predicate::kWords; ++i)
+            to[i / step] |= Joined<decltype(step)::value>(from[i] >> place) << i % step * (64 / step);
     });
 }
 
-Predicate Spaced(const Predicate& lanes, uint32_t stride, bool fills) {
-    return Changed(lanes, [=](uint64_t* words) {
-        for (uint32_t left = stride; left > 1; left /= 2) {
-            for (int i = Predicate::kWords; i-- > 0;) words[i] = ToEvenBits(words[i / 2] >> i % 2 * 32);
-        }
-        for (int i = 0; fills && i < Predicate::kWords; ++i) words[i] *= (uint64_t{1} << stride) - 1;
+OPKILN_HOT_PATH Predicate Spaced(const Predicate& lanes, uint32_t stride, bool fills) {
+    return Changed(lanes, stride, [=](uint64_t* to, const uint64_t* from, auto step) {
+#pragma GCC unroll 4
+        for (uint32_t i = 0; i < Predicate::kWords; ++i)
+            to[i] =
+                Parted<decltype(step)::value>(from[i / step] >> i % step * (64 / step)) * (fills ? (1 << step) - 1 : 1);
     });
 }
 

@@ -83,16 +83,35 @@ Value ValueOfBits(const Predicate& mask, uint32_t bytes);
 
 inline bool IsSet(const uint64_t* words, uint32_t bit) { return (words[bit / 64] >> bit % 64 & 1) != 0; }
 
+// The first bit from `first` on that is `set`, or else `end`.
+inline uint32_t FindBit(const uint64_t* words, bool set, uint32_t first, uint32_t end) {
+    for (; first < end; first = (first | 63) + 1) {
+        const uint64_t rest = (set ? words[first / 64] : ~words[first / 64]) >> first % 64;
+        if (rest != 0) return std::min(first + static_cast<uint32_t>(__builtin_ctzll(rest)), end);
+    }
+    return end;
+}
+
+// Calls `visit(begin, end)` for each run of set bits.
+template <typename Visitor>
+void ForEachRunOfBits(const uint64_t* words, uint32_t first, uint32_t end, Visitor visit) {
+    for (uint32_t past; (first = FindBit(words, true, first, end)) < end; first = past)
+        visit(first, past = FindBit(words, false, first, end));
+}
+
 // Zero if the mask is defined, and has these bits in each of its words.
 inline uint64_t MissingFrom(const Predicate& mask, uint64_t bits) {
     return (~(mask.bits[0] & mask.bits[1] & mask.bits[2] & mask.bits[3]) & bits) | mask.doubt;
 }
 
-inline bool SelectsAll(const Predicate& mask, uint32_t stride) {
+// Without a division.
+inline uint64_t LowestBitsOf(uint32_t stride) {
     static constexpr uint64_t kLowest[] = {Predicate::LowestBits(1), Predicate::LowestBits(2), Predicate::LowestBits(4),
                                            Predicate::LowestBits(8)};
-    return MissingFrom(mask, kLowest[__builtin_ctz(stride)]) == 0;
+    return kLowest[__builtin_ctz(stride)];
 }
+
+inline bool SelectsAll(const Predicate& mask, uint32_t stride) { return MissingFrom(mask, LowestBitsOf(stride)) == 0; }
 
 // A lane whose bit of `lanes` is undefined becomes so itself.
 Value Blended(const Predicate& lanes, uint32_t laneBytes, const Value& set, const Value& clear);

@@ -1,7 +1,6 @@
 // Sources that use SIMT are compiled with -fsanitize=thread, which calls these before every load and store. The
 // sanitizer's own library is not linked.
 #include "machine/code_sites.h"
-#include "machine/current_core.h"
 #include "simt/shortcut.h"
 
 namespace opkiln::sim::simt {
@@ -17,12 +16,24 @@ OPKILN_SIDE_PATH void CheckInFull(ThreadBlock& block, void* address, size_t byte
         block.watch.See(static_cast<uint8_t*>(address), bytes, touch, std::min<size_t>(alignment, 8) & 0xF, code);
 }
 
-// Apart, so that a call-out that ends sooner saves no registers.
+// Each step is apart, so that a call-out that ends sooner saves no registers. The alignment has passed.
 template <uint32_t kBytes, Touch kTouch>
-OPKILN_SIDE_PATH void CheckShadowed(ThreadBlock& block, void* address, const Shortcut& shortcut) {
-    // Its alignment has passed.
-    if (!block.watch.RememberIfHarmless < kBytes, kTouch == Touch::Write > (block, address, shortcut.origin))
+OPKILN_SIDE_PATH void CheckInRecord(ThreadBlock& block, void* address, const Shortcut& shortcut) {
+    if (!block.watch.RememberIfHarmless<kBytes, Writes(kTouch)>(block, address, shortcut))
         CheckInFull(block, address, kBytes, kTouch, 1, shortcut.code);
+}
+
+template <uint32_t kBytes, Touch kTouch>
+OPKILN_IN_THREAD void CheckInPage(ThreadBlock& block, void* address, const Shortcut& shortcut) {
+    if (shortcut.page->record != nullptr) return CheckInRecord<kBytes, kTouch>(block, address, shortcut);
+    if (!block.watch.SweepOn<kBytes, Writes(kTouch)>(block, address, shortcut))
+        CheckInFull(block, address, kBytes, kTouch, 1, shortcut.code);
+}
+
+template <uint32_t kBytes, Touch kTouch>
+OPKILN_SIDE_PATH void CheckInOtherPage(ThreadBlock& block, void* address, Shortcut& shortcut) {
+    if (block.watch.TurnPage(shortcut, address)) return CheckInPage<kBytes, kTouch>(block, address, shortcut);
+    CheckInFull(block, address, kBytes, kTouch, 1, shortcut.code);
 }
 
 // `kBytes` is 0 if the size may differ from one call to the next.
@@ -30,13 +41,16 @@ template <uint32_t kBytes, Touch kTouch>
 OPKILN_IN_THREAD void CallOut(void* address, size_t bytes, size_t alignment, const void* code) {
     // Most of a function's own variables lie just above, where no buffer can.
     constexpr uintptr_t kNearBytes = 1024;
-    if (reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa()) < kNearBytes) return;
-    const Core* core = currentCore;
-    ThreadBlock* block = core != nullptr ? core->inThread : nullptr;
+    const auto above = reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(__builtin_dwarf_cfa());
+    if (__builtin_expect(above < kNearBytes, 0)) return;
+    ThreadBlock* const block = ThreadBlock::RunningOrNull();
     if (block == nullptr) return;
     if constexpr (kBytes != 0 && kTouch <= Touch::Write) {
-        if (const Shortcut* shortcut = block->watch.FindShortcut<kBytes>(address, code))
-            return shortcut->shadowed ? CheckShadowed<kBytes, kTouch>(*block, address, *shortcut) : void();
+        if (Shortcut* shortcut = block->watch.FindShortcut<kBytes>(address, code)) {
+            if (shortcut->page == nullptr) return;
+            return shortcut->page->Holds(address) ? CheckInPage<kBytes, kTouch>(*block, address, *shortcut)
+                                                  : CheckInOtherPage<kBytes, kTouch>(*block, address, *shortcut);
+        }
     }
     CheckInFull(*block, address, bytes, kTouch, alignment, code);
 }

@@ -1,6 +1,7 @@
 // The end of a SIMT function, where the checker of pipes and cores learns which bytes its threads have touched.
 #include "checker/watch.h"
 #include "machine/arrays.h"
+#include "machine/code_sites.h"
 #include "simt/thread_block.h"
 
 namespace opkiln::sim::simt {
@@ -8,34 +9,31 @@ namespace {
 
 struct Run {
     uintptr_t begin, end;
-    Mark first;
+    uint16_t origin;
 };
 
 // Joins neighbouring bytes. A run ends where a line starts with the work of another place in the code.
+OPKILN_IN_THREAD void AddRun(Run run, std::vector<Run>& runs) {
+    if (runs.empty() || runs.back().end != run.begin || runs.back().origin != run.origin) return runs.push_back(run);
+    runs.back().end = run.end;
+}
+
 OPKILN_IN_THREAD void AddRuns(const Shadow::Page& page, Touch touch, std::vector<Run>& runs) {
     uintptr_t address = page.address;
-    for (const Shadow::Line& line : page.lines) {
+    if (const Shadow::Sweep& sweep = page.sweep; page.record == nullptr) {
+        if (sweep.touch == touch) AddRun({address + sweep.begin, address + sweep.end, sweep.next.origin}, runs);
+        return;
+    }
+    for (const Shadow::Line& line : page.record->lines) {
         // A write conflicts with all that a read does.
         for (uint64_t bytes = line[touch] & ~(touch == Touch::Read ? line[Touch::Write] : 0); bytes != 0;) {
             const uint64_t past = bytes + (bytes & -bytes);
             const uintptr_t begin = address + __builtin_ctzll(bytes);
-            const Mark mark = page.MarkAt(begin, touch == Touch::Read ? kReader : kWriter);
-            if (runs.empty() || runs.back().end != begin || runs.back().first.origin != mark.origin)
-                runs.push_back({begin, begin, mark});
-            runs.back().end = address + (past != 0 ? __builtin_ctzll(past) : Shadow::kLineBytes);
+            const uintptr_t end = address + (past != 0 ? __builtin_ctzll(past) : Shadow::kLineBytes);
+            AddRun({begin, end, page.record->MarkAt(begin, RoleOf(touch)).origin}, runs);
             bytes &= past;
         }
         address += Shadow::kLineBytes;
-    }
-}
-
-// The marks of `sooner` can be found only once its own bytes have come.
-OPKILN_IN_THREAD void Prefetch(const Shadow::Page& later, const Shadow::Page& sooner) {
-    for (const Shadow::Line& line : later.lines) __builtin_prefetch(&line);
-    __builtin_prefetch(&later);
-    for (uint32_t at = 0; at < Shadow::kPageBytes; at += Shadow::kLineBytes) {
-        const bool isWritten = sooner.lines[at / Shadow::kLineBytes].Written() != 0;
-        __builtin_prefetch(&sooner.MarkAt(at, isWritten ? kWriter : kReader));
     }
 }
 
@@ -52,6 +50,7 @@ void Watch::Relieve() {
     if (shadow_ == nullptr || shadow_->touchedLines <= kMostLines) return;
     HandOver(false);
     shadow_->Clear();
+    CloseShortcuts();
 }
 
 void Watch::HandOver(bool isLast) {
@@ -67,17 +66,13 @@ void Watch::HandOver(bool isLast) {
     std::sort(pages.begin(), pages.end());
     constexpr Touch kTouches[] = {Touch::Read, Touch::Atomic, Touch::Write, Touch::VolatileWrite};
     std::vector<Run> runs[std::size(kTouches)];
-    for (size_t index = 0; index < pages.size(); ++index) {
-        constexpr size_t kAhead = 4;
-        if (index + 2 * kAhead < pages.size())
-            Prefetch(*pages[index + 2 * kAhead].second, *pages[index + kAhead].second);
-        for (size_t kind = 0; kind < std::size(kTouches); ++kind)
-            AddRuns(*pages[index].second, kTouches[kind], runs[kind]);
+    for (const auto& [address, page] : pages) {
+        for (size_t kind = 0; kind < std::size(kTouches); ++kind) AddRuns(*page, kTouches[kind], runs[kind]);
     }
     for (size_t kind = 0; kind < std::size(kTouches); ++kind) {
         for (const Run& run : runs[kind]) {
             HandOver(kTouches[kind], reinterpret_cast<uint8_t*>(run.begin), reinterpret_cast<uint8_t*>(run.end),
-                     SiteOf(run.first));
+                     SiteOfCall(origins_[run.origin].code));
         }
     }
 }

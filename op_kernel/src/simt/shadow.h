@@ -13,7 +13,12 @@ namespace opkiln::sim::simt {
 // The first three are those of Access::Kind.
 enum class Touch : uint8_t { Read, Write, Atomic, VolatileWrite, VolatileRead };
 
-struct Mark {
+struct alignas(8) Mark {
+    OPKILN_IN_THREAD bool operator==(Mark other) const {
+        return __builtin_bit_cast(uint64_t, *this) == __builtin_bit_cast(uint64_t, other);
+    }
+    OPKILN_IN_THREAD Mark InNextThread() const { return {time, static_cast<uint16_t>(thread + 1), origin}; }
+
     uint32_t time;  // 0: none
     uint16_t thread;
     uint16_t origin;  // the place in the code, which also says what kind of touch it is
@@ -22,6 +27,9 @@ struct Mark {
 // The marks that a byte has. Of reads or atomics that nothing orders, the first keeps its role, and the latest is the
 // sharer. So whichever thread comes next, one of the two is another's.
 enum Role : uint8_t { kReader, kWriter, kSharer, kRoles };
+
+constexpr bool Writes(Touch touch) { return touch != Touch::Read && touch != Touch::VolatileRead; }
+constexpr Role RoleOf(Touch touch) { return Writes(touch) ? kWriter : kReader; }
 
 class Shadow {
 public:
@@ -43,15 +51,30 @@ public:
 
     // A mark stands for 1 << `shift` bytes, the page's smallest access. It holds rubbish until the line has its bits,
     // so marks are never cleared, and those of untouched bytes stay out of the host's caches.
-    struct Page {
+    struct Record {
         Line& LineAt(uintptr_t at) { return lines[at % kPageBytes / kLineBytes]; }
         Mark& MarkAt(uintptr_t at, Role role) const { return marks[(at % kPageBytes + role * kPageBytes) >> shift]; }
 
-        uintptr_t address;
         Mark* marks;  // role after role
         uint32_t shift;
-        uint32_t slot;
         Line lines[kPageBytes / kLineBytes];
+    };
+
+    // Neighbouring elements that one place in the code has touched, each in the thread after the last.
+    struct Sweep {
+        Mark next;  // of the touch that would go on with it
+        uint16_t begin, end;
+        uint16_t elementBytes;
+        Touch touch;
+    };
+
+    // Most pages are swept once and never touched again, so a page gets its record only when something else happens.
+    struct Page {
+        bool Holds(const void* at) const { return reinterpret_cast<uintptr_t>(at) - address < kPageBytes; }
+
+        uintptr_t address;
+        Record* record;
+        Sweep sweep;  // unless it has a record
     };
 
     static uint64_t BitsOf(uintptr_t address, uint32_t bytes) {
@@ -60,8 +83,18 @@ public:
 
     // Null if no thread has touched it.
     Page* Find(uintptr_t address) const { return slots_[SlotOf(address)]; }
-    // The page of `address`, with marks for no more than 1 << `shift` bytes each.
-    Page& Provide(uintptr_t address, uint32_t shift);
+    // These two take in a touch that can race with nothing, if it needs no record.
+    bool StartSweep(uintptr_t address, uint32_t bytes, Mark mark, Touch touch);
+    OPKILN_IN_THREAD bool ExtendSweep(Page& page, uintptr_t address, uint32_t bytes, Mark mark) {
+        Sweep& sweep = page.sweep;
+        if (address % kPageBytes != sweep.end || !(mark == sweep.next) || bytes != sweep.elementBytes) return false;
+        sweep.next = mark.InNextThread();
+        sweep.end = static_cast<uint16_t>(sweep.end + bytes);
+        touchedLines += address % kLineBytes == 0;
+        return true;
+    }
+    // The record of the page of `address`, with marks for no more than 1 << `shift` bytes each.
+    Record& Provide(uintptr_t address, uint32_t shift);
     void Clear();
 
     std::vector<Page*> pages;
@@ -81,8 +114,9 @@ private:
 
     void* Allocate(size_t bytes);
     Mark* AllocateMarks(uint32_t shift);
-    void Enter(Page& page);
-    void Refine(Page& page, uint32_t shift);
+    Page& AddPage(uintptr_t address);
+    void WriteOutSweep(Page& page);
+    void Refine(Record& record, uint32_t shift);
 
     uint32_t mask_ = 0x3FF;
     std::vector<Page*> slots_ = std::vector<Page*>(mask_ + 1);

@@ -10,11 +10,18 @@ extern "C" __attribute__((visibility("hidden"))) void opkiln_switch_stack(void**
 // latest call, which holds only while the two threads wait at the same place. A jump it predicts from its history.
 extern "C" __attribute__((visibility("hidden"))) void opkiln_jump_to_stack(void** from, void* to);
 
+namespace opkiln::sim {
+class Core;
+}
+
 namespace opkiln::sim::simt {
 
 class Stacks {
 public:
     Stacks();
+    void LendTo(Core& core) { borrowers_[RegionOf(first_)] = &core; }
+    // The core whose thread the caller runs in, or null. It is quicker to find than a library's thread-local variable.
+    static OPKILN_IN_THREAD Core* CoreOfCaller() { return borrowers_[RegionOf(__builtin_dwarf_cfa())]; }
     void Clear() { freeCount_ = used_ = 0; }
 
     // What to switch to in order to call `body` on a free stack. It must not return.
@@ -27,9 +34,7 @@ public:
         __builtin_prefetch(stack);
         __builtin_prefetch(static_cast<const char*>(stack) + 64);
     }
-    bool Holds(const void* address) const {
-        return static_cast<size_t>(static_cast<const uint8_t*>(address) - memory_.Data()) < memory_.Bytes();
-    }
+    bool Holds(const void* address) const { return OffsetOf(address) < kMostThreads * kStride; }
 
     static constexpr size_t kBytes = 64 << 10;
 
@@ -37,13 +42,21 @@ private:
     // The odd size spreads the tops over the sets of the processor's caches.
     static constexpr size_t kStride = kBytes + 9 * 64;
 
-    uint32_t IndexOf(const void* within) const {
-        return static_cast<uint32_t>(static_cast<size_t>(static_cast<const uint8_t*>(within) - memory_.Data()) /
-                                     kStride);
-    }
-    uint64_t* Bottom(uint32_t index) const { return reinterpret_cast<uint64_t*>(memory_.Data() + index * kStride); }
+    // Each set has an aligned region of addresses to itself.
+    static constexpr size_t kRegionBytes = 256 << 20;
+    static constexpr size_t kRegions = (size_t{1} << 48) / kRegionBytes;
+    static_assert(kMostThreads * kStride <= kRegionBytes);
 
-    Mapping memory_{kMostThreads * kStride};
+    static size_t RegionOf(const void* address) { return reinterpret_cast<size_t>(address) / kRegionBytes % kRegions; }
+    size_t OffsetOf(const void* address) const {
+        return static_cast<size_t>(static_cast<const uint8_t*>(address) - first_);
+    }
+    uint32_t IndexOf(const void* within) const { return static_cast<uint32_t>(OffsetOf(within) / kStride); }
+    uint64_t* Bottom(uint32_t index) const { return reinterpret_cast<uint64_t*>(first_ + index * kStride); }
+
+    static inline Core* borrowers_[kRegions];
+    Mapping memory_{2 * kRegionBytes};
+    uint8_t* const first_ = memory_.Data() + -reinterpret_cast<size_t>(memory_.Data()) % kRegionBytes;
     uint32_t used_ = 0;
     uint32_t freeCount_ = 0;
     uint32_t free_[kMostThreads];

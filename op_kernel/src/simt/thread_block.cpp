@@ -1,7 +1,6 @@
 #include "simt/thread_block.h"
 
 #include "machine/code_sites.h"
-#include "machine/current_core.h"
 
 namespace opkiln::sim {
 namespace {
@@ -30,11 +29,11 @@ int CompareProgress(const Scope* a, const Scope* b) {
 }  // namespace
 
 ThreadBlock& ThreadBlock::Running(const char* call, Site site) {
-    Core& core = Core::Current();
-    if (core.inThread == nullptr)
-        core.Fail(rules::kUnsupported, site, "%s is for SIMT threads, and none is running", call);
-    ++core.inThread->operations;
-    return *core.inThread;
+    ThreadBlock* const block = RunningOrNull();
+    if (block == nullptr)
+        Core::Current().Fail(rules::kUnsupported, site, "%s is for SIMT threads, and none is running", call);
+    ++block->operations;
+    return *block;
 }
 
 ThreadBlock::Entered::Entered(const char* call, Site site) : Entered(Running(call, site)) {}
@@ -82,6 +81,7 @@ void ThreadBlock::Run(const simt::Function& function, simt::Dim3 shape, const si
     // A core that failed in a thread still has its set.
     stacks_.reset();
     stacks_ = simt::Spares<simt::Stacks>::Borrow();
+    stacks_->LendTo(core);
     watched = (core.checks || core.profiled != nullptr) && function.runWatched != nullptr;
     if (watched) order.Reset(threads.count);
     watch.Start(grid, &whole);
@@ -174,7 +174,7 @@ OPKILN_IN_THREAD void* ThreadBlock::Leave() {
 }
 
 void ThreadBlock::Work() {
-    ThreadBlock& block = *currentCore->inThread;
+    ThreadBlock& block = *RunningOrNull();
     const simt::Function& function = block.function_;
     try {
         // It does not return.
@@ -270,7 +270,8 @@ void ThreadBlock::OpenBarrier() {
 
 namespace simt {
 
-OPKILN_SIDE_PATH static Threads& ThreadsOutside(Core* core) {
+OPKILN_SIDE_PATH static Threads& ThreadsOutside() {
+    Core* const core = Core::CurrentOrNull();
     // Host code passes through scopes too.
     static thread_local const std::unique_ptr<Threads> none = std::make_unique<Threads>();
     if (core == nullptr) return *none;
@@ -283,11 +284,11 @@ OPKILN_SIDE_PATH static Threads& ThreadsOutside(Core* core) {
 }
 
 __attribute__((noinline)) Threads& CurrentThreads() {
-    Core* core = currentCore;
-    return core != nullptr && core->inThread != nullptr ? core->inThread->threads : ThreadsOutside(core);
+    ThreadBlock* const block = ThreadBlock::RunningOrNull();
+    return block != nullptr ? block->threads : ThreadsOutside();
 }
 
-void EndThreads() { currentCore->inThread->End(); }
+void EndThreads() { ThreadBlock::RunningOrNull()->End(); }
 
 Scope::Scope(uint32_t placeInSource) : place(placeInSource) {
     parent = std::exchange(CurrentThreads().scope, this);

@@ -30,6 +30,11 @@ public:
         ThreadBlock& block;
     };
 
+    // Null outside a thread, and while the engine works for one.
+    static OPKILN_IN_THREAD ThreadBlock* RunningOrNull() {
+        const Core* const core = simt::Stacks::CoreOfCaller();
+        return core != nullptr ? core->inThread : nullptr;
+    }
     // Fails outside a thread.
     static ThreadBlock& Running(const char* call, Site site);
     explicit ThreadBlock(Core& owner) : core(owner), watch(*this) {}
@@ -46,6 +51,9 @@ public:
     // Waits for the threads of the warp that come to the same volatile access.
     void KeepInStep(Site site);
 
+    OPKILN_IN_THREAD simt::Mark MarkFor(uint16_t origin) const {
+        return {order.Now(), static_cast<uint16_t>(threads.Rank()), origin};
+    }
     bool OnStack(const void* address) const { return stacks_->Holds(address); }
     bool IsPrivate(const void* address) const {
         return OnStack(address) ||

@@ -2,7 +2,6 @@
 #include <cstring>
 
 #include "machine/code_sites.h"
-#include "machine/current_core.h"
 #include "simt/thread_block.h"
 
 namespace opkiln::sim::simt {
@@ -20,6 +19,11 @@ std::optional<Scalar> Fold(const ThreadBlock::Meeting& meeting, Combiner combine
     return low && high ? combine(*low, *high) : low ? low : high;
 }
 
+// Without a call, for the usual size.
+OPKILN_IN_THREAD void CopyElement(void* to, const void* from, uint32_t bytes) {
+    bytes == sizeof(uint32_t) ? std::memcpy(to, from, sizeof(uint32_t)) : std::memcpy(to, from, bytes);
+}
+
 template <typename Update>
 Scalar Atomically(void* address, uint32_t bytes, const void* code, Update update) {
     const Site site = SiteOfCall(code);
@@ -34,9 +38,9 @@ Scalar Atomically(void* address, uint32_t bytes, const void* code, Update update
     }
     if (block.watched) block.watch.See(static_cast<uint8_t*>(address), bytes, Touch::Atomic, bytes, code);
     Scalar old;
-    std::memcpy(&old.bits, address, bytes);
+    CopyElement(&old.bits, address, bytes);
     const Scalar updated = update(old);
-    std::memcpy(address, &updated.bits, bytes);
+    CopyElement(address, &updated.bits, bytes);
     if (updated.bits == old.bits) block.Look();
     return old;
 }
@@ -55,8 +59,7 @@ void Fence(bool acrossBlocks) {
 void Look() { Entered("this load", SiteOfCall(__builtin_return_address(0))).block.Look(); }
 
 void MakeWay() {
-    const Core* core = currentCore;
-    if (core != nullptr && core->inThread != nullptr) core->inThread->MakeWay();
+    if (ThreadBlock* block = ThreadBlock::RunningOrNull()) block->MakeWay();
 }
 
 uint32_t Ballot(bool vote, Site site) {
@@ -76,9 +79,9 @@ Scalar Shuffle(Shuffling shuffling, Scalar value, uint32_t operand, int32_t widt
     if (size - 1 >= kWarpLanes || (size & (size - 1)) != 0)
         entered.block.core.Fail(kShuffleWidth, site, "this shuffle's width is %d", width);
     const ThreadBlock::Meeting& meeting = entered.block.Meet(value, site);
-    const uint32_t lane = entered.block.threads.Rank() % kWarpLanes, place = lane % size, first = lane - place;
+    const uint32_t lane = entered.block.threads.Rank() % kWarpLanes, place = lane & (size - 1), first = lane - place;
     uint32_t source = lane;
-    if (shuffling == Shuffling::Index) source = first + operand % size;
+    if (shuffling == Shuffling::Index) source = first + (operand & (size - 1));
     if (shuffling == Shuffling::Up && operand <= place) source = lane - operand;
     if (shuffling == Shuffling::Down && operand < size - place) source = lane + operand;
     if (shuffling == Shuffling::Xor && (lane ^ operand) < first + size) source = lane ^ operand;

@@ -17,7 +17,7 @@ constexpr Rule kThreadRace{"race", "put asc_syncthreads between the two, or make
 
 constexpr size_t kCoreStackBytes = 1 << 20;
 
-bool Writes(Touch touch) { return touch != Touch::Read && touch != Touch::VolatileRead; }
+bool Stores(Touch touch) { return touch == Touch::Write || touch == Touch::VolatileWrite; }
 
 }  // namespace
 
@@ -28,10 +28,12 @@ void Watch::Start(const Grid* grid, const void* frame) {
     store_.reset();
     shadow_.reset();
     if (block_.watched && block_.core.checks) shadow_ = Spares<Shadow>::Borrow();
-    for (Origin& origin : origins_) {
-        origin.extent = {};
-        shortcuts_[SlotOf(origin.code)].code = nullptr;
-    }
+    for (Origin& origin : origins_) origin.extent = {};
+    CloseShortcuts();
+}
+
+void Watch::CloseShortcuts() {
+    for (const Origin& origin : origins_) shortcuts_[SlotOf(origin.code)].code = nullptr;
 }
 
 inline uint16_t Watch::FindOrigin(const void* code, Touch touch) {
@@ -44,22 +46,22 @@ inline uint16_t Watch::FindOrigin(const void* code, Touch touch) {
     return shortcut.origin;
 }
 
-inline void Watch::OpenShortcut(uint16_t origin, size_t bytes) {
+inline void Watch::OpenShortcut(uint16_t origin, size_t bytes, Shadow::Page* page) {
     const auto& [code, touch, extent] = origins_[origin];
     const auto first = reinterpret_cast<uintptr_t>(extent.begin);
     // A shortcut does not count for the profile, and it tests the alignment of the address, not of the offset.
     if (block_.core.profiled != nullptr || (first & (std::min<size_t>(bytes, 8) - 1)) != 0) return;
     const auto lastOffset = static_cast<uintptr_t>(extent.end - extent.begin) - bytes;
-    shortcuts_[SlotOf(code)] = {code, first, lastOffset, origin, extent.shadowed};
+    shortcuts_[SlotOf(code)] = {code, first, lastOffset, page, origin};
 }
 
 OPKILN_HOT_PATH void Watch::See(uint8_t* address, size_t bytes, Touch touch, uint32_t alignment, const void* code) {
     if (store_) SettleStore();
     const uint16_t origin = FindOrigin(code, touch);
-    const Mark mark{block_.order.Now(), static_cast<uint16_t>(block_.threads.Rank()), origin};
+    const Mark mark = block_.MarkFor(origin);
     Extent& extent = origins_[origin].extent;
     if (!extent.Holds(address, bytes)) extent = Admit(address, bytes, mark);
-    OpenShortcut(origin, bytes);
+    if (!extent.shadowed) OpenShortcut(origin, bytes, nullptr);
     if (extent.global == nullptr && !extent.shadowed) return;
     ++block_.operations;
     if (extent.global != nullptr) globalBytes += bytes;
@@ -72,25 +74,38 @@ OPKILN_HOT_PATH void Watch::See(uint8_t* address, size_t bytes, Touch touch, uin
         block_.core.Halt();
     }
     if (!extent.shadowed || !block_.core.checks) return;
-    for (uint32_t part; bytes > 0; address += part, bytes -= part) {
-        const size_t room = Shadow::kLineBytes - reinterpret_cast<uintptr_t>(address) % Shadow::kLineBytes;
-        Remember(address, part = static_cast<uint32_t>(std::min(bytes, room)), mark);
+    for (size_t done = 0, part; done < bytes; done += part) {
+        const size_t room = Shadow::kLineBytes - reinterpret_cast<uintptr_t>(address + done) % Shadow::kLineBytes;
+        part = std::min(bytes - done, room);
+        Remember(address + done, static_cast<uint32_t>(part), mark);
     }
+    OpenShortcut(origin, bytes, shadow_->Find(reinterpret_cast<uintptr_t>(address)));
 }
 
 inline void Watch::Remember(uint8_t* address, uint32_t bytes, Mark mark) {
     const auto first = reinterpret_cast<uintptr_t>(address);
-    Shadow::Page& page = shadow_->Provide(first, static_cast<uint32_t>(__builtin_ctzll(first | bytes)));
-    Shadow::Line& line = page.LineAt(first);
+    Shadow::Page* const page = shadow_->Find(first);
+    const bool swept = page != nullptr ? shadow_->ExtendSweep(*page, first, bytes, mark)
+                                       : shadow_->StartSweep(first, bytes, mark, TouchOf(mark));
+    swept ? CheckDefined(address, bytes, mark) : Compare(address, bytes, mark);
+}
+
+// With the earlier touches of these bytes, which it then joins.
+inline void Watch::Compare(uint8_t* address, uint32_t bytes, Mark mark) {
+    const auto first = reinterpret_cast<uintptr_t>(address);
+    Shadow::Record& record = shadow_->Provide(first, static_cast<uint32_t>(__builtin_ctzll(first | bytes)));
+    Shadow::Line& line = record.LineAt(first);
     const Touch touch = TouchOf(mark);
     const uint64_t bits = Shadow::BitsOf(first, bytes), wasRead = line.Read(), wasWritten = line.Written();
     const bool written = (wasWritten & bits) == bits;
     shadow_->touchedLines += (wasRead | wasWritten) == 0;
     line[touch] |= bits;
     Mark rival{};
-    for (uintptr_t at = first; at < first + bytes; at += 1u << page.shift) {
+    for (uintptr_t at = first; at < first + bytes; at += 1u << record.shift) {
         const uint64_t bit = Shadow::BitsOf(at, 1);
-        const auto markOf = [&](Role role, uint64_t has) { return (has & bit) != 0 ? page.MarkAt(at, role) : Mark{}; };
+        const auto markOf = [&](Role role, uint64_t has) {
+            return (has & bit) != 0 ? record.MarkAt(at, role) : Mark{};
+        };
         const Mark read = markOf(kReader, wasRead), write = markOf(kWriter, wasWritten);
         for (const Mark earlier : {markOf(kSharer, line.shared), read, write}) {
             if (Conflicts(earlier, mark)) rival = earlier;
@@ -99,13 +114,12 @@ inline void Watch::Remember(uint8_t* address, uint32_t bytes, Mark mark) {
         const bool shares = own.time != 0 && TouchOf(own) == touch &&
                             (touch == Touch::Read || touch == Touch::Atomic) &&
                             !block_.order.Follows(mark.thread, own.thread, own.time);
-        if (shares) line.shared |= Shadow::BitsOf(at, 1u << page.shift);
-        page.MarkAt(at, shares ? kSharer : Writes(touch) ? kWriter : kReader) = mark;
+        if (shares) line.shared |= Shadow::BitsOf(at, 1u << record.shift);
+        record.MarkAt(at, shares ? kSharer : RoleOf(touch)) = mark;
     }
-    const bool stores = touch == Touch::Write || touch == Touch::VolatileWrite;
-    if (!written && !stores && *address == OPKILN_POISON_BYTE) CheckDefined(address, bytes, mark);
+    if (!written) CheckDefined(address, bytes, mark);
     if (rival.time == 0) return;
-    if (!stores || !written) return ReportRace(address, bytes, rival, mark);
+    if (!Stores(touch) || !written) return ReportRace(address, bytes, rival, mark);
     store_ = {address, bytes, rival, mark, {}};
     std::memcpy(store_->before.data(), address, bytes);
 }
@@ -139,7 +153,11 @@ OPKILN_SIDE_PATH void Watch::ReportRace(uint8_t* address, uint32_t bytes, Mark e
 }
 
 // Stores that have no call-out leave the checker's record behind, so the bytes must also hold their poison.
-OPKILN_SIDE_PATH void Watch::CheckDefined(uint8_t* address, uint32_t bytes, Mark mark) const {
+inline void Watch::CheckDefined(uint8_t* address, uint32_t bytes, Mark mark) const {
+    if (!Stores(TouchOf(mark)) && *address == OPKILN_POISON_BYTE) CheckPoisoned(address, bytes, mark);
+}
+
+OPKILN_SIDE_PATH void Watch::CheckPoisoned(uint8_t* address, uint32_t bytes, Mark mark) const {
     if (std::count(address, address + bytes, OPKILN_POISON_BYTE) != bytes) return;
     const GlobalBuffer* buffer = origins_[mark.origin].extent.global;
     bool undefined = false;

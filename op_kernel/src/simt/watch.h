@@ -22,8 +22,8 @@ struct Shortcut {
     const void* code;  // null: closed
     uintptr_t first;
     uintptr_t lastOffset;
+    Shadow::Page* page;  // the last that it went to; null if the memory has no shadow
     uint16_t origin;
-    bool shadowed;
 };
 
 class Watch {
@@ -36,10 +36,14 @@ public:
     void See(uint8_t* address, size_t bytes, Touch touch, uint32_t alignment, const void* code);
     // Null unless the bytes are aligned, and within the memory that this place in the code went to last.
     template <uint32_t kBytes>
-    const Shortcut* FindShortcut(const void* address, const void* code) const;
-    // Records an access that races with nothing and reads nothing undefined. If in doubt, it only returns false.
+    Shortcut* FindShortcut(const void* address, const void* code);
+    // These record an access that races with nothing and reads nothing undefined. If in doubt, they only return false.
     template <uint32_t kBytes, bool kWrite>
-    bool RememberIfHarmless(const ThreadBlock& block, const void* address, uint16_t origin);
+    bool SweepOn(const ThreadBlock& block, const void* address, const Shortcut& shortcut);
+    template <uint32_t kBytes, bool kWrite>
+    bool RememberIfHarmless(const ThreadBlock& block, const void* address, const Shortcut& shortcut);
+    // Whether a thread has touched the page of `address`, in which case the shortcut now has that.
+    bool TurnPage(Shortcut& shortcut, const void* address) const;
     // Hands over early, and forgets, once the threads have touched a great deal.
     void Relieve();
     void Finish(Site site);
@@ -76,7 +80,8 @@ private:
 
     static size_t SlotOf(const void* code) { return reinterpret_cast<uintptr_t>(code) / 4 % kOriginSlots; }
     uint16_t FindOrigin(const void* code, Touch touch);
-    void OpenShortcut(uint16_t origin, size_t bytes);
+    void OpenShortcut(uint16_t origin, size_t bytes, Shadow::Page* page);
+    void CloseShortcuts();
     Touch TouchOf(Mark mark) const { return origins_[mark.origin].touch; }
     Extent Locate(uint8_t* address, size_t bytes, bool write) const;
     bool IsOwn(const uint8_t* address) const;
@@ -84,8 +89,10 @@ private:
     Extent LocateOnChip(uint8_t* address, size_t bytes) const;
     Extent Admit(uint8_t* address, size_t bytes, Mark mark) const;
     void Remember(uint8_t* address, uint32_t bytes, Mark mark);
+    void Compare(uint8_t* address, uint32_t bytes, Mark mark);
     bool Conflicts(Mark earlier, Mark later) const;
     void CheckDefined(uint8_t* address, uint32_t bytes, Mark mark) const;
+    void CheckPoisoned(uint8_t* address, uint32_t bytes, Mark mark) const;
     void SettleStore();
     void ReportRace(uint8_t* address, uint32_t bytes, Mark earlier, Mark later) const;
     Finding* Note(const Rule& rule, uint8_t* address, size_t bytes, Mark mark, Site relatedSite = Site()) const;

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
+SIMT = "opkiln/ascendc/simt.h"
 # Each header, with the words that show its use. A header includes all that it needs.
 FRONT_ENDS: dict[str, bytes] = {
-    "opkiln/ascendc/simt.h": (
+    SIMT: (
         rb"__simt_|simt_api/|Simt::|namespace (?:AscendC::)?Simt\b|__launch_bounds__|GetUintDivMagicAndShift|\bdim3 \w"
         rb"|(?:threadIdx|blockIdx|blockDim|gridDim)\.[xyz]\b|<<<(?:(?:[^;,()]|\([^;()]*\))*,){3}[^;,]*>>>"
     ),
@@ -21,4 +22,4 @@ def front_end_flags(texts: Iterable[bytes]) -> list[str]:
 
 
 def uses_simt(texts: Iterable[bytes]) -> bool:
-    return any(re.search(FRONT_ENDS["opkiln/ascendc/simt.h"], text) for text in texts)
+    return any(re.search(FRONT_ENDS[SIMT], text) for text in texts)

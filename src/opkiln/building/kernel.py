@@ -126,8 +126,9 @@ class KernelPlanner:
         ]
         variants = list(dict.fromkeys(macros for macros, _ in symbols))
         version = files_version(texts)
-        flags = [*front_end_flags(texts.values()), *flags]
-        call_outs = call_out_flags(texts.values(), self.toolchain, self.side)
+        front_ends = front_end_flags(texts.values())
+        flags = [*front_ends, *flags]
+        call_outs = call_out_flags(front_ends, texts.values(), self.toolchain, self.side)
         plain_source = write_plain_copies(texts, search, out / "sources").get(source.resolve(), source)
         steps = []
         sides = ("vector", "cube") if needs_cube_build(texts.values()) else ("",)

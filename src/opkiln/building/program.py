@@ -94,6 +94,7 @@ class ProgramPlanner:
         steps = []
         for source in program.sources:
             reached = read_with_includes([source], program.include_folders)
+            front_ends = front_end_flags(reached.values())
             has_kernels = source.suffix == ".asc" or any(map(_KERNEL_CODE.search, reached.values()))
             steps.append(
                 self.toolchain.compile(
@@ -102,9 +103,13 @@ class ProgramPlanner:
                     copies.get(source.resolve(), source),
                     out / f"{source.stem}-{digest(source)[:4]}.o",
                     [
-                        *(front_end_flags(reached.values()) + core_flags if has_kernels else ()),
+                        *(front_ends + core_flags if has_kernels else ()),
                         *call_out_flags(
-                            reached.values(), self.toolchain, self.side, watched=program.check or program.profiled
+                            front_ends,
+                            reached.values(),
+                            self.toolchain,
+                            self.side,
+                            watched=program.check or program.profiled,
                         ),
                         *flags,
                         "-iquote",

@@ -65,9 +65,10 @@ def _plan(kit: Toolkit, wiring: Wiring, registered: KernelTests) -> SuitePlan:
         code = b"\n".join([*files.values(), os.fsencode(" ".join(options))])
         lines = [*_first_lines(kit, code, structs), *_key_lines(code, texts.values())]
         write_if_changed(header, "".join(f"{line}\n" for line in lines))
-        flags = [*front_end_flags(files.values()), "-include", str(header), *without_search(options)]
+        front_ends = front_end_flags(files.values())
+        flags = [*front_ends, "-include", str(header), *without_search(options)]
         flags.append(f'-DUT_SOC_VERSION="{kit.soc.part}"')
-        flags += call_out_flags(files.values(), kit.toolchain, side, watched=kit.settings.check)
+        flags += call_out_flags(front_ends, files.values(), kit.toolchain, side, watched=kit.settings.check)
         step = kit.compile(side, source, out, search, flags, files, copies.get(source.resolve()))
         compiles[source] = step._replace(inputs=[*step.inputs, header, *structs])
 

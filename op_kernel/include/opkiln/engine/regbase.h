@@ -232,7 +232,8 @@ void Shuffle(bool zips, Ref low, Ref high, Ref a, Ref b);
 void PackHalves(Ref dst, Ref src, bool high);
 void UnpackHalves(Ref dst, Ref src, bool high);
 void Permute(Ref dst, Ref src, Ref index);
-void Compact(Ref dst, Ref src, const Predicate& mask, bool counted);
+// `counted` is the call, if it adds the bytes that it keeps to AR.
+void Compact(Ref dst, Ref src, const Predicate& mask, const Call* counted);
 void CountBefore(Ref dst, const Predicate& mask);
 
 }  // namespace opkiln::sim::reg

@@ -86,16 +86,18 @@ void Gather(S& dstReg, S& srcReg, V& indexReg) {
     engine::Permute(engine::RefTo(dstReg), engine::RefTo(srcReg), engine::RefTo(indexReg));
 }
 
-#define OPKILN_SQUEEZE(squeeze, unsqueeze)                                                                       \
-    template <typename T = DefaultType, GatherMaskMode kMode = GatherMaskMode::NO_STORE_REG, typename U>         \
-    void squeeze(U& dstReg, U& srcReg, MaskReg& mask) {                                                          \
-        OPKILN_TAKES(squeeze, U, (int8_t, uint8_t, OPKILN_16_AND_32, OPKILN_FLOATS));                            \
-        engine::Compact(engine::RefTo(dstReg), engine::RefTo(srcReg), mask, kMode == GatherMaskMode::STORE_REG); \
-    }                                                                                                            \
-    template <typename T = DefaultType, typename U>                                                              \
-    void unsqueeze(U& dstReg, MaskReg& mask) {                                                                   \
-        OPKILN_TAKES(unsqueeze, U, (int8_t, uint8_t, OPKILN_16_AND_32));                                         \
-        engine::CountBefore(engine::RefTo(dstReg), mask);                                                        \
+#define OPKILN_SQUEEZE(squeeze, unsqueeze)                                                               \
+    template <typename T = DefaultType, GatherMaskMode kMode = GatherMaskMode::NO_STORE_REG, typename U> \
+    void squeeze(U& dstReg, U& srcReg, MaskReg& mask, OPKILN_SITE) {                                     \
+        OPKILN_TAKES(squeeze, U, (int8_t, uint8_t, OPKILN_16_AND_32, OPKILN_FLOATS));                    \
+        const engine::Call call{#squeeze, site};                                                         \
+        engine::Compact(engine::RefTo(dstReg), engine::RefTo(srcReg), mask,                              \
+                        kMode == GatherMaskMode::STORE_REG ? &call : nullptr);                           \
+    }                                                                                                    \
+    template <typename T = DefaultType, typename U>                                                      \
+    void unsqueeze(U& dstReg, MaskReg& mask) {                                                           \
+        OPKILN_TAKES(unsqueeze, U, (int8_t, uint8_t, OPKILN_16_AND_32));                                 \
+        engine::CountBefore(engine::RefTo(dstReg), mask);                                                \
     }
 OPKILN_SQUEEZE(Squeeze, Unsqueeze)
 OPKILN_SQUEEZE(GatherMask, PrefixSum)

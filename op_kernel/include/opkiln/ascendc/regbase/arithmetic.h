@@ -56,7 +56,7 @@ constexpr bool FlushesIn(Mode mode) {
 }
 
 template <Arithmetic kArithmetic, auto kMode, typename U>
-void Apply(U& dst, U& a, Source b, const Predicate& mask) {
+inline void Apply(U& dst, U& a, Source b, const Predicate& mask) {
     constexpr bool kFlushes =
         kArithmetic == Arithmetic::Div || (kArithmetic >= Arithmetic::Sqrt && kArithmetic <= Arithmetic::Ln);
     static constexpr Operation kOperation = {kArithmetic, kLaneType<U>, U::REG_NUM, Merges(kMode),

@@ -8,7 +8,7 @@ namespace AscendC::Reg {
 enum class MaskPattern { ALL, VL1, VL2, VL3, VL4, VL8, VL16, VL32, VL64, VL128, M3, M4, H, Q, ALLF = 15 };
 
 template <typename T, MaskPattern kPattern = MaskPattern::ALL, const RegTrait& kTrait = RegTraitNumOne>
-MaskReg CreateMask() {
+inline MaskReg CreateMask() {
     constexpr uint32_t kStride = sizeof(T) / kTrait.REG_NUM, kLanes = engine::kRegisterBytes / kStride;
     constexpr uint32_t kCounts[] = {kLanes, 1,   2,      3,      4,          8,          16, 32,
                                     64,     128, kLanes, kLanes, kLanes / 2, kLanes / 4, 0,  0};
@@ -18,7 +18,7 @@ MaskReg CreateMask() {
 }
 
 template <typename T, const RegTrait& kTrait = RegTraitNumOne>
-MaskReg UpdateMask(uint32_t& count) {
+inline MaskReg UpdateMask(uint32_t& count) {
     constexpr uint32_t kStride = sizeof(T) / kTrait.REG_NUM, kLanes = engine::kRegisterBytes / kStride;
     static constexpr MaskReg kWhole = MaskReg::Repeating(MaskReg::LowestBits(kStride));
     const uint32_t wanted = count;

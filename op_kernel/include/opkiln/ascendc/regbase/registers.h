@@ -48,8 +48,8 @@ struct AddrReg {
 };
 
 template <typename T>
-AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, uint32_t stride1 = 0, uint16_t index2 = 0,
-                      uint32_t stride2 = 0, uint16_t index3 = 0, uint32_t stride3 = 0) {
+inline AddrReg CreateAddrReg(uint16_t index0, uint32_t stride0, uint16_t index1 = 0, uint32_t stride1 = 0,
+                             uint16_t index2 = 0, uint32_t stride2 = 0, uint16_t index3 = 0, uint32_t stride3 = 0) {
     return {(index0 * stride0 + index1 * stride1 + index2 * stride2 + index3 * stride3) * uint32_t{sizeof(T)}};
 }
 
@@ -81,18 +81,19 @@ inline constexpr bool kIsAmong = false;
 template <typename R, typename... Types>
 inline constexpr bool kIsAmong<R, void(Types...)> = ((kLaneType<R> == kDTypeOf<Types>) || ...);
 
+// Kernels are built with -O1, which leaves a template out of line unless it says `inline`.
 template <typename R>
-Ref RefTo(R& tensor) {
+inline Ref RefTo(R& tensor) {
     return {const_cast<Register*>(tensor.reg), kLaneType<R>, R::REG_NUM};
 }
 
 template <typename R>
-Source SourceOf(R& tensor) {
+inline Source SourceOf(R& tensor) {
     return {const_cast<Register*>(tensor.reg), {}};
 }
 
 template <typename R, typename U>
-Source ScalarFor(U value) {
+inline Source ScalarFor(U value) {
     return {nullptr, Scalar::Of(static_cast<ElementOf<R>>(value))};
 }
 

@@ -13,13 +13,13 @@ enum class DataCopyMode { DATA_BLOCK_COPY };
 namespace opkiln::sim::reg {
 
 template <typename T>
-T* Offset(T* address, int64_t bytes) {
+inline T* Offset(T* address, int64_t bytes) {
     return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(address) + bytes);
 }
 
 // The address to use now. Without POST_MODE_UPDATE the step comes first, and the pointer stays.
 template <AscendC::Reg::PostLiteral kPost, typename T>
-T* Step(T*& address, int64_t bytes) {
+inline T* Step(T*& address, int64_t bytes) {
     T* const before = address;
     if constexpr (kPost == AscendC::Reg::PostLiteral::POST_MODE_NORMAL) return Offset(before, bytes);
     address = Offset(before, bytes);
@@ -37,7 +37,7 @@ inline constexpr bool kIndexes = kLane == 8 ? kIndex >= 4 && V::REG_NUM * kLane 
                                             : kIndex == (kLane == 1 ? 2 : kLane) && S::REG_NUM == 1;
 
 template <LoadDist kDist, typename U>
-void LoadOne(U& dst, const void* address, const char* call, Site site) {
+inline void LoadOne(U& dst, const void* address, const char* call, Site site) {
     static_assert(kDist < LoadDist::DIST_DINTLV_B8, "the DINTLV modes load two registers");
     static_assert(kDist == LoadDist::DIST_NORM || U::REG_NUM == 1, "RegTraitNumTwo takes only DIST_NORM");
     if constexpr (kDist == LoadDist::DIST_NORM && U::REG_NUM == 1) return LoadPlain(*dst.reg, address, call, site);
@@ -52,7 +52,7 @@ void LoadTwo(U& even, U& odd, const void* address, const Call& call) {
 }
 
 template <StoreDist kDist, typename U>
-void StoreOne(void* address, U& src, const Predicate& mask, const char* call, Site site) {
+inline void StoreOne(void* address, U& src, const Predicate& mask, const char* call, Site site) {
     static_assert(kDist < StoreDist::DIST_INTLV_B8, "the INTLV modes store two registers");
     static_assert(kDist <= StoreDist::DIST_NORM_B32 || U::REG_NUM == 1, "RegTraitNumTwo takes only DIST_NORM");
     if constexpr (kDist <= StoreDist::DIST_NORM_B32 && U::REG_NUM == 1) {
