@@ -89,13 +89,37 @@ Mirrors& CurrentMirrors() {
     return call == nullptr ? MirrorsOutsideCalls() : call->mirrors;
 }
 
-// Through the first `count` mirrors only: a change moves on to older ones, so it cannot go round in a circle.
-void Propagate(const Mirrors& mirrors, const void* part, size_t count) {
-    for (size_t index = 0; index < count; ++index) {
-        const HostCall::Mirror& mirror = mirrors[index];
-        if (!Holds(mirror.object, mirror.bytes, part)) continue;
-        SaveTilingData(mirror.destination, mirror.bytes, mirror.object, mirror.bytes, mirror.typeName);
-        Propagate(mirrors, mirror.destination, index);
+bool Overlap(const void* first, size_t firstBytes, const void* second, size_t secondBytes) {
+    return Holds(first, firstBytes, second) || Holds(second, secondBytes, first);
+}
+
+// Gives `to` the bytes that `from` has changed since the two last agreed, and says whether there were any.
+bool Carry(const void* from, const void* to, std::vector<unsigned char>& agreed) {
+    const auto* source = static_cast<const unsigned char*>(from);
+    auto* destination = static_cast<unsigned char*>(const_cast<void*>(to));
+    if (std::memcmp(source, agreed.data(), agreed.size()) == 0) return false;
+    for (size_t index = 0; index < agreed.size(); ++index) {
+        if (source[index] != agreed[index]) destination[index] = agreed[index] = source[index];
+    }
+    return true;
+}
+
+// It goes on only from a place whose bytes it has changed, so it cannot go round in a circle.
+void Propagate(Mirrors& mirrors, const void* start, size_t bytes) {
+    for (HostCall::Mirror& mirror : mirrors) {
+        const void *near = mirror.object, *far = mirror.destination;
+        const bool bothWays = !mirror.agreed.empty();
+        if (bothWays && !Overlap(start, bytes, near, mirror.bytes)) std::swap(near, far);
+        if (!Overlap(start, bytes, near, mirror.bytes)) continue;
+        if (bothWays) {
+            if (Carry(near, far, mirror.agreed)) Propagate(mirrors, far, mirror.bytes);
+            // What was written through a pointer to an array has not been noted.
+            if (Carry(far, near, mirror.agreed)) Propagate(mirrors, near, mirror.bytes);
+        } else {
+            const bool differs = std::memcmp(near, far, mirror.bytes) != 0;
+            SaveTilingData(mirror.destination, mirror.bytes, mirror.object, mirror.bytes, mirror.typeName);
+            if (differs) Propagate(mirrors, far, mirror.bytes);
+        }
     }
 }
 
@@ -138,20 +162,26 @@ void MirrorTilingData(const void* object, size_t bytes, void* destination, const
         return FailCall("the tiling data %s has %zu bytes; SetDataPtr was given room for %zu", typeName, bytes,
                         destination == nullptr ? 0 : room);
     }
-    AddMirror({object, bytes, destination, typeName});
+    AddMirror({object, bytes, destination, typeName, {}});
     NoteTilingChange(object);
 }
 
 void AssignTilingData(void* object, size_t bytes, const void* source) {
+    if (object == source || bytes == 0) return;
     std::memmove(object, source, bytes);
-    AddMirror({object, bytes, const_cast<void*>(source), nullptr});
+    // Those that were assigned from the object keep the buffer that it leaves.
+    DropMirrors(CurrentMirrors(), [&](const HostCall::Mirror& old) {
+        return !old.agreed.empty() && old.destination == object && old.bytes == bytes;
+    });
+    const auto* first = static_cast<const unsigned char*>(source);
+    AddMirror({object, bytes, const_cast<void*>(source), nullptr, {first, first + bytes}});
 }
 
 void OpenTilingData(void* object, size_t bytes, void* buffer) {
     if (buffer != nullptr) AssignTilingData(object, bytes, buffer);
 }
 
-void NoteTilingChange(const void* part) { Propagate(CurrentMirrors(), part, CurrentMirrors().size()); }
+void NoteTilingChange(const void* part) { Propagate(CurrentMirrors(), part, 1); }
 
 void ForgetTilingData(const void* object, size_t bytes) {
     const auto involved = [&](const HostCall::Mirror& mirror) {

@@ -223,6 +223,26 @@ CASE(data_pointer) {
     CHECK(words[1] == 3 && outer.inner.get_depth() == 0);
 }
 
+CASE(assigned_data) {
+    Outer first, second, third;
+    second = first;
+    third.inner = first.inner;
+    first.set_count(1);
+    second.inner.set_depth(2);
+    CHECK(first.get_count() == 1 && second.get_count() == 1 && third.inner.get_depth() == 2);
+
+    second.get_list()[0] = 3;
+    first.set_count(4);
+    int64_t saved[3] = {};
+    second.SaveToBuffer(saved, sizeof(saved));
+    CHECK(saved[0] == 4 && saved[1] == 2 && saved[2] == 3 && first.get_list()[0] == 3);
+
+    Outer other;
+    first = other;
+    first.set_count(5);
+    CHECK(other.get_count() == 5 && second.get_count() == 4);
+}
+
 CASE(described_platform) {
     fe::PlatFormInfos info = Described("Ascend910B", "2201");
     const PlatformAscendC platform(&info);

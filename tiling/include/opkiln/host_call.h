@@ -37,6 +37,7 @@ public:
         size_t bytes;
         void* destination;
         const char* typeName;
+        std::vector<unsigned char> agreed;  // what both last held, if changes go both ways; else empty
     };
     std::vector<Mirror> mirrors;
     bool reported = false;

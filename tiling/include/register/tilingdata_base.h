@@ -17,7 +17,7 @@ namespace opkiln {
 // Fails the running call if `capacity` is too small.
 void SaveTilingData(void* destination, size_t capacity, const void* source, size_t bytes, const char* typeName);
 
-// CANN's classes are handles to a buffer: a constructor or SetDataPtr chooses it, and `a = b` makes `a` write to that
+// CANN's classes are handles to a buffer: a constructor or SetDataPtr chooses it, and `a = b` makes `a` share that
 // of `b`. Here an object holds its fields, and these copy each change to the other place while both exist.
 void MirrorTilingData(const void* object, size_t bytes, void* destination, const char* typeName);
 void OpenTilingData(void* object, size_t bytes, void* buffer);  // which may be null
