@@ -51,6 +51,10 @@ OPKILN_BUILDER(OpParamDef, DataTypeList(std::vector<ge::DataType> types),
                spec_->dtypes = MakeChoices(Choices::Kind::kList, types))
 OPKILN_BUILDER(OpParamDef, FormatList(std::vector<ge::Format> formats),
                spec_->formats = MakeChoices(Choices::Kind::kList, formats))
+OPKILN_BUILDER(OpParamDef, DataType(std::initializer_list<ge::DataType> types), DataType(std::vector(types)))
+OPKILN_BUILDER(OpParamDef, Format(std::initializer_list<ge::Format> formats), Format(std::vector(formats)))
+OPKILN_BUILDER(OpParamDef, DataTypeList(std::initializer_list<ge::DataType> types), DataTypeList(std::vector(types)))
+OPKILN_BUILDER(OpParamDef, FormatList(std::initializer_list<ge::Format> formats), FormatList(std::vector(formats)))
 OPKILN_BUILDER(OpParamDef, ValueDepend(Option need, DependScope), spec_->valueDepend = need)
 OPKILN_BUILDER(OpParamDef, InitValue(uint64_t value), InitValue(ScalarVar(ScalarType::UINT64, value)))
 OPKILN_BUILDER(OpParamDef, InitValue(const ScalarVar& value), spec_->initialValues = std::vector<double>{value.value})

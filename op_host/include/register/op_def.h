@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <type_traits>
 #include <vector>
 
@@ -49,6 +50,11 @@ public:
     // Each entry goes with every combination of the other parameters.
     OpParamDef& DataTypeList(std::vector<ge::DataType> types);
     OpParamDef& FormatList(std::vector<ge::Format> formats);
+    // A list in braces takes these, since instantiating two vectors is half the work of compiling a definition.
+    OpParamDef& DataType(std::initializer_list<ge::DataType> types);
+    OpParamDef& Format(std::initializer_list<ge::Format> formats);
+    OpParamDef& DataTypeList(std::initializer_list<ge::DataType> types);
+    OpParamDef& FormatList(std::initializer_list<ge::Format> formats);
     OpParamDef& Follow(const char* input, FollowType what = FollowType::ALL);
     OpParamDef& ValueDepend(Option need, DependScope scope = DependScope::ALL);
     OpParamDef& InitValue(uint64_t value);
@@ -65,6 +71,7 @@ public:
     OpParamDef& AutoContiguous() { return *this; }
     OpParamDef& IgnoreContiguous() { return *this; }
     OpParamDef& UnknownShapeFormat(const std::vector<ge::Format>&) { return *this; }
+    OpParamDef& UnknownShapeFormat(std::initializer_list<ge::Format>) { return *this; }
     OpParamDef& DataTypeForBinQuery(const std::vector<ge::DataType>&) { return *this; }
     OpParamDef& FormatForBinQuery(const std::vector<ge::Format>&) { return *this; }
     OpParamDef& Comment(const char*) { return *this; }
