@@ -20,6 +20,7 @@ from opkiln.soc import Soc
 
 _OWN_EXPORTS = ("opkiln_", "aclnn")
 _NAMES_SHOWN = 5
+_PATH_SHOWN = 400
 
 
 def audit(
@@ -32,7 +33,10 @@ def audit(
     """`packed` gives the names in `libraries` of what each of `built` has become."""
     folders = {source_root, find_sdk(), *(op.folder for op in built)}
     folders |= {library.parent for op in built for library in (op.host_library, op.kernel_library) if library}
-    problems = [f"{name} {fault}" for name, data in libraries.items() for fault in _leaks(data, folders)]
+    private = {os.fsencode(folder.resolve()) for folder in folders} - {b"/"}
+    # A library is searched once for each top folder, not for each operator's.
+    tops = sorted({b"/" + folder.split(b"/")[1] for folder in private})
+    problems = [f"{name} {fault}" for name, data in libraries.items() for fault in _leaks(data, tops, private)]
     with tempfile.TemporaryDirectory() as scratch:
         for op in packed:
             # Loading a library of a level that this processor lacks could run such instructions.
@@ -56,15 +60,17 @@ def exports(library: bytes) -> set[str]:
     return {s.name for s in symbols if s["st_shndx"] != "SHN_UNDEF" and s["st_info"]["bind"] != "STB_LOCAL"}
 
 
-def _leaks(library: bytes, folders: set[Path]) -> Iterator[str]:
+def _leaks(library: bytes, tops: Sequence[bytes], folders: set[bytes]) -> Iterator[str]:
     if stray := sorted(name for name in exports(library) if not name.startswith(_OWN_EXPORTS)):
         more = f" and {len(stray) - _NAMES_SHOWN} more" if stray[_NAMES_SHOWN:] else ""
         yield f"exports {', '.join(stray[:_NAMES_SHOWN])}{more}, which another package could bind to"
-    for folder in sorted({os.fsencode(folder.resolve()) for folder in folders} - {b"/"}):
-        # A folder such as /src may also be the middle of a relative path.
-        for found in re.finditer(re.escape(folder) + rb"(?:/[^\0]{0,200}|(?=\0))", library):
-            if not re.match(rb"[\w./-]", library[found.start() - 1 : found.start()]):
-                yield f"holds a path of this machine: {os.fsdecode(found[0])}"
+    for top in tops:
+        for found in re.finditer(re.escape(top) + rb"(?=([^\0]{0,4096}))", library):
+            path = top + found[1]
+            # A folder such as /src may also be the middle of a relative path.
+            is_whole = not re.match(rb"[\w./-]", library[found.start() - 1 : found.start()])
+            if is_whole and any(path[: end.start()] in folders for end in re.finditer(rb"/|\Z", path)):
+                yield f"holds a path of this machine: {os.fsdecode(path[:_PATH_SHOWN])}"
                 return
 
 
