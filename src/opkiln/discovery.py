@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from opkiln.definition import snake_case
 from opkiln.errors import BuildError, UsageError
+from opkiln.wording import did_you_mean
 
 SOURCE_SUFFIXES = (".cpp", ".cc")
 EXPERIMENTAL = "experimental"
@@ -78,9 +79,13 @@ class Tree:
         if names is None:
             chosen = [folder for folder in candidates if folder.may_support(soc_name)]
         else:
-            chosen = list(dict.fromkeys(folder for name in names for folder in self._named(name, candidates)))
-        for folder in chosen:
-            self._require_unique(folder)
+            by_name = _grouped((folder.path.name, folder) for folder in candidates)
+            found = (by_name.get(name) or self._of_type(name, candidates) for name in names)
+            chosen = list(dict.fromkeys(folder for folders in found for folder in folders))
+        owners = _grouped((op_type, folder) for folder in self.operators for op_type in folder.types)
+        for op_type in (op_type for folder in chosen for op_type in folder.types):
+            if len(paths := [str(owner.path) for owner in owners[op_type]]) > 1:
+                raise BuildError(f"the op type {op_type} is defined in more than one folder: {' and '.join(paths)}")
         return chosen
 
     def one(self, name: str, soc_name: str) -> OperatorFolder:
@@ -92,7 +97,7 @@ class Tree:
         return first
 
     def folder_named(self, name: str) -> OperatorFolder | None:
-        return next((folder for folder in self._folders() if folder.path.name == name), None)
+        return self._by_name.get(name)
 
     def owner_of(self, file: Path) -> OperatorFolder | None:
         """The folder whose op_host/ holds the file."""
@@ -106,35 +111,34 @@ class Tree:
     def _by_real_path(self) -> dict[Path, OperatorFolder]:
         return {folder.path.resolve(): folder for folder in reversed(self._folders())}
 
+    @cached_property
+    def _by_name(self) -> dict[str, OperatorFolder]:
+        return {folder.path.name: folder for folder in reversed(self._folders())}
+
     def _folders(self) -> tuple[OperatorFolder, ...]:
         return (*self.operators, *self.shared, *self.stable)
 
-    def _named(self, name: str, candidates: Sequence[OperatorFolder]) -> list[OperatorFolder]:
-        found = [folder for folder in candidates if folder.path.name == name]
-        found = found or [folder for folder in candidates if folder.answers_to(name)]
-        if found:
+    def _of_type(self, name: str, candidates: Sequence[OperatorFolder]) -> list[OperatorFolder]:
+        if found := [folder for folder in candidates if folder.answers_to(name)]:
             return found
         for folder in self.shared:
             if folder.path.name == name:
                 raise UsageError(f"{folder.path} is not an operator: nothing in its op_host/ calls OP_ADD")
-        from difflib import get_close_matches
-
         known = sorted({folder.name if folder.sources else folder.path.name for folder in candidates})
         if any(folder.path.name == name for folder in self.stable):
             hint = "it is not experimental, so leave out --experimental"
         elif not self.stable and any(self.root.glob(f"{EXPERIMENTAL}/*/{glob.escape(name)}/op_host")):
             hint = "it is experimental, so add --experimental"
-        elif close := get_close_matches(name.lower(), known):
-            hint = f"did you mean {' or '.join(close)}?"
-        else:
+        elif not (hint := did_you_mean(name, known)):
             hint = f"it has {', '.join(known[:10])}" + (f" and {len(known) - 10} more" if known[10:] else "")
         raise UsageError(f"there is no operator '{name}' under {self.root}; {hint}")
 
-    def _require_unique(self, folder: OperatorFolder) -> None:
-        for op_type in folder.types:
-            owners = [str(other.path) for other in self.operators if op_type in other.types]
-            if len(owners) > 1:
-                raise BuildError(f"the op type {op_type} is defined in more than one folder: {' and '.join(owners)}")
+
+def _grouped(pairs: Iterable[tuple[str, OperatorFolder]]) -> dict[str, list[OperatorFolder]]:
+    groups = defaultdict(list)
+    for key, folder in pairs:
+        groups[key].append(folder)
+    return groups
 
 
 def discover(root: Path, *, experimental: bool = False) -> Tree:

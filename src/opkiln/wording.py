@@ -20,11 +20,15 @@ def as_text(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def did_you_mean(name: str, known: Collection[str], shared_prefix: str = "") -> str:
+    """Empty if nothing is close. A prefix that most names have would make all look close, so it does not count."""
+    near = _nearest(name, known, shared_prefix)
+    return f"did you mean {' or '.join(near)}?" if near else ""
+
+
 def suggest(name: str, known: Collection[str]) -> str:
     """The end of a message about an unknown name."""
-    if near := _nearest(name, known):
-        return f"did you mean {' or '.join(near)}?"
-    return f"known: {_listed(known) or 'none'}"
+    return did_you_mean(name, known) or f"known: {_listed(known) or 'none'}"
 
 
 def unknown(what: str, name: object, known: Collection[str]) -> str:
@@ -33,11 +37,11 @@ def unknown(what: str, name: object, known: Collection[str]) -> str:
     return f"unknown {what} {name!r}; " + (f"the {what}s are {_listed(known)}" if known else "there are none")
 
 
-def _nearest(name: str, known: Collection[str]) -> list[str]:
+def _nearest(name: str, known: Collection[str], shared_prefix: str = "") -> list[str]:
     from difflib import get_close_matches
 
-    lowered = {candidate.lower(): candidate for candidate in known}
-    return [lowered[match] for match in get_close_matches(name[:100].lower(), lowered)]
+    lowered = {candidate.lower().removeprefix(shared_prefix): candidate for candidate in known}
+    return [lowered[match] for match in get_close_matches(name[:100].lower().removeprefix(shared_prefix), lowered)]
 
 
 def _listed(names: Collection[str]) -> str:

@@ -62,7 +62,7 @@ def test_files_as_people_save_them(file, how):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("=3510", "=3501", ": unknown architecture NpuArch=3501; did you mean 3510 or "),
+        ("=3510", "=3501", ": unknown architecture NpuArch=3501; did you mean 3510? "),
         ("=3510", "=2201", ": NpuArch is 2201, but the family Ascend950 has 3510"),
         ("=Ascend950\n", "=Ascend95\n", ": unknown family Short_SoC_version=Ascend95; did you mean Ascend950? "),
         ("_small", '" -D', ": [version] SoC_version is 'Ascend950PR\" -D'; needed up to 64 letters, digits, "),

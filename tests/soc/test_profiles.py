@@ -39,7 +39,7 @@ def test_every_part_is_reached_by_its_name_unless_a_family_has_it():
     ("name", "start"),
     [
         ("ascend95", "unknown SoC 'ascend95'; did you mean ascend950? The families are ascend950, ascend910b, "),
-        ("910b", "unknown SoC '910b'; did you mean ascend910b or Ascend910B1 or Ascend910B2? "),
+        ("910b", "unknown SoC '910b'; did you mean ascend910b or Ascend910B4 or Ascend910B3? "),
         ("", "unknown SoC ''. The families are "),
         ("q" * 100_000, f"unknown SoC '{'q' * 64}'. The families are "),
     ],

@@ -1,11 +1,12 @@
 """The built-in SoCs, by name."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cache
 
 from opkiln.errors import UsageError
 from opkiln.soc.model import MEMORIES, Soc
 from opkiln.soc.table import table
+from opkiln.wording import did_you_mean
 
 _KIB = 1 << 10
 _MIB = 1 << 20
@@ -74,15 +75,6 @@ def find(name: str) -> Soc:
     )
 
 
-def near_matches(word: str, spellings: Iterable[str]) -> str:
-    """The end of a sentence about an unknown word: the closest spellings, if any are close."""
-    import difflib
-
-    def distinctive(text: str) -> str:
-        # Nearly every name starts with "ascend", which would make all of them look close.
-        return text[:_LONGEST_NAME_SHOWN].strip().lower().removeprefix("ascend")
-
-    by_key = {distinctive(spelling): spelling for spelling in spellings}
-    scored = [(difflib.SequenceMatcher(None, distinctive(word), key).ratio(), key) for key in by_key]
-    close = [by_key[key] for score, key in sorted(scored, key=lambda pair: -pair[0])[:3] if score >= 0.5]
-    return f"; did you mean {' or '.join(close)}?" if close else "."
+def near_matches(word: str, spellings: Collection[str]) -> str:
+    """The end of a sentence about an unknown word."""
+    return f"; {question}" if (question := did_you_mean(word.strip(), spellings, "ascend")) else "."
