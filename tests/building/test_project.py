@@ -10,7 +10,7 @@ from itertools import takewhile
 
 import pytest
 
-from opkiln.building import build_operators
+from opkiln.building import BuildFolder, build_operators
 from opkiln.soc import resolve
 
 DEFINITION = """#include "register/op_def_registry.h"
@@ -204,6 +204,52 @@ def test_a_broken_operator_stops_no_other_and_leaves_no_wheel(project):
     assert "host tests: 8 passed" in rows[0][1]
     assert rows[1:3] == [["idle", "did not compile"], ["wheel", "not written"]]
     assert not project.wheels()
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("__builtin_abort()", "error: reading the OpDef of idle: the process was killed by signal 6 (Aborted)"),
+        ("__builtin_exit(0)", "error: reading the OpDef of idle: the process exited with status 0"),
+        ('(__builtin_printf("given up"), __builtin_exit(3))', "given up"),
+    ],
+)
+def test_a_library_that_ends_its_reader_stops_no_other(project, statement, message):
+    project.write("idle/op_host/fatal.cpp", f"int fatal = ({statement}, 0);\n")
+    for _ in range(2):
+        result = build_operators(
+            resolve("ascend950"), None, ops_root=project.root / "ops", build_dir=project.root / "build"
+        )
+        assert [built.definition.name for built in result.built] == ["add"]
+        assert [(failure.name, failure.message) for failure in result.failures] == [("idle", message)]
+
+
+def test_a_definition_is_read_again_when_it_is_lost_or_its_library_changes(settled):
+    next(settled.root.glob("build/ascend950/idle-*/definition.json")).unlink()
+    assert settled.steps(None) == ["reading the OpDef of idle"]
+    settled.write("idle/op_host/idle_def.cpp", DEFINITION + "// edited\n")
+    assert settled.steps(None) == [
+        "compiling idle/op_host/idle_def.cpp",
+        "linking idle_host.so",
+        "reading the OpDef of idle",
+    ]
+
+
+@pytest.mark.parametrize("stage", ["compiling", "reading"])
+def test_sigterm_leaves_nothing_running(project, tmp_path, stage):
+    """Whatever reads the pipe waits there, and holds the build folder's lock while it lives."""
+    os.mkfifo(pipe := tmp_path / "pipe")
+    waits = {
+        "compiling": f'#include "{pipe}"\n',
+        "reading": f'#include <cstdio>\nint c = getc(fopen("{pipe}", "r"));\n',
+    }
+    project.write("idle/op_host/waits.cpp", waits[stage])
+    command = [sys.executable, "-m", "opkiln", "--soc=ascend950", "--ophost", "--ops=idle"]
+    with subprocess.Popen(command, cwd=project.root, stderr=subprocess.PIPE, text=True) as build, pipe.open("w"):
+        build.terminate()
+        assert (build.stderr.read().splitlines()[-1], build.wait()) == ("Interrupted", 130)
+        with BuildFolder(project.root / "build"):  # waits for every holder of the lock
+            pass
 
 
 def test_a_failed_test_or_none_selected_leaves_no_wheel(project):

@@ -8,7 +8,8 @@ import pytest
 from toolbox import CXX
 
 from opkiln import BuildError
-from opkiln.layouts import Field, Layout, kernel_tiling_header, read_layouts
+from opkiln.layouts import Field, Layout, kernel_tiling_header
+from opkiln.layouts.dwarf import read_layouts
 
 WORD = Field("word", 0, "uint64", 8)
 

@@ -1,5 +1,7 @@
 """Bounds, alignment, undefined data, queues, modes and waste."""
 
+import linecache
+
 import numpy as np
 import pytest
 from snippets import on_910b
@@ -469,4 +471,5 @@ def test_an_unused_workspace_is_waste(run, findings, monkeypatch):
         "unused",
         "tiling asks for 64 bytes of workspace besides the system's, and the kernel writes none of them",
     )
+    assert f"void {WORKSPACE.name}(" in linecache.getline(found.file, found.line)
     run(WORKSPACE, p=[True, reserved], **given)

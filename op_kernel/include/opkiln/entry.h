@@ -89,11 +89,12 @@ const OpkilnKernels* KernelTable(uint32_t arch, std::index_sequence<kIndices...>
 
 #define OPKILN_DECLARE_ENTRY(symbol) extern "C" const ::opkiln::sim::KernelEntry symbol;
 
+// OPKILN_SITE_OF_<symbol> is the file and the line that define the kernel.
 #define OPKILN_KERNEL_ENTRY(symbol, ...)                                                                             \
     extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::KernelCaller<&__VA_ARGS__>::Run,            \
                                                           ::opkiln::sim::KernelCaller<&__VA_ARGS__>::kArgumentCount, \
                                                           OPKILN_AUTO_SYNC != 0,                                     \
-                                                          ::opkiln::sim::Site::Here(),                               \
+                                                          ::opkiln::sim::Site::Here(OPKILN_SITE_OF_##symbol),                               \
                                                           {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES},                  \
                                                           OPKILN_CUBE_BUILD(symbol)};
 

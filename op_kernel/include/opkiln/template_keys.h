@@ -192,6 +192,6 @@ struct TypeOf;
     extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::keys::Table<Kernel>::Run,  \
                                                           count,                                    \
                                                           OPKILN_AUTO_SYNC != 0,                    \
-                                                          ::opkiln::sim::Site::Here(),              \
+                                                          ::opkiln::sim::Site::Here(OPKILN_SITE_OF_##symbol),              \
                                                           {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES}, \
                                                           OPKILN_CUBE_BUILD(symbol)};

@@ -1,6 +1,7 @@
 """Runs the two phases of a build. Host code comes first, because the OpDef says which kernels there are."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,8 +10,8 @@ import msgspec
 from opkiln.building.aclnn import AclnnPlanner
 from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
-from opkiln.building.editor import update_compile_commands
-from opkiln.building.folder import BuildFolder, Progress, StepResult
+from opkiln.building.editor import EditorCommand, update_compile_commands
+from opkiln.building.folder import BuildFolder, Failures, Progress, StepResult, job_count
 from opkiln.building.host import RULES_FILE, HostPlanner
 from opkiln.building.instruments import NO_INSTRUMENTS, Instruments
 from opkiln.building.kernel import KernelPlanner, kernel_sources
@@ -68,9 +69,13 @@ class Builder:
         self.toolchain = toolchain or Toolchain(folder.path)
         self.kernel_options = kernel_options
         self._ran: list[StepResult] = []
+        self._problems: dict[OperatorFolder, str] = {}
 
-    def wirings(self, tree: Tree) -> Wirings:
-        return Wirings(tree, self.soc, self.folder.path, self.kernel_options)
+    def wirings(self, tree: Tree, operators: Sequence[OperatorFolder]) -> Wirings:
+        """With those of `operators` read already, side by side."""
+        wirings = Wirings(tree, self.soc, self.folder.path, self.kernel_options)
+        wirings.read_ahead(operators, job_count(self.jobs))
+        return wirings
 
     def build_operators(
         self, tree: Tree, operators: Sequence[OperatorFolder], *, kernels: bool, required: bool
@@ -79,80 +84,97 @@ class Builder:
         if kernels:
             self.soc.require_kernels()
         require_plain_path(tree.root)
-        wirings = self.wirings(tree)
+        wirings = self.wirings(tree, operators)
         hosts = HostPlanner(self.toolchain, wirings, self.folder.path)
-        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments) if kernels else None
-        problems: dict[OperatorFolder, str] = {}
-        self._ran = []
+        planner = self._kernel_planner() if kernels else None
+        self._ran, self._problems = [], {}
 
-        host_plans, host_sources = {}, {}
-        for operator in operators:
-            try:
-                require_plain_path(operator.path)
-                host_plans[operator], host_sources[operator] = hosts.plan(
-                    operator, self._out(operator) / "definition.json"
-                )
-            except BuildError as error:
-                problems[operator] = str(error)
         # The kernel headers need no OpDef, so they fill a core that host code would leave idle.
-        preludes = [planner.side.precompile] if planner else []
-        preludes += hosts.preludes(step for plan in host_plans.values() for step in plan.steps)
-        problems |= self._run("host", preludes, host_plans)
-
-        built = {}
-        for operator, plan in host_plans.items():
-            if operator not in problems:
-                definition = read_definition(self._out(operator) / "definition.json")
-                rules = operator.path / RULES_FILE
-                if definition.combinations:
-                    built[operator] = BuiltOperator(
-                        definition,
-                        operator.path,
-                        plan.library,
-                        rules_file=rules if rules.exists() else None,
-                        host_sources=host_sources[operator],
-                    )
-                elif required:
-                    socs = ", ".join(definition.socs)
-                    raise UsageError(
-                        f"{operator.name} does not support {self.soc.name}; the OpDef in {operator.path} lists {socs}"
-                    )
-        if not built and not problems:
-            raise UsageError(f"no operator under {tree.root} supports {self.soc.name}")
-
-        kernel_plans = {}
-        if planner:
-            cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
-            aclnn_planner = AclnnPlanner(self.toolchain, self.folder.path)
-            for operator, done in built.items():
-                try:
-                    sources = kernel_sources(done.definition, wirings.of(operator), tree.root)
-                    out = self._out(operator) / self.instruments.suffix.removeprefix("-")
-                    plan = planner.plan_operator(done.definition, sources, tree.root, out)
-                    levels = cpu_planner.plan(done.definition, operator.path, tree.root, out)
-                except BuildError as error:
-                    problems[operator] = str(error)
-                    continue
-                aclnn = (
-                    [aclnn_planner.plan(done.definition, self._out(operator))] if done.definition.aclnn_function else []
+        built = self._build_hosts(hosts, operators, [planner.side.precompile] if planner else [])
+        for operator in [operator for operator, done in built.items() if not done.definition.combinations]:
+            socs = ", ".join(built.pop(operator).definition.socs)
+            if required:
+                raise UsageError(
+                    f"{operator.name} does not support {self.soc.name}; the OpDef in {operator.path} lists {socs}"
                 )
-                kernel_plans[operator] = plan.along_with([*levels.values(), *aclnn])
-                cpu_libraries = {level: each.library for level, each in levels.items()}
+        if not built and not self._problems:
+            raise UsageError(f"no operator under {tree.root} supports {self.soc.name}")
+        editor_commands = hosts.editor_commands()
+        if planner:
+            editor_commands += self._add_kernels(planner, wirings, built)
+        update_compile_commands(self.folder.path, editor_commands)
+
+        failures = [Failure(op.name, op.path, self._problems[op]) for op in operators if op in self._problems]
+        return BuildResult([done for op, done in built.items() if op not in self._problems], failures, self._ran)
+
+    def _build_hosts(
+        self, hosts: HostPlanner, operators: Sequence[OperatorFolder], alongside: Sequence[Step]
+    ) -> dict[OperatorFolder, BuiltOperator]:
+        plans, sources = {}, {}
+        for operator in operators:
+            with self._noting_failure_of(operator):
+                require_plain_path(operator.path)
+                plans[operator], sources[operator] = hosts.plan(operator)
+        preludes = [*alongside, *hosts.preludes(step for plan in plans.values() for step in plan.steps)]
+        self._problems |= self._run("host", preludes, plans)
+
+        readings = {
+            operator: hosts.describe(operator, plan.library, self._out(operator) / "definition.json")
+            for operator, plan in plans.items()
+            if operator not in self._problems
+        }
+        results = self.folder.run_forked(list(readings.values()), self.jobs, self.progress)
+        self._ran += results
+        failed = Failures(results)
+        built = {}
+        for operator, step in readings.items():
+            if own := failed.among([step]):
+                self._problems[operator] = self.explain(own[0])
+                continue
+            rules = operator.path / RULES_FILE
+            built[operator] = BuiltOperator(
+                read_definition(step.outputs[0]),
+                operator.path,
+                plans[operator].library,
+                rules_file=rules if rules.exists() else None,
+                host_sources=sources[operator],
+            )
+        return built
+
+    def _add_kernels(
+        self, planner: KernelPlanner, wirings: Wirings, built: dict[OperatorFolder, BuiltOperator]
+    ) -> list[EditorCommand]:
+        """Gives each of `built` its kernel, host kernel and aclnn libraries."""
+        cpu_planner = CpuKernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
+        aclnn_planner = AclnnPlanner(self.toolchain, self.folder.path)
+        root, plans = wirings.tree.root, {}
+        for operator, done in built.items():
+            definition, out = done.definition, self._out(operator) / self.instruments.subfolder
+            with self._noting_failure_of(operator):
+                sources = kernel_sources(definition, wirings.of(operator), root)
+                kernel = planner.plan_operator(definition, sources, root, out)
+                levels = cpu_planner.plan(definition, operator.path, root, out)
+                aclnn = [aclnn_planner.plan(definition, self._out(operator))] if definition.aclnn_function else []
+                plans[operator] = kernel.along_with([*levels.values(), *aclnn])
                 built[operator] = msgspec.structs.replace(
                     done,
-                    kernel_library=plan.library,
-                    cpu_libraries=cpu_libraries,
+                    kernel_library=kernel.library,
+                    cpu_libraries={level: plan.library for level, plan in levels.items()},
                     kernel_sources=sources,
                     aclnn_library=aclnn[0].library if aclnn else None,
                 )
-            problems |= self._run("kernel", preludes, kernel_plans)
+        self._problems |= self._run("kernel", [planner.side.precompile], plans)
+        return [command for plan in plans.values() for command in plan.editor_commands]
 
-        for_kernels = [command for plan in kernel_plans.values() for command in plan.editor_commands]
-        update_compile_commands(self.folder.path, [*hosts.editor_commands(), *for_kernels])
-        failures = [
-            Failure(operator.name, operator.path, problems[operator]) for operator in operators if operator in problems
-        ]
-        return BuildResult([done for operator, done in built.items() if operator not in problems], failures, self._ran)
+    @contextmanager
+    def _noting_failure_of(self, operator: OperatorFolder) -> Iterator[None]:
+        try:
+            yield
+        except BuildError as error:
+            self._problems[operator] = str(error)
+
+    def _kernel_planner(self) -> KernelPlanner:
+        return KernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
 
     def build_kernels(self, source: Path, entries: Sequence[str]) -> Path:
         self.soc.require_kernels()
@@ -160,7 +182,7 @@ class Builder:
             raise UsageError(f"the kernel source {source} does not exist")
         source = source.resolve()
         require_plain_path(source)
-        planner = KernelPlanner(self.toolchain, self.soc, self.folder.path, self.instruments)
+        planner = self._kernel_planner()
         out = self.folder.path / self.soc.name / f"{source.stem}-{digest(source, tuple(entries))[:6]}"
         plan = planner.plan_source(source, entries, out)
         if problems := self._run("kernel", [planner.side.precompile], {source: plan}):
@@ -186,13 +208,12 @@ class Builder:
         steps = [*shared, *(step for plan in plans.values() for step in plan.steps)]
         results = self.folder.run(phase, steps, self.jobs, self.progress) if plans else []
         self._ran += results
-        failed = [result for result in results if result.failed]
-        for result in failed:
-            if result.step in shared:
-                raise BuildError(f"{result.step.purpose} failed:\n{self.explain(result)}")
+        failed = Failures(results)
+        if common := failed.among(shared):
+            raise BuildError(f"{common[0].step.purpose} failed:\n{self.explain(common[0])}")
         problems = {}
         for key, plan in plans.items():
-            if own := [result for result in failed if result.step in plan.steps]:
+            if own := failed.among(plan.steps):
                 # Variants of a kernel usually fail alike.
                 explanations = "\n".join(dict.fromkeys(map(self.explain, own)))
                 problems[key] = (not self.verbose and unsupported_feature(plan.sources)) or explanations

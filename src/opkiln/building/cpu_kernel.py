@@ -33,13 +33,14 @@ class CpuKernelPlanner:
         self.toolchain = toolchain
         self.soc = soc
         self.instruments = instruments
+        self.generator = generator_version("codegen", "layouts", "dtypes.py")
         self.shared = build_dir / f"cpu{instruments.suffix}"
 
     @cached_property
     def sides(self) -> dict[str, Side]:
         sides = {}
         for level, flags in simd_flags(self.toolchain.sdk).items():
-            flags = [*_FLAGS, *flags, *self.instruments.compile_flags, *["-g"] * self.instruments.gdb]
+            flags = [*_FLAGS, *flags, *self.instruments.compile_flags]
             side = self.toolchain.side("op_kernel", "opkiln_cpu", flags, _PRELUDE, self.shared)
             # Precompiling the prelude for each level would take longer than it saves. No tiling code is linked.
             sides[level] = side._replace(precompile=side.precompile._replace(outputs=[]), libraries=side.libraries[:1])
@@ -54,16 +55,16 @@ class CpuKernelPlanner:
             raise BuildError(f"the host kernel of {definition.type} belongs in {source}, which does not exist")
         search = search_path(folder, FOLDER, root)
         texts = read_with_includes([source], search)
-        generator = generator_version("codegen", "layouts", "dtypes.py")
         # The kernel learns its SoC at run time, so it is compiled once for all that have the same tiling data.
         origin = (definition.layouts, definition.type, definition.kernel_function, source)
         objects = self.shared / f"{definition.name}-{digest(*origin)[:6]}"
         header, entry, table = objects / "opkiln_definitions.h", objects / "entry.cpp", out / "cpu_table.cpp"
-        generate(header, (generator, origin), lambda: _header(definition))
+        generate(header, (self.generator, origin), lambda: _header(definition))
         values = {"files": [header, source], "function": definition.kernel_function}
-        generate(entry, (generator, origin), lambda: render("cpu_kernel.cpp.j2", **values))
+        generate(entry, (self.generator, origin), lambda: render("cpu_kernel.cpp.j2", **values))
         rows = _combinations(definition)
-        generate(table, (generator, rows, self.soc.arch), lambda: render("cpu_table.cpp.j2", rows=rows, soc=self.soc))
+        table_origin = (self.generator, rows, self.soc.arch)
+        generate(table, table_origin, lambda: render("cpu_table.cpp.j2", rows=rows, soc=self.soc))
 
         lowest = next(iter(self.sides.values()))
         purpose = f"compiling the host kernel table of {definition.name}"

@@ -1,4 +1,4 @@
-"""A build folder: its lock, its Ninja runs, and its recovery from a run that was killed."""
+"""A build folder: its lock, the running of its steps, and its recovery from a run that was killed."""
 
 import fcntl
 import os
@@ -28,6 +28,10 @@ _STATUS = re.compile(r"\x1e(\d+) (\d+) (\d+)")
 _CCACHE_SETTINGS = {"CCACHE_SLOPPINESS": "pch_defines,time_macros", "CCACHE_DEPEND": "1"}
 
 
+def job_count(jobs: int | None) -> int:
+    return jobs or len(os.sched_getaffinity(0))
+
+
 class StepResult(NamedTuple):
     step: Step
     failed: bool
@@ -40,6 +44,16 @@ class StepResult(NamedTuple):
 
     def transcript(self) -> str:
         return f"{self.step.command_line()}\n{self.output}".rstrip()
+
+
+class Failures:
+    """The steps that failed, by what they were to make."""
+
+    def __init__(self, results: Iterable[StepResult]) -> None:
+        self._by_output = {result.step.outputs[0]: result for result in results if result.failed}
+
+    def among(self, steps: Iterable[Step]) -> list[StepResult]:
+        return [self._by_output[step.outputs[0]] for step in steps if step.outputs[0] in self._by_output]
 
 
 class BuildFolder:
@@ -75,9 +89,8 @@ class BuildFolder:
         write_if_changed(manifest, ninja_file(steps))
         products = [str(file) for step in steps for file in (*step.outputs, step.depfile) if file]
         write_if_changed(self._unfinished, msgspec.json.encode(products))
-        jobs = jobs or len(os.sched_getaffinity(0))
         with subprocess.Popen(
-            [Path(ninja.BIN_DIR, "ninja"), "-f", manifest.name, "-k0", f"-j{jobs}"],
+            [Path(ninja.BIN_DIR, "ninja"), "-f", manifest.name, "-k0", f"-j{job_count(jobs)}"],
             cwd=self.path,
             env={**_CCACHE_SETTINGS, **os.environ, "NINJA_STATUS": _STATUS_FORMAT, "LC_MESSAGES": "C"},
             stdin=subprocess.DEVNULL,
@@ -89,7 +102,7 @@ class BuildFolder:
         ) as child:
             try:
                 results, remarks = _read_output(child.stdout or (), steps, progress)
-            except KeyboardInterrupt:
+            except BaseException:
                 # Ninja stops its compilers and removes what they were writing.
                 child.send_signal(signal.SIGINT)
                 child.communicate()
@@ -100,6 +113,32 @@ class BuildFolder:
         if child.returncode and not (child.returncode > 0 and any(result.failed for result in results)):
             raise BuildError(f"Ninja stopped with status {child.returncode} in {self.path}\n{remarks}".rstrip())
         return results
+
+    def run_forked(self, steps: Sequence[Step], jobs: int | None, progress: Progress | None) -> list[StepResult]:
+        """As `run`, for independent steps whose one command is a `python_command` of the same module."""
+        before, after = Reasons(), Reasons()
+        if not (stale := [step for step in steps if not before.is_current(step)]):
+            return []
+        from opkiln.causes import describe_exit
+        from opkiln.forks import call_each
+
+        results: dict[int, StepResult] = {}
+
+        def ended(index: int, status: int, output: str) -> None:
+            step, failed = stale[index], status != 0 or not stale[index].outputs[0].exists()
+            if status < 0 or (failed and not output.strip()):
+                output += f"error: {step.purpose}: {describe_exit(status)}"
+            results[index] = StepResult(step, failed, output.rstrip(), after.record(step, failed=failed))
+            if progress:
+                progress(len(results), len(stale), step.purpose)
+
+        for step in stale:
+            step.outputs[0].unlink(missing_ok=True)  # so that no run which is cut short leaves it looking current
+        commands = [list(map(str, step.commands[0])) for step in stale]
+        module, calls = commands[0][2], [command[3:] for command in commands]
+        if status := call_each(module, calls, job_count(jobs), self.path, self.lock, ended):
+            raise BuildError(f"{module} could not be run in {self.path}: {describe_exit(status)}")
+        return [results[index] for index in sorted(results)]
 
     def _discard_killed_run(self) -> None:
         """Ninja's log may not tell the truth about files written by a run that it did not finish."""

@@ -66,10 +66,11 @@ class HostPlanner:
         # is most of what a source with it costs.
         headers = (*PRECOMPILED, "opkiln/inherited_names.h")
         self._logging_side = toolchain.side("op_host", "opkiln_host", flags, headers, build_dir / "host" / "logging")
-        self.rules_version = generator_version("capacity", "codegen", "dtypes.py")
+        self._rules_version = generator_version("capacity", "codegen", "dtypes.py")
+        self._describer_version = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
         self._code: dict[OperatorFolder, HostCode] = {}
 
-    def plan(self, operator: OperatorFolder, definition_file: Path) -> tuple[Plan, tuple[Sources, ...]]:
+    def plan(self, operator: OperatorFolder) -> tuple[Plan, tuple[Sources, ...]]:
         if len(operator.types) > 1:
             raise BuildError(
                 f"one source in {operator.path} defines {' and '.join(operator.types)}; each OpDef needs its own"
@@ -85,19 +86,24 @@ class HostPlanner:
         objects = [step.outputs[0] for step in compiles]
         for_tests = ["-Wl,-u,opkiln_op_impls"]
         link = self.toolchain.link(f"linking {library.name}", self.side, objects, library, "opkiln_host", for_tests)
-
-        soc_file = self.build_dir / soc.name / "soc.json"
-        write_if_changed(soc_file, msgspec.json.encode(soc))
-        rules_files = own.rules.inputs if own.rules else []
-        command = python_command("opkiln.runtime.describe", library, soc_file, definition_file, *rules_files)
-        describer = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
-        version = digest(describer, self.rules_version, files_version(rules_files))
-        purpose = f"reading the OpDef of {operator.name}"
-        describe = Step(purpose, [definition_file], [library, soc_file], [command], version)
-
-        steps = [*(part.rules for part in parts if part.rules), *compiles, link, describe]
+        steps = [*(part.rules for part in parts if part.rules), *compiles, link]
         texts = {file: text for part in parts for file, text in part.texts.items()}
         return Plan(library, steps, texts), tuple(part.sources for part in parts)
+
+    def describe(self, operator: OperatorFolder, library: Path, definition_file: Path) -> Step:
+        """The step that reads the OpDef, and holds the capacity rules to it."""
+        rules = self.code(operator).rules
+        rules_files = rules.inputs if rules else []
+        command = python_command("opkiln.runtime.describe", library, self._soc_file, definition_file, *rules_files)
+        version = digest(self._describer_version, self._rules_version, files_version(rules_files))
+        inputs = [library, self._soc_file]
+        return Step(f"reading the OpDef of {operator.name}", [definition_file], inputs, [command], version)
+
+    @cached_property
+    def _soc_file(self) -> Path:
+        file = self.build_dir / self.wirings.soc.name / "soc.json"
+        write_if_changed(file, msgspec.json.encode(self.wirings.soc))
+        return file
 
     def preludes(self, steps: Iterable[Step]) -> list[Step]:
         """The steps that precompile the headers which these need."""
@@ -167,7 +173,7 @@ class HostPlanner:
         if (rules := folder.path / RULES_FILE).exists():
             generated = [out / "rules" / f"{folder.name}_{suffix}" for suffix in ("capacity.h", "rules.cpp")]
             command = python_command("opkiln.capacity.generate", rules, folder.name, out / "rules")
-            version = digest(self.rules_version, files_version([rules]))
+            version = digest(self._rules_version, files_version([rules]))
             rules_step = Step(f"reading {self.tree.shown(rules)}", generated, [rules], [command], version)
             flags += [f"-I{out / 'rules'}", f"-fmacro-prefix-map={out}/="]
             reached[generated[1]] = {}

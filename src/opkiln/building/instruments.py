@@ -24,8 +24,12 @@ class Instruments(NamedTuple):
         return "-asan" * self.asan + "-gdb" * self.gdb
 
     @property
+    def subfolder(self) -> str:
+        return self.suffix.removeprefix("-")
+
+    @property
     def compile_flags(self) -> list[str]:
-        return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb
+        return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb + ["-g"] * bool(self.suffix)
 
     def link_flags(self, toolchain: Toolchain) -> list[str]:
         if not self.asan:

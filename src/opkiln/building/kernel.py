@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from opkiln.building.call_outs import call_out_flags
 from opkiln.building.cores import cube_macros, likely_cores, needs_cube_build
+from opkiln.building.entry_sites import entry_sites
 from opkiln.building.front_ends import front_end_flags
 from opkiln.building.includes import read_with_includes
 from opkiln.building.instruments import Instruments
@@ -17,7 +18,7 @@ from opkiln.building.plan import Plan, search_flags, search_path, without_search
 from opkiln.building.steps import files_version, generator_version
 from opkiln.building.template_keys import TemplateKeys, read_template_keys
 from opkiln.building.toolchain import Toolchain
-from opkiln.codegen import generate, render
+from opkiln.codegen import generate, render, write_if_changed
 from opkiln.definition import Definition, Sources
 from opkiln.dtypes import BY_NAME, DTYPES
 from opkiln.errors import BuildError
@@ -26,7 +27,8 @@ from opkiln.sdk import format_names
 from opkiln.soc import Soc
 from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
 
-_FLAGS = ("-O1", "-g", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
+# Findings and crashes need only lines, and following variables through optimised code is slow.
+_FLAGS = ("-O1", "-g1", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
 _PRECOMPILED = ("kernel_operator.h", "opkiln/entry.h")
 
 _DTYPE_MACRO = re.compile(rb"\b(?:ORIG_DTYPE|DTYPE|DT|FORMAT)_\w+")
@@ -62,7 +64,7 @@ class KernelPlanner:
         self.toolchain = toolchain
         self.soc = soc
         self.generator = generator_version("codegen", "layouts")
-        folder = build_dir / soc.name / instruments.suffix.removeprefix("-")
+        folder = build_dir / soc.name / instruments.subfolder
         self.side = toolchain.side(
             "op_kernel", "opkiln_kernel", kernel_flags(toolchain, soc, instruments), _PRECOMPILED, folder
         )
@@ -95,7 +97,7 @@ class KernelPlanner:
                 macros = [f"-D{name}={value}" for name, value in entry.macros]
                 tested = keys_tested(source, plain, command + macros, files_version(texts), out)
                 entries[index] = entry._replace(keys=tested)
-        return self._plan(definition.name, source, texts, entries, [header], flags, out, keys, search)
+        return self._plan(definition.name, source, texts, entries, [header], flags, out, keys, search, root)
 
     def plan_source(self, source: Path, functions: Sequence[str], out: Path) -> Plan:
         entries = [Entry(function, function) for function in functions]
@@ -115,6 +117,7 @@ class KernelPlanner:
         out: Path,
         keys: TemplateKeys | None = None,
         search: Sequence[Path] = (),
+        root: Path | None = None,
     ) -> Plan:
         symbols: dict[tuple[Macros, str], str] = {}
         for entry in entries:
@@ -137,13 +140,16 @@ class KernelPlanner:
             suffix = "OnCube" if side == "cube" else ""
             functions = {symbol + suffix: function for (owner, function), symbol in symbols.items() if owner == macros}
             variant = out / f"variant{index}.cpp"
+            # Apart from the variant, so that an edit which moves a line does not cost the import of jinja2.
+            sites = out / f"variant{index}_sites.h"
+            write_if_changed(sites, entry_sites(functions, source, texts, root))
             # One variant needs no second object for the table, which saves starting the compiler again.
             own_table = table if len(builds) == 1 else []
             self._generate(
                 variant,
                 macros=macros,
                 source=source,
-                files=[*headers, plain_source],
+                files=[sites, *headers, plain_source],
                 entries=functions,
                 table=own_table,
                 keys=keys,

@@ -26,25 +26,27 @@ class _Record(msgspec.Struct):
 
 
 class Reasons:
-    """For the steps of one Ninja run that has ended."""
+    """Each file is looked at once, so one of these serves before a run or after it, and not both."""
 
     def __init__(self) -> None:
         self._stamp = cache(_stamp)
 
+    def is_current(self, step: Step) -> bool:
+        """For a step that Ninja does not run."""
+        return _read_record(step) == self._now(step) and all(output.exists() for output in step.outputs)
+
     def record(self, step: Step, *, failed: bool) -> str:
         """Replaces the step's record, and returns how the two differ."""
-        path = step.outputs[0].with_name(f"{step.outputs[0].name}.origin")
-        words = [ascii(str(word))[1:-1] for command in step.commands for word in command]
-        now = _Record(words, {file: self._stamp(file) for file in _files_read(step)}, step.version)
-        try:
-            reason = self._difference(msgspec.msgpack.decode(path.read_bytes(), type=_Record), now)
-        except (FileNotFoundError, msgspec.DecodeError):
-            reason = "it has not been built, or its last build failed"
+        before, now = _read_record(step), self._now(step)
         if failed:
-            path.unlink(missing_ok=True)
+            _record_file(step).unlink(missing_ok=True)
         else:
-            path.write_bytes(msgspec.msgpack.encode(now))
-        return reason
+            _record_file(step).write_bytes(msgspec.msgpack.encode(now))
+        return self._difference(before, now) if before else "it has not been built, or its last build failed"
+
+    def _now(self, step: Step) -> _Record:
+        words = [ascii(str(word))[1:-1] for command in step.commands for word in command]
+        return _Record(words, {file: self._stamp(file) for file in _files_read(step)}, step.version)
 
     def _difference(self, before: _Record, now: _Record) -> str:
         if changed := [file for file, stamp in before.files.items() if self._stamp(file) != stamp]:
@@ -56,6 +58,17 @@ class Reasons:
         if before.version != now.version:
             return "the compiler, opkiln or a file that it might include changed"
         return "its output was deleted, or a build was cut short"
+
+
+def _record_file(step: Step) -> Path:
+    return step.outputs[0].with_name(f"{step.outputs[0].name}.origin")
+
+
+def _read_record(step: Step) -> _Record | None:
+    try:
+        return msgspec.msgpack.decode(_record_file(step).read_bytes(), type=_Record)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
 
 
 def _stamp(file: bytes) -> Stamp:

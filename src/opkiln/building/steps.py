@@ -5,6 +5,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ def folder_version(folder: Path) -> str:
     return files_version(files_under(folder))
 
 
+@cache
 def generator_version(*names: str) -> str:
     """The version of some of opkiln's own modules and subpackages, for the files that they generate."""
     paths = [Path(__file__).parents[1] / name for name in names]

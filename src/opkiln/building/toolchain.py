@@ -19,6 +19,8 @@ from opkiln.sdk import find_sdk
 _OLDEST_COMPILERS = {"GCC": 11, "Clang": 15}
 _INSTALL_HINT = "Install GCC 11 or Clang 15 or later (such as `apt install g++`), or name one in CXX."
 _COMMON_FLAGS = ("-std=c++17", "-fPIC", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections", "-pipe")
+# Merging the strings of debug information takes the assembler and the linker longer than writing them.
+_GCC_FLAGS = ("-fno-gnu-unique", "-fno-merge-debug-strings")
 # valgrind cannot read Clang's DWARF 5.
 _CLANG_FLAGS = ("-Xclang", "-fno-pch-timestamp", "-fdebug-default-version=4")
 
@@ -90,7 +92,7 @@ class Toolchain:
         The headers of the parts in `also` can be included too.
         """
         includes = [self.sdk / name / "include" for name in (part, *also, "tiling")]
-        own_flags = _CLANG_FLAGS if self.is_clang else ["-fno-gnu-unique"]
+        own_flags = _CLANG_FLAGS if self.is_clang else _GCC_FLAGS
         flags = [*_COMMON_FLAGS, *own_flags, *flags, *(f"-I{include}" for include in includes), *self.user_flags]
         flags.append(f"-fmacro-prefix-map={self.sdk}=opkiln/sdk")
         version = digest(self.version, *map(self._headers_version, includes))
@@ -170,5 +172,5 @@ class Toolchain:
 
     def editor_commands(self, side: Side, files: Iterable[Path], flags: Sequence[str]) -> list[EditorCommand]:
         """For a source and its headers. They leave out the precompiled header, which clangd could not read."""
-        shared_flags = [flag for flag in side.flags if flag != "-fno-gnu-unique"]
+        shared_flags = [flag for flag in side.flags if flag not in _GCC_FLAGS]
         return editor_commands([*self.compiler, *flags, *shared_flags], side.prelude.parent, files)

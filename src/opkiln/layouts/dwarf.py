@@ -29,7 +29,8 @@ _NUMBER_PREFIXES = {
 }
 
 
-def read(library: Path) -> dict[str, Layout]:
+def read_layouts(library: Path) -> dict[str, Layout]:
+    """Every tiling data type that a host library uses, by the name that a tiling call reports."""
     try:
         with library.open("rb") as stream:
             elf: Any = ELFFile(stream)

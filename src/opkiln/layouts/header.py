@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 
+from opkiln.codegen import render
 from opkiln.errors import BuildError
 from opkiln.layouts.model import NUMBERS, Layout
 
 
 def kernel_tiling_header(layouts: Mapping[str, Layout], op_type: str) -> str:
     """C++ that defines the registered classes, and OPKILN_TILING_TYPE as the one registered for `op_type`."""
-    from opkiln.codegen import render
-
     registered = [layout for layout in layouts.values() if layout.registered_for]
     structs: dict[str, Layout] = {}
     for layout in registered:

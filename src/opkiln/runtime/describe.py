@@ -1,6 +1,6 @@
 """`python -m opkiln.runtime.describe HOST_SO SOC_JSON OUT_JSON [RULES]`: writes a host library's Definition.
 
-The build runs this as a step of its own, because loading the library runs the operator's code. It fails if the
+The build runs this in a process of its own, because loading the library runs the operator's code. It fails if the
 capacity rules list other parameters than the OpDef.
 """
 
@@ -19,7 +19,7 @@ from opkiln.codegen import write_if_changed
 from opkiln.definition import Definition, snake_case
 from opkiln.dtypes import BY_NAME
 from opkiln.errors import BuildError, Error
-from opkiln.layouts import read_layouts
+from opkiln.layouts.dwarf import read_layouts
 from opkiln.runtime.failures import translate
 from opkiln.soc import Soc
 
@@ -44,15 +44,17 @@ def _for_json(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def main(host_library: str, soc_file: str, definition_file: str, rules_file: str | None = None) -> None:
+def main(host_library: str, soc_file: str, definition_file: str, rules_file: str | None = None) -> int:
     try:
         definition = describe(Path(host_library), msgspec.json.decode(Path(soc_file).read_bytes(), type=Soc))
         if rules_file:
             check_signature(load_rules(rules_file), definition)
     except Error as error:
-        sys.exit(f"error: {error}")
+        print(f"error: {error}", file=sys.stderr)
+        return 1
     write_if_changed(Path(definition_file), msgspec.json.format(msgspec.json.encode(definition)))
+    return 0
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    sys.exit(main(*sys.argv[1:]))

@@ -1,13 +1,13 @@
 """Builds suites in two passes, since what is linked depends on what compiled."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from opkiln.building import Builder
 from opkiln.building.diagnostics import unsupported_feature
 from opkiln.building.editor import update_compile_commands
-from opkiln.building.folder import StepResult
+from opkiln.building.folder import Failures, StepResult
 from opkiln.building.steps import Step, require_plain_path
 from opkiln.discovery import OperatorFolder, Tree
 from opkiln.errors import BuildError
@@ -31,7 +31,7 @@ def build_suites(
     builder: Builder, tree: Tree, operators: Sequence[OperatorFolder], stages: Sequence[Stage], settings: Settings
 ) -> SuiteBuild:
     require_plain_path(tree.root)
-    kit = Toolkit(builder.toolchain, builder.wirings(tree), builder.folder.path, settings)
+    kit = Toolkit(builder.toolchain, builder.wirings(tree, operators), builder.folder.path, settings)
     plans: list[SuitePlan] = []
     unbuilt = []
     for operator in operators:
@@ -44,22 +44,20 @@ def build_suites(
 
     update_compile_commands(builder.folder.path, [*kit.hosts.editor_commands(), *kit.editor_commands])
 
-    def run(name: str, steps: Sequence[Step]) -> dict[Path, StepResult]:
-        results = builder.folder.run(name, steps, builder.jobs, builder.progress) if steps else []
-        ran.extend(results)
-        return {result.step.outputs[0]: result for result in results if result.failed}
+    def run(name: str, steps: Sequence[Step]) -> list[StepResult]:
+        return builder.folder.run(name, steps, builder.jobs, builder.progress) if steps else []
 
-    ran: list[StepResult] = []
-    failed = run("suites", [step for plan in plans for step in _first_pass(plan)])
+    ran = run("suites", [step for plan in plans for step in _first_pass(plan)])
+    failed = Failures(ran)
     links = {plan.suite: _link(kit, plan, failed) for plan in plans if not _blockers(plan, failed)}
-    failed |= run("suite-links", list(links.values()))
+    ran += run("suite-links", list(links.values()))
+    failed = Failures(ran)
 
     suites = []
     for plan in plans:
-        blockers = _blockers(plan, failed)
-        if plan.suite.program in failed:
+        if not (blockers := _blockers(plan, failed)) and (link := failed.among([links[plan.suite]])):
             # Whatever the linker misses is likely in a source that did not compile.
-            blockers = _failures([*plan.on_demand, *plan.optional], failed) or [failed[plan.suite.program]]
+            blockers = failed.among([*plan.on_demand, *plan.optional]) or link
         if blockers:
             unbuilt.append(_explain(builder, plan, blockers))
         else:
@@ -67,29 +65,24 @@ def build_suites(
     return SuiteBuild(suites, unbuilt, ran)
 
 
-def _first_pass(plan: SuitePlan) -> Iterator[Step]:
-    for steps in (plan.preparations, plan.required, plan.on_demand, plan.optional):
-        yield from steps
+def _first_pass(plan: SuitePlan) -> list[Step]:
+    return [*plan.preparations, *plan.required, *plan.on_demand, *plan.optional]
 
 
-def _failures(steps: Sequence[Step], failed: dict[Path, StepResult]) -> list[StepResult]:
-    return [failed[step.outputs[0]] for step in steps if step.outputs[0] in failed]
+def _blockers(plan: SuitePlan, failed: Failures) -> list[StepResult]:
+    return failed.among([*plan.preparations, *plan.required])
 
 
-def _blockers(plan: SuitePlan, failed: dict[Path, StepResult]) -> list[StepResult]:
-    return _failures([*plan.preparations, *plan.required], failed)
-
-
-def _link(kit: Toolkit, plan: SuitePlan, failed: dict[Path, StepResult]) -> Step:
+def _link(kit: Toolkit, plan: SuitePlan, failed: Failures) -> Step:
     def objects(steps: Sequence[Step]) -> list[Path]:
-        return list(dict.fromkeys(step.outputs[0] for step in steps if step.outputs[0] not in failed))
+        return list(dict.fromkeys(step.outputs[0] for step in steps if not failed.among([step])))
 
     program, spare = plan.suite.program, objects(plan.on_demand)
     archive = program.with_suffix(".a")
     mocks = any(b"gmock/" in text for text in plan.texts.values())
     arguments: list[str | Path] = [*[archive] * len(spare[:1]), *plan.link_arguments, *kit.coverage_flags]
     arguments += ["-Wl,--wrap=system", *["-lgmock"] * mocks, "-lgtest", "-ldl"]
-    if any(_can_do_without(plan.suite, result) for result in _failures(plan.optional, failed)):
+    if any(_can_do_without(plan.suite, result) for result in failed.among(plan.optional)):
         # Only the tests that call into such a source fail, at that call.
         arguments.append("-Wl,--unresolved-symbols=ignore-in-object-files,--export-dynamic,-z,lazy")
     linked = objects([*plan.required, *plan.optional])

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from opkiln.codegen import render, write_if_changed
 from opkiln.errors import Error
-from opkiln.layouts import kernel_tiling_header, read_layouts
+from opkiln.layouts import kernel_tiling_header
+from opkiln.layouts.dwarf import read_layouts
 
 
 def main(library: str, header: str, op_type: str = "") -> None:

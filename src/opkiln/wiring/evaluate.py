@@ -1,4 +1,4 @@
-"""Has CMake evaluate a folder's files against the functions in cmake/, unless nothing has changed since it last did."""
+"""Has CMake evaluate a folder's files against the functions in cmake/, and keeps what it found."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from opkiln.errors import BuildError
 Records = dict[str, list[str]]
 
 _HARNESS = Path(__file__).parent / "cmake"
+_CACHE = "evaluation.json"
 _ENTRIES = ("CMakeLists.txt", "op_kernel/CMakeLists.txt", "tests/ut/op_kernel/CMakeLists.txt")
 
 
@@ -24,22 +25,26 @@ class _Evaluation(msgspec.Struct):
     records: Records
 
 
-def evaluate(root: Path, folder: Path, soc_name: str, out: Path) -> Records | None:
-    """None for a folder without CMake files. `out` is CMake's binary folder, where tests' links and copies go."""
-    if not any((folder / entry).is_file() for entry in _ENTRIES):
-        return None
-    cache = out / "evaluation.json"
+def has_cmake_files(folder: Path) -> bool:
+    return any((folder / entry).is_file() for entry in _ENTRIES)
+
+
+def recall(root: Path, out: Path) -> Records | None:
+    """What `evaluate` last found, if that still holds."""
     try:
-        earlier = msgspec.json.decode(cache.read_bytes(), type=_Evaluation)
-        if earlier.stamp == _stamp(root, earlier.watched):
-            return earlier.records
+        earlier = msgspec.json.decode((out / _CACHE).read_bytes(), type=_Evaluation)
     except (FileNotFoundError, msgspec.DecodeError):
-        pass
+        return None
+    return earlier.records if earlier.stamp == _stamp(root, earlier.watched) else None
+
+
+def evaluate(root: Path, folder: Path, soc_name: str, out: Path) -> Records:
+    """`out` is CMake's binary folder, where tests' links and copies go."""
     records = _run_cmake(root, folder, soc_name, out)
     # A folder's time changes with its list of files, which is all that a glob sees.
     folders = [parent for part in ("op_host", "op_kernel", "tests") for parent, _, _ in os.walk(folder / part)]
     watched = [*records.pop("watched", ()), *_files_read(out), str(folder), *folders]
-    write_if_changed(cache, msgspec.json.encode(_Evaluation(watched, _stamp(root, watched), records)))
+    write_if_changed(out / _CACHE, msgspec.json.encode(_Evaluation(watched, _stamp(root, watched), records)))
     return records
 
 

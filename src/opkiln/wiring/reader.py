@@ -1,6 +1,7 @@
 """Reads the wiring of a tree's folders, each once and only when it is asked for."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from opkiln.codegen import digest
 from opkiln.discovery import OperatorFolder, Tree
 from opkiln.errors import BuildError
 from opkiln.soc import Soc
-from opkiln.wiring.evaluate import evaluate
+from opkiln.wiring.evaluate import Records, evaluate, has_cmake_files, recall
 from opkiln.wiring.model import AUTO_SYNC_OFF, Wiring
 
 SETTINGS_FILE = "scripts/kernel/binary_config/ascendc_config.json"
@@ -37,22 +38,50 @@ class Wirings:
         self.soc = soc
         self._out = build_dir / soc.name / "cmake"
         self._kernel_options = kernel_options
-        self._read: dict[OperatorFolder, Wiring] = {}
+        self._records: dict[Path, Records | BuildError | None] = {}
+
+    def read_ahead(self, operators: Iterable[OperatorFolder], jobs: int) -> None:
+        """What is wrong with a folder is raised only by `of`."""
+        stale = []
+        for folder in dict.fromkeys(operator.path for operator in operators if operator.path not in self._records):
+            has_cmake = has_cmake_files(folder)
+            self._records[folder] = recall(self.tree.root, self._binary_folder(folder)) if has_cmake else None
+            if has_cmake and self._records[folder] is None:
+                stale.append(folder)
+        if stale:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(jobs) as pool:
+                self._records.update(zip(stale, pool.map(self._evaluate, stale), strict=True))
 
     def of(self, operator: OperatorFolder) -> Wiring:
-        if operator not in self._read:
-            out = self._out / digest(operator.path)[:10]
-            records = evaluate(self.tree.root, operator.path, self.soc.name, out)
-            own = [entry for entry in self._settings if entry.name in operator.types]
-            options = [*(option for entry in own for option in entry.options(self.soc.name)), *self._kernel_options]
-            self._read[operator] = Wiring(operator, self.soc, records or {}, records is not None, out, options)
-        return self._read[operator]
+        self.read_ahead([operator], 1)
+        if isinstance(records := self._records[operator.path], BuildError):
+            raise records
+        own = [entry for op_type in operator.types for entry in self._settings.get(op_type, ())]
+        options = [*(option for entry in own for option in entry.options(self.soc.name)), *self._kernel_options]
+        out = self._binary_folder(operator.path)
+        return Wiring(operator, self.soc, records or {}, records is not None, out, options)
+
+    def _binary_folder(self, folder: Path) -> Path:
+        return self._out / digest(folder)[:10]
+
+    def _evaluate(self, folder: Path) -> Records | BuildError:
+        try:
+            return evaluate(self.tree.root, folder, self.soc.name, self._binary_folder(folder))
+        except BuildError as error:
+            return error
 
     @cached_property
-    def _settings(self) -> list[_KernelSettings]:
+    def _settings(self) -> dict[str, list[_KernelSettings]]:
+        """By op type."""
         file = self.tree.root / SETTINGS_FILE
         try:
             text = file.read_bytes().decode("utf-8-sig", "replace") if file.is_file() else "[]"
-            return msgspec.json.decode(text, type=list[_KernelSettings])
+            entries = msgspec.json.decode(text, type=list[_KernelSettings])
         except msgspec.DecodeError as error:
             raise BuildError(f"{file} is not a list of kernel settings: {error}") from None
+        by_type = defaultdict(list)
+        for entry in entries:
+            by_type[entry.name].append(entry)
+        return by_type
