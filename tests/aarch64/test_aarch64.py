@@ -1,9 +1,9 @@
 """Operators' own kernel tests, with their host kernels on aarch64. With --aarch64 the simulator is there too."""
 
 import pytest
+from pytest_runs import run_tests
 
 from opkiln.soc import resolve
-from opkiln.testing import run_tests
 
 NAMES = ["add", "hans_decode", "hans_encode"]
 

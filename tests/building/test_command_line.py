@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from opkiln.cli.main_job import Stages, select_stages
+from opkiln.cli.request import Stages, select_stages
 
 NO_COMPILER = (
     "error: the C++ compiler 'absent++' was not found. "

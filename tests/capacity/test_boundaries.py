@@ -1,13 +1,13 @@
 """The tests that an operator gets from its rules, and the comparison of rules with the OpDef."""
 
 import pytest
+from pytest_runs import run_tests
 
 from opkiln.capacity import load_rules
 from opkiln.capacity.boundaries import boundaries, trials
 from opkiln.capacity.signature import check_signature
 from opkiln.errors import BuildError, RulesError
 from opkiln.soc import resolve
-from opkiln.testing import run_tests
 
 SOC = resolve("ascend950")
 RULES = """

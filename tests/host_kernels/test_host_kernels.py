@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import pytest
+from pytest_runs import run_tests
 from toolbox import line_of
 
 import opkiln
@@ -14,7 +15,6 @@ from opkiln.building import build_operators
 from opkiln.packaging import write_wheel
 from opkiln.runtime import SIMD_LEVELS, open_operators
 from opkiln.soc import resolve
-from opkiln.testing import run_tests
 
 PROBE = Path(__file__).with_name("probe.cpp")
 SOC = resolve("ascend950")

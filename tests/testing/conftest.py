@@ -2,9 +2,9 @@ from textwrap import dedent
 
 import pytest
 from msgspec.structs import replace
+from pytest_runs import run_tests
 
 from opkiln.soc import resolve
-from opkiln.testing import run_tests
 
 
 class Bench:

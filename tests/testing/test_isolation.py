@@ -21,8 +21,8 @@ DEATHS = {
 
 
 def suite(*statements):
-    head = "import ctypes, os, signal, sys, pytest\n"
-    harmless = "def test_ok{}(): open(os.environ['WORKERS'], 'a').write(os.getenv('PYTEST_XDIST_WORKER', '-') + ' ')\n"
+    head = "import ctypes, os, signal, sys, pytest; COLLECTOR = os.getpid()\n"
+    harmless = "def test_ok{}(): open(os.environ['WORKERS'], 'a').write('%d ' % (os.getpid() - COLLECTOR))\n"
     fatal = "@pytest.mark.time_limit({})\ndef test_bad{}():\n    print('last words')\n    {}\n"
     parts = (
         fatal.format(0.3 if "while" in statement else 60, index, statement) + harmless.format(index + 1)
@@ -33,7 +33,7 @@ def suite(*statements):
 
 @pytest.fixture
 def workers(tmp_path, monkeypatch):
-    """The pytest-xdist worker of each harmless test that ran, or `-`."""
+    """The worker of each harmless test that ran, or `0` for the session itself."""
     monkeypatch.setenv("WORKERS", str(tmp_path / "workers"))
     return lambda: (tmp_path / "workers").read_text().split()
 
@@ -51,11 +51,11 @@ def test_each_death_fails_one_test(bench, workers):
         place = "" if "_exit" in statement else f"\nat {file}:{6 + 5 * index}: {statement}"
         assert (result.status, result.message, result.output) == ("failed", cause + place, "last words\n")
     assert [result.status for result in results.values()] == ["passed"] * 5
-    assert workers() == ["-"] * 5
+    assert workers() == ["0"] * 5
 
 
 @pytest.mark.parametrize("statement", DEATHS)
-def test_a_death_under_xdist_fails_one_test(bench, workers, statement):
+def test_a_death_in_a_worker_fails_one_test(bench, workers, statement):
     bench.write("add/tests/test_a.py", suite(statement, "pass", "pass"))
     record_slow_tests(bench)
     results = bench.results(jobs=2)
@@ -67,16 +67,41 @@ def test_a_death_under_xdist_fails_one_test(bench, workers, statement):
     )
     assert [result.status for result in results.values()] == ["passed"] * 6
     assert len(workers()) == 4
-    assert "gw0" in workers()
+    assert set(workers()) != {"0"}
 
 
-def test_xdist_follows_the_recorded_durations(bench, workers):
+def test_workers_follow_the_recorded_durations(bench, workers):
     bench.write("add/tests/test_a.py", suite("pass", "pass", "pass"))
     record_slow_tests(bench)
     assert counts_text(bench.run(jobs=2).results) == "7 passed"
-    assert set(workers()) == {"gw0", "gw1"}
+    assert len(set(workers()) - {"0"}) == 2
     assert counts_text(bench.run(jobs=2).results) == "7 passed"
-    assert workers()[4:] == ["-"] * 4
+    assert workers()[4:] == ["0"] * 4
+
+
+def test_workers_run_each_test_once_and_keep_their_temporary_files(bench, tmp_path):
+    test = f"""
+        import pytest
+        @pytest.fixture(scope="session")
+        def kept(tmp_path_factory):
+            yield (folder := tmp_path_factory.mktemp("kept"))
+            open({str(tmp_path / "ends")!r}, "a").write(f"{{folder.is_dir()}} ")
+        @pytest.mark.parametrize("index", range(50))
+        def test_notes(kept, index): open({str(tmp_path / "notes")!r}, "a").write(f"{{index}} ")
+        """
+    bench.write("add/tests/test_a.py", test)
+    record_slow_tests(bench)
+    assert counts_text(bench.run(jobs=2).results) == "50 passed"
+    assert sorted(map(int, (tmp_path / "notes").read_text().split())) == list(range(50))
+    assert (tmp_path / "ends").read_text() == "True True "
+
+
+def test_a_session_with_threads_is_not_forked(bench, workers):
+    thread = "import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()\n"
+    bench.write("add/tests/test_a.py", thread + suite("pass"))
+    record_slow_tests(bench)
+    assert counts_text(bench.run(jobs=2).results) == "3 passed"
+    assert workers() == ["0"] * 2
 
 
 def test_other_ways_out_fail_one_test_each(bench, workers):
@@ -146,7 +171,7 @@ def test_sources_are_not_written_and_stray_settings_are_not_read(bench, monkeypa
     assert not list(bench.build_dir.rglob("left-over"))
 
 
-def test_killing_the_command_ends_its_tests(bench, tmp_path):
+def test_killing_the_command_ends_its_tests(bench, tmp_path, repository):
     lock = tmp_path / "lock"
     bench.write(
         "add/tests/test_a.py",
@@ -161,11 +186,14 @@ def test_killing_the_command_ends_its_tests(bench, tmp_path):
         """,
     )
     program = (
-        "import os, pickle, sys; from opkiln.testing import run_tests; built, soc, to = pickle.load(sys.stdin.buffer);"
+        "import os, pickle, sys; from pytest_runs import run_tests; built, soc, to = pickle.load(sys.stdin.buffer);"
         "run_tests(built, soc, build_dir=to, on_progress=lambda *_: os.kill(os.getpid(), 9))"
     )
     arguments = pickle.dumps(([bench.operator()], resolve("ascend950"), bench.build_dir))
-    assert subprocess.run([sys.executable, "-c", program], input=arguments).returncode == -9
+    assert (
+        subprocess.run([sys.executable, "-c", program], input=arguments, cwd=repository / "tests/support").returncode
+        == -9
+    )
     with lock.open() as file:
         fcntl.flock(file, fcntl.LOCK_EX)
     assert not (tmp_path / "survived").exists()

@@ -42,7 +42,7 @@ KERNEL = ["TestKernel.direct", "TestKernel.through_a_fixture"]
 def test_stages_and_filter(bench, options, names):
     bench.write("add/tests/test_a.py", SUITES)
     progress = []
-    summary = bench.run(**options, on_progress=lambda done, total, result: progress.append((done, total, result.name)))
+    summary = bench.run(**options, on_progress=lambda *step: progress.append(step))
     assert summary.problems_text() == ""
     assert progress == [(index + 1, len(names), name) for index, name in enumerate(names)]
     assert (summary.ok, summary.count("passed"), summary.deselected) == (True, len(names), 5 - len(names))

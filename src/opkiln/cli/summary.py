@@ -2,20 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from opkiln.building import BuildResult
+from opkiln.cli.request import Stages
 from opkiln.discovery import OperatorFolder
 from opkiln.soc import Soc
-from opkiln.testing.results import counts_text
-
-if TYPE_CHECKING:
-    from opkiln.cli.main_job import Stages
-    from opkiln.device import DevicePackage
-    from opkiln.testing import TestResult, TestSummary
+from opkiln.testing.results import TestResult, TestSummary, counts_text
 
 
 def build_messages(build: BuildResult, verbose: bool) -> str:
@@ -26,21 +20,12 @@ def build_messages(build: BuildResult, verbose: bool) -> str:
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
-def products(wheel: Path, binaries: "DevicePackage | None", installer: Path, why_not: str) -> list[tuple[str, str]]:
-    """The rows for what was written. `why_not` says why there are no device binaries."""
-    if binaries is None:
-        return [("wheel", str(wheel)), ("", f"It has simulator kernels and no device binaries: {why_not}.")]
-    state = "just built" if binaries.rebuilt else "up to date"
-    about = f"It has simulator kernels, and device binaries from CANN {binaries.cann_version} ({state}; not run)."
-    return [("wheel", str(wheel)), ("", about), ("installer", str(installer))]
-
-
 def operator_rows(
-    stages: "Stages",
+    stages: Stages,
     build: BuildResult,
     suited: Sequence[OperatorFolder],
-    tests: "TestSummary | None",
-    unbuilt: "Sequence[TestResult]",
+    tests: TestSummary | None,
+    unbuilt: Sequence[TestResult],
 ) -> list[tuple[str, str]]:
     """`suited` are the operators that have GoogleTest suites, and `unbuilt` those suites that have no program."""
     compiled = "compiled" if stages.kernels else "host code compiled"
@@ -65,7 +50,7 @@ def operator_rows(
 
 def text(
     soc: Soc,
-    stages: "Stages",
+    stages: Stages,
     build: BuildResult,
     rows: list[tuple[str, str]],
     *,

@@ -1,28 +1,35 @@
 """The main job's tests: the operators' GoogleTest suites, then their pytest files, in one summary."""
 
-import os
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
 
 from opkiln.building import Builder
-from opkiln.building.folder import StepResult
+from opkiln.building.folder import StepResult, job_count
 from opkiln.cli.progress import ProgressLine
 from opkiln.definition import BuiltOperator
 from opkiln.discovery import OperatorFolder, Tree
 from opkiln.errors import UsageError
 from opkiln.suites.model import Settings, Suite
-from opkiln.testing import TestResult, TestRunner, TestSummary
 from opkiln.testing.plan import TIME_LIMIT_SECONDS, Plan, Stage
 from opkiln.testing.reports import conclude, remove_reports
+from opkiln.testing.results import TestResult, TestSummary
+from opkiln.testing.runner import TestRunner
 
 
 class TestStage:
     __test__ = False
 
     def __init__(
-        self, builder: Builder, tree: Tree, stages: Sequence[Stage], settings: Settings, progress: ProgressLine
+        self,
+        builder: Builder,
+        tree: Tree,
+        stages: Sequence[Stage],
+        settings: Settings,
+        progress: ProgressLine,
+        stack: ExitStack,
     ) -> None:
+        """`stack` ends the process that runs pytest."""
         self.notes: list[tuple[str, str]] = []
         """Rows for the summary."""
         self.unbuilt: list[TestResult] = []
@@ -31,14 +38,15 @@ class TestStage:
         self._stages = tuple(stages)
         self._settings = settings
         self._progress = progress
+        self._stack = stack
         self._folder = builder.folder.path / "tests"
         self._suites: list[Suite] = []
         self._python: TestRunner | None = None
         remove_reports(self._folder)
 
-    def start_python(self, stack: ExitStack) -> None:
+    def start_python(self) -> None:
         environment = self._settings.instruments.environment(self._builder.toolchain)
-        self._python = stack.enter_context(TestRunner(self._builder.folder.path, environment))
+        self._python = self._stack.enter_context(TestRunner(self._builder.folder.path, environment))
 
     def build_suites(self, operators: Sequence[OperatorFolder]) -> Sequence[StepResult]:
         settings = self._settings
@@ -53,18 +61,18 @@ class TestStage:
 
     def run(self, built: Sequence[BuiltOperator], gtest_filter: str | None) -> TestSummary:
         builder, settings, started = self._builder, self._settings, time.monotonic()
-        jobs = builder.jobs or len(os.sched_getaffinity(0))
+        jobs = job_count(builder.jobs)
         plan = Plan(tuple(built), builder.soc, self._stages, gtest_filter, jobs, settings.check, TIME_LIMIT_SECONDS)
         results, deselected = self._run_suites(plan) if self._suites else ([], 0)
-        python = None
-        if self._python and built:
-            show = self._progress.stage("Testing")
-            python = self._python.run_plan(plan, lambda done, total, result: show(done, total, result.name))
-            results, deselected = [*results, *python.results], deselected + python.deselected
-        summary = conclude([*self.unbuilt, *results], deselected, plan, self._folder, started)
+        python = self._python if built else None
+        from_python, left_out = python.run(plan, self._progress.stage("Testing")) if python else ([], 0)
+        summary = conclude([*self.unbuilt, *results, *from_python], deselected + left_out, plan, self._folder, started)
         self._progress.print(summary.problems_text())
-        if settings.instruments.gdb:
-            self._debug(plan, summary, python)
+        if settings.instruments.gdb and (first := next((test for test in summary.results if test.findings), None)):
+            if python and first in from_python:
+                python.debug(first, plan)
+            else:
+                self._debug_suite(first, plan)
         return summary
 
     def _run_suites(self, plan: Plan) -> tuple[list[TestResult], int]:
@@ -81,13 +89,9 @@ class TestStage:
             self.notes.append(("coverage", report))
         return outcome
 
-    def _debug(self, plan: Plan, summary: TestSummary, python: TestSummary | None) -> None:
+    def _debug_suite(self, test: TestResult, plan: Plan) -> None:
         from opkiln.suites.run import SuiteRunner
 
-        first = next((result for result in summary.results if result.findings), None)
-        if self._python and python and first in python.results:
-            self._python.debug_first_finding(python)
-        elif first:
-            own = (suite for suite in self._suites if suite.operator.name == first.operator)
-            suite = next(suite for suite in own if suite.id_of(first.name) == first.id)
-            SuiteRunner(plan, self._settings, self._tree.root, self._folder).debug(suite, first.name)
+        own = (suite for suite in self._suites if suite.operator.name == test.operator)
+        suite = next(suite for suite in own if suite.id_of(test.name) == test.id)
+        SuiteRunner(plan, self._settings, self._tree.root, self._folder).debug(suite, test.name)

@@ -1,6 +1,6 @@
 """The test runner's child: imports once what every test needs, then forks a pytest session for each operator.
 
-It reads the plan from standard input, and answers on standard output with progress and then the summary.
+It reads the plan from standard input, and answers on standard output with progress and then the results.
 """
 
 import gc
@@ -37,6 +37,5 @@ def main() -> None:
     gc.freeze()
     gc.enable()
     with suppress(BrokenPipeError, EOFError):  # the command is gone
-        plan, started = pickle.load(sys.stdin.buffer)
-        send(Supervisor(plan, Path.cwd(), send).run(started))
+        send(Supervisor(pickle.load(sys.stdin.buffer), Path.cwd(), send).run())
     os._exit(0)

@@ -28,14 +28,13 @@ def debug_test(test: TestResult, plan: Plan, folder: Path, environment: Mapping[
 def _session() -> None:
     import pytest
 
-    from opkiln.testing.plugin import session_arguments
+    from opkiln.testing.plugin import run_session
 
     class OnlyThatTest:
         def pytest_collection_finish(self, session: pytest.Session) -> None:
             session.items[:] = [item for item in session.items if item.nodeid == sys.argv[2]]
 
-    subject_file = Path(sys.argv[1])
-    subject: Subject = pickle.loads(subject_file.read_bytes())
+    subject: Subject = pickle.loads(Path(sys.argv[1]).read_bytes())
     # The recorder expects the file that a supervised session's output goes to.
     (subject.scratch / f"{os.getpid()}.output").touch()
-    sys.exit(pytest.main(session_arguments(subject, subject_file, 1), plugins=[OnlyThatTest()]))
+    sys.exit(run_session(subject, OnlyThatTest()))

@@ -9,8 +9,8 @@ from opkiln.codegen import write_if_changed
 from opkiln.testing.plan import Plan, Stage
 from opkiln.testing.results import TestResult
 
-# Each pytest-xdist worker imports pytest and NumPy and collects the tests for itself.
-WORKER_START_SECONDS = 1.0
+# A worker is a fork, but it loads the libraries and makes the session's fixtures for itself.
+WORKER_START_SECONDS = 0.15
 
 
 class Duration(msgspec.Struct, array_like=True):
@@ -49,7 +49,7 @@ class Durations:
 
 
 def fastest_worker_count(tests: Sequence[Duration], most: int, cpus: int) -> int:
-    """1 means no pytest-xdist. Tests whose launches already keep every CPU busy gain nothing from it."""
+    """Tests whose launches already keep every CPU busy gain nothing from a second."""
     if not tests:
         return 1
     serial = sum(test.seconds for test in tests)

@@ -1,13 +1,11 @@
 """One operator's tests. When a test ends its process or overstays, it fails and a new session runs the rest."""
 
 import os
-import pickle
 import select
 import signal
 import time
 import traceback
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 import pytest
@@ -16,7 +14,7 @@ from msgspec.structs import replace
 from opkiln.causes import describe_exit, describe_frames
 from opkiln.testing.journal import OVERDUE_SIGNAL, Exited, Finished, Journal, Selected, Started
 from opkiln.testing.plan import Subject
-from opkiln.testing.plugin import session_arguments, source_paths
+from opkiln.testing.plugin import run_session, source_paths
 from opkiln.testing.results import TestResult
 from opkiln.wording import as_text
 
@@ -26,14 +24,13 @@ _ORDERLY = (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO
 
 
 class FolderRun:
-    def __init__(self, subject: Subject, workers: int, weight: float) -> None:
+    def __init__(self, subject: Subject, weight: float) -> None:
         self.operator = subject.built.definition.name
         self.weight = weight
         self.results: dict[str, TestResult] = {}
         self.selected: int | None = None
         self.deselected = 0
         self._subject = subject
-        self._workers = workers
         self._sessions = 0
         self._pid = 0
 
@@ -50,7 +47,6 @@ class FolderRun:
         scratch = self._subject.scratch / str(self._sessions)
         (scratch / "work").mkdir(parents=True)
         subject = replace(self._subject, scratch=scratch, done=frozenset(self.results))
-        (scratch / "subject").write_bytes(pickle.dumps(subject))
         self._journal = Journal(scratch)
         self._results_before = len(self.results)
         self._in_flight: dict[int, Started] = {}
@@ -60,7 +56,7 @@ class FolderRun:
         self._pipe, held_open = os.pipe()
         self._pid = os.fork()
         if self._pid == 0:
-            self._become_session(subject, scratch / "subject")
+            self._become_session(subject)
         os.close(held_open)
         with suppress(OSError):  # the session does this too; either may be first
             os.setpgid(self._pid, self._pid)
@@ -88,14 +84,14 @@ class FolderRun:
             self._enforce_time_limits()
         return list(self.results.values())[known:]
 
-    def _become_session(self, subject: Subject, subject_file: Path) -> NoReturn:
+    def _become_session(self, subject: Subject) -> NoReturn:
         status: int = pytest.ExitCode.INTERNAL_ERROR
         try:
             os.setpgid(0, 0)
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.chdir(subject.scratch / "work")
             self._journal.adopt_process()
-            status = pytest.main(session_arguments(subject, subject_file, self._workers))
+            status = run_session(subject)
         except BaseException:
             traceback.print_exc()
         finally:
@@ -138,9 +134,9 @@ class FolderRun:
         all_done = self.selected is not None and tests_done >= self.selected
         if all_done and (status in _ORDERLY or self._in_flight):
             return
-        if not all_done and (len(self.results) > self._results_before or self._workers > 1):
-            # Without pytest-xdist from here on: after one crash more are likely, and a fork is the cheaper restart.
-            self._workers = 1
+        if not all_done and (len(self.results) > self._results_before or self._subject.workers > 1):
+            # In one process from here on, in case the crash came of running side by side.
+            self._subject = replace(self._subject, workers=1)
             self.start()
         else:
             whole = TestResult(self.operator, "", "pytest.session", self._subject.plan.stages[0])

@@ -48,6 +48,7 @@ class Subject(msgspec.Struct, frozen=True):
     threads: int  # for the simulator
     scratch: Path
     bytecode: Path
+    workers: int = 1  # processes
     done: frozenset[str] = frozenset()  # tests and files that a session before a crash has dealt with
 
     @property

@@ -1,7 +1,6 @@
 """The pytest plugin that collects and selects one operator's tests. PYTEST_DONT_REWRITE"""
 
 import os
-import pickle
 import sys
 from collections.abc import Generator
 from pathlib import Path
@@ -15,6 +14,7 @@ from opkiln.testing.journal import Journal, Selected
 from opkiln.testing.plan import Subject
 from opkiln.testing.recorder import LABEL, TIME_LIMIT, Recorder
 from opkiln.testing.results import TestResult
+from opkiln.testing.workers import Workers
 
 SUBJECT = pytest.StashKey[Subject]()
 _MARKER_ERROR = pytest.StashKey[str]()
@@ -34,7 +34,7 @@ markers =
 """ + "".join(f"    {marker}\n" for marker in MARKERS)
 
 
-def session_arguments(subject: Subject, subject_file: Path, workers: int) -> list[str]:
+def run_session(subject: Subject, *plugins: object) -> int:
     """A session that sees the folder's tests/ and nothing around it: no settings, conftest.py or installed plugin."""
     settings = subject.scratch / "pytest.ini"
     settings.write_text(_SETTINGS)
@@ -43,44 +43,44 @@ def session_arguments(subject: Subject, subject_file: Path, workers: int) -> lis
         tests = subject.scratch / "work"
     # pytest reads `[` and `::` in an argument as part of a test's name, so the folder is given as the current one.
     os.chdir(tests)
-    return [
+    # Not --basetemp, which each worker would empty.
+    os.environ["PYTEST_DEBUG_TEMPROOT"] = str(subject.scratch)
+    arguments = [
         *(f"-pno:{name}" for name in _UNUSED_PLUGINS),
-        *("-p", __name__, "-p", "opkiln.testing.fixtures", f"--opkiln-subject={subject_file}"),
-        *(("-p", "xdist.plugin", f"-n{workers}", "--max-worker-restart=0") if workers > 1 else ()),
-        *(f"--config-file={settings}", "--rootdir=.", "--confcutdir=.", f"--basetemp={subject.scratch / 'tmp'}"),
+        *("-p", __name__, "-p", "opkiln.testing.fixtures"),
+        *(f"--config-file={settings}", "--rootdir=.", "--confcutdir=."),
         *("--import-mode=importlib", "--strict-markers", "--continue-on-collection-errors"),
         *("--capture=no", "--tb=native", "-qq", "--no-summary", "--color=no", "."),
     ]
+    return pytest.main(arguments, [_Start(subject), *plugins])
 
 
 def source_paths(subject: Subject) -> list[Path]:
     return [*subject.import_paths, _BOUNDARY_TESTS]
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--opkiln-subject", type=Path, help="set by opkiln: the operator under test")
+class _Start:
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
-    subject: Subject = pickle.loads(early_config.known_args_namespace.opkiln_subject.read_bytes())
-    early_config.stash[SUBJECT] = subject
-    early_config.stash[FIND_SUBJECT] = lambda: subject
-    keep_bytecode_in(subject.bytecode)
-    sys.path[:0] = map(str, subject.import_paths)
-    helpers = {file.stem for path in subject.import_paths for file in path.glob("*.py")}
-    pytest.register_assert_rewrite(*helpers - sys.modules.keys())
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        subject = early_config.stash[SUBJECT] = self._subject
+        early_config.stash[FIND_SUBJECT] = lambda: subject
+        keep_bytecode_in(subject.bytecode)
+        sys.path[:0] = map(str, subject.import_paths)
+        helpers = {file.stem for path in subject.import_paths for file in path.glob("*.py")}
+        pytest.register_assert_rewrite(*helpers - sys.modules.keys())
 
 
 def pytest_configure(config: pytest.Config) -> None:
     subject = config.stash[SUBJECT]
-    config.pluginmanager.register(Recorder(subject, source_paths(subject), config))
+    config.pluginmanager.register(Recorder(subject, source_paths(subject)))
+    config.pluginmanager.register(Workers(subject.workers, Journal(subject.scratch)))
 
 
 def pytest_collection(session: pytest.Session) -> None:
-    # Not earlier: pytest-xdist starts its workers from the current folder, and never calls this in its own process.
-    if session.config.pluginmanager.get_plugin("dsession") is None:
-        os.chdir(session.config.stash[SUBJECT].scratch / "work")
+    os.chdir(session.config.stash[SUBJECT].scratch / "work")
 
 
 def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
@@ -96,7 +96,8 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
     yield
     for item in items:
         item.stash[LABEL] = _label(item, subject)
-    items[:] = [item for item in items if _is_selected(item, subject)]
+    built = {operator.definition.name for operator in subject.plan.built}
+    items[:] = [item for item in items if _is_selected(item, subject, built)]
     Journal(subject.scratch).append(Selected(len(items), collected - len(items)))
     items[:] = [item for item in items if item.nodeid not in subject.done]
 
@@ -114,12 +115,11 @@ def _label(item: pytest.Item, subject: Subject) -> TestResult:
     return TestResult(definition.name, item.nodeid, name, "kernel" if uses_kernel else "host")
 
 
-def _is_selected(item: pytest.Item, subject: Subject) -> bool:
+def _is_selected(item: pytest.Item, subject: Subject, built: set[str]) -> bool:
     label = item.stash[LABEL]
     if not subject.plan.selects(label.name, label.stage):
         return False
     item.stash[TIME_LIMIT] = subject.plan.time_limit
-    built = {operator.definition.name for operator in subject.plan.built}
     try:
         if marker := item.get_closest_marker("time_limit"):
             item.stash[TIME_LIMIT] = _seconds(marker)

@@ -4,14 +4,13 @@ import os
 import time
 from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any
 
 import pytest
 from msgspec.structs import replace
 
 from opkiln.causes import describe_error, failure_status, findings_of
 from opkiln.testing.gtest_filter import gtest_name
-from opkiln.testing.journal import Exited, Finished, Journal, Started
+from opkiln.testing.journal import Finished, Journal, Started
 from opkiln.testing.plan import Subject
 from opkiln.testing.results import TestResult
 from opkiln.wording import as_text
@@ -21,13 +20,10 @@ TIME_LIMIT = pytest.StashKey[float]()
 
 
 class Recorder:
-    def __init__(self, subject: Subject, sources: Sequence[Path], config: pytest.Config) -> None:
+    def __init__(self, subject: Subject, sources: Sequence[Path]) -> None:
         self._subject = subject
         self._sources = sources
         self._journal = Journal(subject.scratch)
-        self._worker_pids: dict[object, int] = {}
-        if hasattr(config, "workerinput"):
-            self._journal.adopt_process()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(
@@ -67,18 +63,6 @@ class Recorder:
         if not report.passed and not self._result.is_problem:
             self._note(report, call.excinfo.value if call.excinfo else None)
         return report
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_testnodedown(self, node: Any, error: object) -> None:
-        """Only the process that started a pytest-xdist worker can learn how it ended."""
-        if error and (pid := self._worker_pids.get(node)):
-            ended = os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
-            if ended:
-                self._journal.append(Exited(pid, ended.si_status * (1 if ended.si_code == os.CLD_EXITED else -1)))
-
-    @pytest.hookimpl(optionalhook=True)
-    def pytest_configure_node(self, node: Any) -> None:
-        self._worker_pids[node] = node.gateway.remote_exec("import os; channel.send(os.getpid())").receive()
 
     def _start(self, test: TestResult, time_limit: float | None = None) -> None:
         self._result = test

@@ -1,26 +1,16 @@
 """The command's side of a test run: starts the child, hands it the plan and gathers the results."""
 
-from __future__ import annotations
-
 import os
 import pickle
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from opkiln.errors import Error
-from opkiln.testing.plan import TIME_LIMIT_SECONDS, Plan, Stage
-from opkiln.testing.results import TestResult, TestSummary
-
-if TYPE_CHECKING:
-    from opkiln.definition import BuiltOperator
-    from opkiln.soc import Soc
-
-Progress = Callable[[int, int, TestResult], None]  # tests done, tests selected so far, the latest result
+from opkiln.testing.plan import Plan
+from opkiln.testing.results import TestResult
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; from opkiln.testing.child import main; main()"
 
@@ -43,61 +33,39 @@ class TestRunner:
             env=self._environment,
             start_new_session=True,
         )
-        self._plan: Plan | None = None
+        self._has_plan = False
 
-    def __enter__(self) -> TestRunner:
+    def __enter__(self) -> "TestRunner":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._plan is None:
+        if not self._has_plan:
             self._child.kill()
         with suppress(BrokenPipeError):
             self._child.__exit__(None, None, None)
 
-    def run(
-        self,
-        built: Sequence[BuiltOperator],
-        soc: Soc,
-        *,
-        host: bool = True,
-        kernel: bool = True,
-        gtest_filter: str | None = None,
-        jobs: int | None = None,
-        check: bool = True,
-        time_limit: float = TIME_LIMIT_SECONDS,
-        on_progress: Progress | None = None,
-    ) -> TestSummary:
-        wanted: dict[Stage, bool] = {"host": host, "kernel": kernel}
-        stages = tuple(stage for stage in wanted if wanted[stage])
-        plan = Plan(tuple(built), soc, stages, gtest_filter, jobs or len(os.sched_getaffinity(0)), check, time_limit)
-        return self.run_plan(plan, on_progress)
-
-    def run_plan(self, plan: Plan, on_progress: Progress | None) -> TestSummary:
+    def run(self, plan: Plan, progress: Callable[[int, int, str], None]) -> tuple[list[TestResult], int]:
+        """The results, and how many tests were left out. `progress` is told of each test that ends."""
         assert self._child.stdin is not None
         assert self._child.stdout is not None
-        self._plan = plan
+        self._has_plan = True
         try:
-            self._child.stdin.write(pickle.dumps((plan, time.monotonic())))
+            self._child.stdin.write(pickle.dumps(plan))
             self._child.stdin.flush()
-            while not isinstance(message := pickle.load(self._child.stdout), TestSummary):
-                if on_progress:
-                    on_progress(*message)
+            while True:
+                match pickle.load(self._child.stdout):
+                    case (done, total, name):
+                        progress(done, total, name)
+                    case (results, deselected):
+                        return results, deselected
         except (BrokenPipeError, EOFError):
             raise Error(f"the test runner ended early, with status {self._child.wait()}") from None
-        return message
 
-    def debug_first_finding(self, summary: TestSummary) -> None:
-        """Runs the first test that had a finding again, under gdb."""
+    def debug(self, test: TestResult, plan: Plan) -> None:
+        """Runs the test again, under gdb."""
         from opkiln.testing.debugging import debug_test
 
-        if self._plan and (test := next((result for result in summary.results if result.findings), None)):
-            debug_test(test, self._plan, self._folder, self._environment)
-
-
-def run_tests(built: Sequence[BuiltOperator], soc: Soc, *, build_dir: Path, **options: Any) -> TestSummary:
-    """`TestRunner.run`, for a caller with nothing to do while the child starts."""
-    with TestRunner(build_dir) as runner:
-        return runner.run(built, soc, **options)
+        debug_test(test, plan, self._folder, self._environment)
 
 
 def _child_environment() -> dict[str, str]:
@@ -108,6 +76,6 @@ def _child_environment() -> dict[str, str]:
         **kept,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
         "PYTHONDONTWRITEBYTECODE": "1",  # until bytecode has its place in the build folder
-        "PYTHONHASHSEED": "0",  # every process must collect the same tests
+        "PYTHONHASHSEED": "0",  # a session after a crash must collect the same tests
         "PYTHONUNBUFFERED": "1",  # what a test printed outlives its crash
     }

@@ -1,4 +1,4 @@
-"""Runs the operators' pytest sessions side by side, and makes the summary."""
+"""Runs the operators' pytest sessions side by side."""
 
 import os
 import select
@@ -11,8 +11,7 @@ from opkiln.imports import import_paths
 from opkiln.testing.durations import Durations, fastest_worker_count
 from opkiln.testing.folder_run import FolderRun
 from opkiln.testing.plan import Plan, Subject
-from opkiln.testing.reports import conclude, remove_reports
-from opkiln.testing.results import TestSummary
+from opkiln.testing.results import TestResult
 
 _POLL_SECONDS = 0.05
 
@@ -24,8 +23,7 @@ class Supervisor:
         self._send = send
         self._durations = Durations(folder / "durations.json", plan)
 
-    def run(self, started: float) -> TestSummary:
-        remove_reports(self._folder)
+    def run(self) -> tuple[list[TestResult], int]:
         with tempfile.TemporaryDirectory(prefix="run-", dir=self._folder, ignore_cleanup_errors=True) as scratch:
             runs = self._prepare(Path(scratch))
             try:
@@ -36,8 +34,7 @@ class Supervisor:
         for run in runs:
             self._durations.record(run.operator, run.results.values())
         self._durations.save()
-        results = [result for run in runs for result in run.results.values()]
-        return conclude(results, sum(run.deselected for run in runs), self._plan, self._folder, started)
+        return [result for run in runs for result in run.results.values()], sum(run.deselected for run in runs)
 
     def _prepare(self, scratch: Path) -> list[FolderRun]:
         """Each operator gets a share of the jobs and CPUs in proportion to the time that its tests took."""
@@ -46,15 +43,15 @@ class Supervisor:
         tested = [built for built in plan.built if built.rules_file or (built.folder / "tests").is_dir()]
         recorded = [self._durations.selected(built.definition.name) for built in tested]
         weights = [sum(test.seconds for test in tests) + _POLL_SECONDS for tests in recorded]
-        runs = []
+        runs, total = [], sum(weights)
         for index, built in enumerate(tested):
-            share = max(weights[index] / sum(weights), 1 / plan.jobs)
+            share = max(weights[index] / total, 1 / plan.jobs)
             own_cpus = max(1, round(share * cpus))
             workers = fastest_worker_count(recorded[index], round(share * plan.jobs), own_cpus)
             threads = max(1, own_cpus // workers)
             paths = import_paths(built.folder)
-            subject = Subject(plan, built, paths, threads, scratch / str(index), self._folder / "bytecode")
-            runs.append(FolderRun(subject, workers, weights[index]))
+            subject = Subject(plan, built, paths, threads, scratch / str(index), self._folder / "bytecode", workers)
+            runs.append(FolderRun(subject, weights[index]))
         return runs
 
     def _drive(self, runs: list[FolderRun]) -> None:
@@ -68,7 +65,9 @@ class Supervisor:
             if sys.stdin in select.select([sys.stdin, *active], [], [], _POLL_SECONDS)[0]:
                 raise EOFError
             for run in active:
-                for result in run.poll():
+                results = run.poll()
+                selected = sum(each.selected or 0 for each in runs)
+                for result in results:
                     done += 1
-                    self._send((done, max(done, sum(run.selected or 0 for run in runs)), result))
+                    self._send((done, max(done, selected), result.name))
             active = [run for run in active if run.is_running]
