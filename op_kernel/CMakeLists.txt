@@ -44,6 +44,7 @@ set_source_files_properties(
 set_source_files_properties(
   src/instructions/barriers.cpp src/instructions/cross_core_flags.cpp src/instructions/rendezvous.cpp
   src/instructions/software_flags.cpp PROPERTIES UNITY_GROUP between_cores)
+set_source_files_properties(src/instructions/records.cpp src/instructions/sort.cpp PROPERTIES UNITY_GROUP sorts)
 # Every load and store of a SIMT thread passes through these.
 file(GLOB simt src/simt/*.cpp)
 set_source_files_properties(${simt} PROPERTIES UNITY_GROUP simt)

@@ -28,7 +28,7 @@ S = Snippets(
 
     template <typename To, typename From>
     __attribute__((noinline)) void Converted(To* z, From* x, int64_t index,
-        std::initializer_list<void (*)(Reg::RegTensor<To>&, Reg::RegTensor<From>, vector_bool,
+        std::initializer_list<void (*)(Reg::RegTensor<To>&, const Reg::RegTensor<From>&, vector_bool,
                 opkiln::sim::Site)> calls) {
         Reg::RegTensor<To> c;
         Reg::RegTensor<From> a;

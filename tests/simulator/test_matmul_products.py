@@ -51,7 +51,7 @@ BF16, FP8, FP4, INT4 = ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.fl
 F16, F32, I8, I32 = np.float16, np.float32, np.int8, np.int32
 NAMES = {F16: "half", BF16: "bfloat16_t", F32: "float", I8: "int8_t", I32: "int32_t", INT4: "int4b_t", FP8: "fp8"}
 TURNS = list(itertools.product((0, 1), repeat=2))
-SHAPES = [(1, 1, 1), (16, 32, 32), (33, 65, 31), (70, 18, 130)]
+SHAPES = [(1, 1, 1), (16, 32, 32), (33, 65, 31), (70, 18, 130), (3, 40, 600), (40, 3, 600)]
 
 
 def turned(matrix, flag):

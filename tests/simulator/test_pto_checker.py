@@ -61,6 +61,11 @@ FAULTS = [
     ),
     (
         BOTH,
+        "const auto I = At<Vec<int32_t>>(0x10000, 4, 20); TEXPANDS(I, -q[0]);\nTGATHER(Z, A, I, TMP);",
+        "out-of-bounds: TGATHER's indices holds -1 at (0, 0); it must be 0 to 4095",
+    ),
+    (
+        BOTH,
         "A.SetValidCol(20 - q[0]);\nTABS(Z, A);",
         "out-of-range: TABS needs 4 x 20 elements of src0, whose valid region is 4 x 19",
     ),

@@ -261,9 +261,10 @@ TABLES = {
 
 
 @pytest.mark.parametrize(("unit", "outside"), TABLES)
-@pytest.mark.parametrize("which", range(4))
-def test_tables_in_global_memory(run, unit, outside, which):
+@pytest.mark.parametrize(("which", "writable"), [*((which, True) for which in range(4)), (0, False), (3, False)])
+def test_tables_in_global_memory(run, unit, outside, which, writable):
     table, z = distinct(6, 20), -distinct(9, 20)
+    table.flags.writeable = writable
     units, values = (table.copy(), z.copy()) if unit == "Row" else (table.flatten(), z.flatten())
     i = numbers(np.random.default_rng(0), len(values), np.int32, 0, len(units) + (outside != "Undefined") * 4)
     run(
@@ -331,6 +332,22 @@ def test_sorts_and_merges(run, element, dtype):
     before = np.count_nonzero(x[:20] >= x[20:26].min())
     merged = records(x[:26], i[:26])[:, : (before + 6) * 8 // x.itemsize]
     assert check(3, merged, records(x[:20], i[:20]), b, i) == 1000 * before + 6
+
+
+def test_a_merge_does_not_sort_a_list_that_is_out_of_order(run, refusal):
+    def listed(*scores):
+        return np.float32([[score, 0] for score in scores]).reshape(1, -1)
+
+    def arguments(which, a, z):
+        return shaped(SORTING["float"], [which], z=z, zi=np.zeros((1, 8), np.uint32), a=a, b=listed(6, 2))
+
+    z = listed(*[0] * 7)
+    run(SORTING["float"], check=False, **arguments(2, listed(5, 1, 9), z))
+    assert z[0, ::2].tolist() == [6, 6, 5, 2, 2, 1, 9]
+    rise = "out-of-range: TMRGSORT's {} is not sorted: record {} has a higher score than the one before"
+    assert refusal(SORTING["float"], **arguments(2, listed(5, 1, 9), z)) == rise.format("src0", 2)
+    blocks = listed(*[1] * 32, *[2] * 40, *[3] * 56)
+    assert refusal(SORTING["float"], **arguments(1, blocks, blocks.copy())) == rise.format("src", 72)
 
 
 RANDOM = snippets.vector("TRandomKey key = {}; TRandomCounter counter = {}; TRANDOM(Z, key, counter);", z="uint32_t")

@@ -204,6 +204,14 @@ INDICES = snippets.vector(
 PAIR_SUMS = snippets.vector("TPAIRREDUCESUM(Z, A);", z="float", a="float")
 
 
+def test_the_index_of_an_extreme_is_that_of_the_first_nan(run):
+    a = numbers(np.random.default_rng(0), SHAPE, np.float32)
+    a[[2, 2, 7], [70, 9, 9]] = np.nan
+    zs, z = np.zeros((SHAPE[0], 1), np.uint32), np.zeros((1, SHAPE[1]), np.uint32)
+    run(INDICES, **shaped(INDICES, [0], zs=zs, z=z, zvs=zs.astype(np.float32), zv=z.astype(np.float32), a=a))
+    assert (zs[:, 0].tolist(), z[0].tolist()) == (a.argmax(1).tolist(), a.argmax(0).tolist())
+
+
 @pytest.mark.parametrize("element", COMMON)
 @pytest.mark.parametrize("shape", [SHAPE, (1, 1), (16, 256)], ids=str)
 def test_reductions(run, element, shape):
@@ -253,11 +261,12 @@ STEERING = snippets.vector(
 
 
 @pytest.mark.parametrize("form", range(3))
-def test_comparisons_give_bits_that_steer_selections(run, form):
+@pytest.mark.parametrize("shape", [SHAPE, (11, 80)], ids=str)
+def test_comparisons_give_bits_that_steer_selections(run, form, shape):
     for mode, compare in enumerate(COMPARISONS):
-        z, a, b = numbers(np.random.default_rng(mode), (3, *SHAPE), np.float16, -2, 4)
+        z, a, b = numbers(np.random.default_rng(mode), (3, *shape), np.float16, -2, 4)
         a[3, 5] = np.nan
-        bits, other = np.zeros((SHAPE[0], 10), np.uint8), [b, np.float16(2), b[0, 0]][form]
+        bits, other = np.zeros((shape[0], 10), np.uint8), [b, np.float16(2), b[0, 0]][form]
         expected = np.where(compare(a, other), a, other) if form < 2 else z.copy()
         run(STEERING, **shaped(STEERING, [form, mode], z=z, zm=bits, a=a, b=b))
         np.testing.assert_array_equal(bits, np.packbits(compare(a, other), axis=1, bitorder="little"))

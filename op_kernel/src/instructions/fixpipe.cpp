@@ -76,7 +76,7 @@ Rows ConvertPanels(Core& core, const Panels& panels, const Quantisation& how, co
             CopyRows(to + at, 4 * n, from, panels.rowStride, m, std::min(kResultRowBytes, 4 * n - at));
     });
     const uint32_t bits = BitsOf(how.to);
-    Bytes converted{core.Scratch(count * bits / 8), nullptr};
+    Bytes converted{bits == 32 ? accumulators.data : core.Scratch(count * bits / 8), nullptr};
     Quantise(core, how, accumulators.data, m, n, converted.data);
     if (accumulators.undefined != nullptr || undefinedQuantisers != nullptr) {
         converted.undefined = static_cast<uint8_t*>(std::memset(core.Scratch(count * bits / 8), 0, count * bits / 8));
@@ -90,8 +90,10 @@ Rows ConvertPanels(Core& core, const Panels& panels, const Quantisation& how, co
 template <typename Destination>
 void WriteRows(const Instruction& call, const Destination& dst, const Rows& rows, const ResultMove& move, uint64_t each,
                Core* owner) {
-    const Bytes packed = ScratchLike(call.core, rows.bytes, rows.m * rows.n * each);
     const uint64_t rowBytes = rows.n * each;
+    if (move.layout == ResultLayout::ROW_MAJOR && rows.stride == rowBytes)
+        return WriteStep(call, dst, Footprint::Rows(rows.m, rowBytes, move.dstStride * each), rows.bytes, owner);
+    const Bytes packed = ScratchLike(call.core, rows.bytes, rows.m * rowBytes);
     if (move.layout != ResultLayout::NZ) {
         const bool turned = move.layout == ResultLayout::COLUMN_MAJOR;
         MoveBoth(packed, rows.bytes, [&](uint8_t* to, const uint8_t* from) {

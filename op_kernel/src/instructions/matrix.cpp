@@ -135,7 +135,7 @@ void Quantise(Core& core, const Quantisation& how, uint8_t* accumulators, uint64
         for (uint64_t at = 0; at < count; ++at) words[at] = std::max(words[at], 0);
     }
     if (toBytes) return;
-    if (BitsOf(how.to) == 32) return void(std::memcpy(dst, accumulators, count * 4));
+    if (BitsOf(how.to) == 32) return void(std::memmove(dst, accumulators, count * 4));
     const bool hybrid = how.mode == QF322HIF8_PRE_HYBRID || how.mode == VQF322HIF8_PRE_HYBRID;
     const RoundMode mode = hybrid                  ? RoundMode::CAST_HYBRID
                            : how.to == DType::HiF8 ? RoundMode::CAST_ROUND

@@ -90,16 +90,22 @@ void MatmulCall::CheckPitch(bool right) const {
 Bytes MatmulCall::Read(const Stored& stored, uint64_t offsetBytes, const Footprint& footprint) const {
     const MatrixPlace& place = stored.place;
     const OpkilnMemory memory = MemoryOf(place);
-    const Bytes kept{core.Scratch(footprint.bytes), core.checks ? core.Scratch(footprint.bytes) : nullptr};
-    Instruction step(core, name, memory == OPKILN_MEMORY_L1 ? Pipe::MTE1 : Pipe::MTE2, site);
-    LocalRef local = place.IsLocal() ? Rebased(place.local, caller, core) : LocalRef();
-    if (memory == OPKILN_MEMORY_UB && &caller != &core) local = step.CrossTo(caller, local);
-    local = From(local, offsetBytes);
-    const Operand& source = place.IsLocal() ? step.Read(stored.role, local, footprint, 1)
-                                            : step.Read(stored.role, From(place.global, offsetBytes), footprint, 1);
-    MoveBoth(kept, {source.data, source.undefined},
-             [&](uint8_t* to, const uint8_t* from) { std::memcpy(to, from, footprint.bytes); });
-    return {kept.data, source.undefined != nullptr ? kept.undefined : nullptr};
+    Bytes read;
+    size_t used;
+    {
+        Instruction step(core, name, memory == OPKILN_MEMORY_L1 ? Pipe::MTE1 : Pipe::MTE2, site);
+        LocalRef local = place.IsLocal() ? Rebased(place.local, caller, core) : LocalRef();
+        if (memory == OPKILN_MEMORY_UB && &caller != &core) local = step.CrossTo(caller, local);
+        local = From(local, offsetBytes);
+        const Operand& source = place.IsLocal() ? step.Read(stored.role, local, footprint, 1)
+                                                : step.Read(stored.role, From(place.global, offsetBytes), footprint, 1);
+        read = {source.data, source.undefined};
+        used = core.scratchUsed;
+    }
+    core.scratchUsed = used;
+    // What is not packed is the kernel's own memory, and later steps work in place.
+    if (footprint.contiguous) read.data = static_cast<uint8_t*>(std::memcpy(core.Scratch(footprint.bytes), read.data, footprint.bytes));
+    return read;
 }
 
 // Packed, each row in whole bytes.

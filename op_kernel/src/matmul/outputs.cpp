@@ -1,4 +1,5 @@
 // From a Matmul's sums to its result.
+#include "instructions/atomic.h"
 #include "matmul/call.h"
 
 namespace opkiln::sim {
@@ -13,23 +14,11 @@ uint64_t WidthUnit(const MatmulKind& kind) {
 
 constexpr uint32_t kUnsplit = 2;
 
-// While it lives, the core's stores to global memory are atomic if `output` asks for that.
-class AtomicScope {
-public:
-    AtomicScope(const Instruction& call, const MatmulOutput& output, DType dtype)
-        : registers_(call.core.registers), before_(registers_.atomic, registers_.atomicType) {
-        call.RequireRange("enAtomic", output.atomic, 0, output.place.IsLocal() ? 0 : 3);
-        if (output.atomic == 0) return;
-        RequireType(call, dtype, support::kAtomicCopy);
-        registers_.atomic = output.atomic == 1 ? Atomic::Add : output.atomic == 2 ? Atomic::Max : Atomic::Min;
-        registers_.atomicType = dtype;
-    }
-    ~AtomicScope() { std::tie(registers_.atomic, registers_.atomicType) = before_; }
-
-private:
-    Registers& registers_;
-    const std::pair<Atomic, DType> before_;
-};
+AtomicScope AtomicsOf(const Instruction& call, const MatmulOutput& output, DType dtype) {
+    static constexpr Atomic kModes[] = {Atomic::None, Atomic::Add, Atomic::Max, Atomic::Min};
+    call.RequireRange("enAtomic", output.atomic, 0, output.place.IsLocal() ? 0 : std::size(kModes) - 1);
+    return {call, kModes[output.atomic], dtype};
+}
 
 }  // namespace
 
@@ -153,12 +142,12 @@ void MatmulCall::Store(const MatmulOutput& output) {
     const bool joint = IsJoint(kind) && core.machine->type.vector == 2;
     if (block.skipped || (joint && !inUb && caller.subBlock != 0)) return;
     if (kind.store != nullptr && !place.IsLocal()) {
-        const AtomicScope atomic(Instruction(core, name, Pipe::S, site), output, kind.c.dtype);
+        const AtomicScope atomic = AtomicsOf(Instruction(core, name, Pipe::S, site), output, kind.c.dtype);
         const Stored target = Target(output, block.m, block.n, kUnsplit);
         return StoreByCallback(From(place.global, target.offset * target.bits / 8), target.pitch);
     }
     const Instruction call(core, name, Pipe::FIX, site);
-    const AtomicScope atomic(call, output, kind.c.dtype);
+    const AtomicScope atomic = AtomicsOf(call, output, kind.c.dtype);
     if (inUb && &caller == &core) TakesPath(call, OPKILN_MEMORY_L0C, OPKILN_MEMORY_UB);
     Quantisation how = HowToConvert();
     // Only the end of a row is padded, and a block that is written on its own has whole rows.

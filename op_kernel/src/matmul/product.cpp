@@ -111,8 +111,11 @@ void MatmulCall::Compute(int64_t index, bool partialSum, const LocalRef* l0c) {
                   "%s with enPartialSum needs a share of one base block, and an earlier Iterate to add to", name);
     }
     if (!partialSum) StartSums();
-    // Bands stay within some megabytes, however long K is.
-    const uint64_t span = CeilTo(1 << 14, baseK), panels = CeilDivide(block.n, kPanelColumns);
+    // Bands stay within some megabytes, however long K is. A band of B that serves only a few rows is best used
+    // while the host still has it in its cache.
+    const bool thin = down == 1 && 4 * block.m <= block.n;
+    const bool observed = core.profiled != nullptr || kind.loadA != nullptr || kind.loadB != nullptr;
+    const uint64_t span = CeilTo(thin && !observed ? 1 << 8 : 1 << 14, baseK), panels = CeilDivide(block.n, kPanelColumns);
     Band &a = workings.a, &b = workings.b;
     for (uint64_t start = block.firstK; start < block.endK; start += span) {
         const uint64_t k = std::min(span, block.endK - start);

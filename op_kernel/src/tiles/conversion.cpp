@@ -119,7 +119,7 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
     const float limit = nibbles ? 6 : 448;
     call.RequireTypes(src.format->dtype, kNone, F16 | BF16 | (nibbles ? kNone : F32));
     call.RequireRange("group axis", axis, 0, 1);
-    const Matrix values = ConvertedTo(call.core, DType::F32, call.LoadLike("src", src, src)).TransposedIf(axis == 0);
+    const Matrix values = ConvertedTo(call.core, DType::F32, call.LoadLike("src", src, src).TransposedIf(axis == 0));
     const int64_t groups = CeilDivide(values.columns, kGroup);
     const Matrix codes = call.New(to, values.rows, values.columns),
                  exponents = call.New(DType::U8, values.rows, groups);
@@ -130,13 +130,15 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
             const int64_t count = std::min(kGroup, values.columns - group * kGroup);
             const Matrix members = values.Part(row, group * kGroup, 1, count),
                          coded = codes.Part(row, group * kGroup, 1, count);
-            Number largest = 0;
-            for (int64_t at = 0; at < count && largest == largest; ++at)
-                largest = std::max(std::fabs(members.Get(0, at)), largest);
-            const int exponent = SharedExponent(static_cast<float>(largest), limit, roundsUp);
-            const Number factor = exponent == kNanExponent ? NAN : std::ldexp(1.0L, kExponentBias - exponent);
-            for (int64_t at = 0; at < count; ++at)
-                coded.Put(0, at, std::clamp<Number>(members.Get(0, at) * factor, -limit, limit));
+            const auto* const floats = reinterpret_cast<const float*>(members.bytes.data);
+            float largest = 0;
+            for (int64_t at = 0; at < count && largest == largest; ++at) largest = std::max(std::fabs(floats[at]), largest);
+            const int exponent = SharedExponent(largest, limit, roundsUp);
+            const float factor = exponent == kNanExponent ? NAN : std::ldexp(1.0f, kExponentBias - exponent);
+            for (int64_t at = 0; at < count; ++at) {
+                const float scaled = exponent == kNanExponent ? NAN : std::clamp(floats[at] * factor, -limit, limit);
+                coded.bytes.data[at] = EncodeNarrow(MinifloatOf(to), scaled);
+            }
             exponents.Put(row, group, exponent);
             maxima.Put(row, group, largest);
             factors.Put(row, group, factor);

@@ -111,15 +111,17 @@ void ImageToColumns(const TileRef& dst, const ImageRef& src, int64_t firstRow, i
     result.Fill(how.padValue);
     for (int64_t row = 0; row < result.rows; ++row) {
         const int64_t place = firstRow + row, item = place / (down * across);
-        for (int64_t column = 0; column < result.columns && item < src.shape[0]; ++column) {
+        // The channels of a pixel's block are neighbours on both sides.
+        for (int64_t column = 0, run; column < result.columns && item < src.shape[0]; column += run) {
             const int64_t k = firstColumn + column, tap = k / block % taps, plane = k / block / taps;
+            run = std::min(block - k % block, result.columns - column);
             const int64_t y =
                 place / across % down * how.strideHeight + tap / how.filterWidth * how.dilationHeight - how.padding[2];
             const int64_t x =
                 place % across * how.strideWidth + tap % how.filterWidth * how.dilationWidth - how.padding[0];
             if (plane >= planes || y < 0 || y >= how.height || x < 0 || x >= how.width) continue;
             result.Lane(row, column)
-                .Take(image.Lane(0, (((item * planes + plane) * how.height + y) * how.width + x) * block + k % block));
+                .Take(image.Part(0, (((item * planes + plane) * how.height + y) * how.width + x) * block + k % block, 1, run));
         }
     }
     call.Finish();

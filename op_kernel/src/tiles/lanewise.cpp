@@ -1,44 +1,14 @@
-// Elementwise instructions, reductions and what they steer.
-#include "instructions/flow.h"
-#include "loops/selection.h"
-#include "tiles/tile_call.h"
+// Elementwise instructions, also with a row or a column, and over partial regions.
+#include "tiles/call_rows.h"
 
 namespace opkiln::sim::tiles {
 namespace {
 
 using namespace types;
 
-// clang-format off
-enum class Form : uint8_t {
-    Unary, Negated, Inverted, Binary, BinaryTmp, Ternary, AddsDst, ScalesDst, Scalar, ScalarTmp, ScalarBetween,
-    ScalarAddsDst, Partial, ByRow, ByColumn, OfRows, OfColumns, IndexInRows, IndexInColumns
-};
-
-namespace formulas {
-#define OPKILN_ROW(name) constexpr Formula name = Arithmetic::name;
-OPKILN_ROW(Identity) OPKILN_ROW(Abs) OPKILN_ROW(Not) OPKILN_ROW(Relu) OPKILN_ROW(Exp) OPKILN_ROW(Ln) OPKILN_ROW(Sqrt)
-OPKILN_ROW(Rsqrt) OPKILN_ROW(Add) OPKILN_ROW(Sub) OPKILN_ROW(Mul) OPKILN_ROW(Div) OPKILN_ROW(Max) OPKILN_ROW(Min)
-OPKILN_ROW(And) OPKILN_ROW(Or) OPKILN_ROW(ShiftLeft) OPKILN_ROW(ShiftRight) OPKILN_ROW(LeakyRelu) OPKILN_ROW(MulAdd)
-#undef OPKILN_ROW
-constexpr Formula Xor = Special::Xor, Fmod = Special::Fmod, Remainder = Special::Remainder, Power = Special::Power;
-}
-// clang-format on
-
-struct CallRow {
-    const char* name;
-    Form form;
-    Formula first;
-    Arithmetic then;
-    uint32_t on2201;
-    uint32_t addedOn3510;
-};
-
 #define OPKILN_ROW(name, head, form, first, then, ...) \
     {#name, Form::form, formulas::first, Arithmetic::then, __VA_ARGS__},
 constexpr CallRow kLanewise[] = {OPKILN_LANEWISE_TILE_CALLS(OPKILN_ROW)};
-#undef OPKILN_ROW
-#define OPKILN_ROW(name, form, first, ...) {#name, Form::form, formulas::first, Arithmetic::Identity, __VA_ARGS__},
-constexpr CallRow kReducing[] = {OPKILN_REDUCING_TILE_CALLS(OPKILN_ROW)};
 #undef OPKILN_ROW
 
 bool HasBlockForRows(const TileRef& src, DType dtype) {
@@ -112,28 +82,6 @@ OPKILN_SIDE_PATH void CombineParts(TileCall& call, Formula formula, const TileRe
     call.Finish();
 }
 
-// Halves the columns by combining neighbours. An odd one at the end is kept.
-Matrix FoldPairs(TileCall& call, Formula formula, const Matrix& matrix) {
-    const int64_t pairs = matrix.columns / 2;
-    const Matrix even = matrix.Every(2, 0), folded = call.New(matrix.dtype, matrix.rows, pairs);
-    Compute(call, formula, folded, even.Part(0, 0, matrix.rows, pairs), matrix.Every(2, 1));
-    if (even.columns == pairs) return folded;
-    const Matrix longer = call.New(matrix.dtype, matrix.rows, even.columns);
-    longer.Take(even);
-    longer.Take(folded);
-    return longer;
-}
-
-// A bit for each lane, in whole elements of the mask.
-Window MaskWindow(const TileRef& mask, int64_t rows, int64_t lanes) {
-    return {0, 0, rows, static_cast<int64_t>(CeilTo(lanes, BitsOf(mask.format->dtype)) / 8)};
-}
-
-LoopSource RowOf(const uint8_t* plane, const Matrix& matrix, int64_t row, const RepeatedScalar& otherwise) {
-    return plane != nullptr ? LoopSource{plane + row * matrix.columns * matrix.Size(), LoopSource::kLanes}
-                            : otherwise.Source();
-}
-
 }  // namespace
 
 void Lanewise(LanewiseCall which, const TileRef& dst, std::initializer_list<Source> sources, const TileRef* tmp,
@@ -199,62 +147,6 @@ void Expand(const TileRef& dst, const TileRef& src, bool alongRows, Site site) {
     call.Finish();
 }
 
-void Reduce(ReducingCall which, const TileRef* values, const TileRef* indices, const TileRef& src, const TileRef* tmp,
-            Site site) {
-    const CallRow& row = kReducing[static_cast<int>(which)];
-    TileCall call(row.name, Pipe::V, site);
-    if (!call.Runs()) return;
-    const DType dtype = src.format->dtype;
-    const bool ofColumns = row.form == Form::OfColumns || row.form == Form::IndexInColumns;
-    call.RequireTypes(dtype, row.on2201, row.addedOn3510);
-    const Matrix lines = call.LoadLike("src", src, src).TransposedIf(ofColumns);
-    if (lines.Count() == 0) {
-        if (!ofColumns) call.core.Report(rules::kTileShape, site, "%s's src has an empty valid region", call.name);
-        return;
-    }
-    Matrix totals = lines;
-    if (ofColumns && tmp == nullptr) {
-        totals = call.New(dtype, lines.rows, 1);
-        totals.Take(lines.Part(0, 0, lines.rows, 1));
-        for (int64_t at = 1; at < lines.columns; ++at)
-            Compute(call, row.first, totals, totals, lines.Part(0, at, lines.rows, 1));
-    }
-    while (totals.columns > 1) totals = FoldPairs(call, row.first, totals);
-    const Matrix found = call.New(indices != nullptr ? indices->format->dtype : DType::U32, lines.rows, 1);
-    for (int64_t line = 0; indices != nullptr && line < lines.rows; ++line) {
-        const Number extreme = totals.Get(line, 0);
-        int64_t at = 0;
-        while (at + 1 < lines.columns && lines.Get(line, at) != extreme && lines.Get(line, at) == lines.Get(line, at))
-            ++at;
-        found.Put(line, 0, at);
-        found.Row(line).MarkUndefined(totals.Row(line).AnyUndefined());
-    }
-    call.Spoil(tmp);
-    const auto store = [&](const char* role, const TileRef& dst, const Matrix& column) {
-        const Matrix result = column.TransposedIf(ofColumns);
-        call.RequireVector(role, dst);
-        call.RequireValid(role, dst, result.rows, result.columns);
-        call.Store(role, dst, result);
-    };
-    if (values != nullptr) call.RequireSameType("dst", *values, dtype), store("dst", *values, totals);
-    if (indices != nullptr)
-        call.RequireTypes(found.dtype, kInt32s | (values != nullptr ? kInt16s : kNone), kNone),
-            store("dstIdx", *indices, found);
-    call.Finish();
-}
-
-void SumPairs(const TileRef& dst, const TileRef& src, Site site) {
-    TileCall call("TPAIRREDUCESUM", Pipe::V, site);
-    if (!call.Runs()) return;
-    call.RequireTypes(dst.format->dtype, kFloats, kNone);
-    const Matrix sums = FoldPairs(call, Arithmetic::Add, call.LoadLike("src", src, dst));
-    const Matrix result = call.New(sums.dtype, dst.validRows, dst.validColumns);
-    result.Fill({});
-    result.Take(sums);
-    call.Store("dst", dst, result);
-    call.Finish();
-}
-
 void ChooseExtremes(bool largest, const TileRef* const (&values)[3], const TileRef* const (&indices)[3], Site site) {
     TileCall call(largest ? "TPARTARGMAX" : "TPARTARGMIN", Pipe::V, site);
     if (!call.Runs()) return;
@@ -277,69 +169,6 @@ void ChooseExtremes(bool largest, const TileRef* const (&values)[3], const TileR
     }
     call.Store("dst", dst, best);
     call.Store("dstIdx", dstIndices, places);
-    call.Finish();
-}
-
-void Compare(const TileRef& dst, const TileRef& src0, Source src1, bool onlyFirst, pto::CmpMode mode, Site site) {
-    static constexpr CompareMode kModes[] = {CompareMode::EQ, CompareMode::NE, CompareMode::LT,
-                                             CompareMode::LE, CompareMode::GT, CompareMode::GE};
-    TileCall call(onlyFirst ? "TCMPS" : "TCMP", Pipe::V, site);
-    if (!call.Runs()) return;
-    const DType dtype = src0.format->dtype;
-    RequireType(call, dtype, {call.core.checks ? kFloats | I32 | (onlyFirst ? kInt16s : kNone) : kAll, kAll});
-    call.RequireRange("mode", static_cast<int>(mode), 0, std::size(kModes) - 1);
-    if (call.core.arch == 2201 && dtype == DType::I32 && mode != pto::CmpMode::EQ)
-        call.core.Report(rules::kUnsupported, site, "on %s %s compares int32_t only with EQ",
-                         call.core.machine->soc.family, call.name);
-    const Matrix a = call.LoadLike("src0", src0, src0);
-    Matrix b{};
-    if (src1.tile != nullptr) {
-        b = onlyFirst ? call.LoadAs("src1", *src1.tile, dtype, 1, 1).Spread(a.rows, a.columns)
-                      : call.LoadLike("src1", *src1.tile, src0);
-        b = Packed(call.core, b);
-    }
-    const Window window = MaskWindow(dst, a.rows, a.columns);
-    const Matrix bits = call.New(DType::U8, window.rows, window.columns);
-    const RepeatedScalar scalar(src1.scalar, BitsOf(dtype));
-    const int64_t bytes = CeilDivide(a.columns, 8);
-    bits.Fill({});
-    for (int64_t row = 0; row < a.rows && bytes != 0; ++row) {
-        const Bytes line = bits.At(row, 0);
-        OPKILN_BEST_LEVEL(CompareLanes)(dtype, kModes[static_cast<int>(mode)], line.data,
-                                        RowOf(a.bytes.data, a, row, scalar), RowOf(b.bytes.data, b, row, scalar),
-                                        bytes);
-        line.data[bytes - 1] &= 0xFF >> (8 * bytes - a.columns);
-        FlowLanes(a.At(row, 0).undefined, BitsOf(dtype), line.undefined, 1, a.columns);
-        FlowLanes(b.At(row, 0).undefined, BitsOf(dtype), line.undefined, 1, a.columns);
-    }
-    call.RequireVector("dst", dst);
-    call.Store("dst", Alias::AsBytes(dst), bits);
-    call.Finish();
-}
-
-void Select(const TileRef& dst, const TileRef& mask, const TileRef& src0, Source src1, const TileRef& tmp, Site site) {
-    TileCall call(src1.tile != nullptr ? "TSEL" : "TSELS", Pipe::V, site);
-    if (!call.Runs()) return;
-    call.RequireTypes(dst.format->dtype, kWords, kAll);
-    call.RequireVector("dst", dst);
-    const Matrix bits = call.Load("mask", Alias::AsBytes(mask), MaskWindow(mask, dst.validRows, dst.validColumns));
-    const Matrix a = call.LoadLike("src0", src0, dst),
-                 b = src1.tile != nullptr ? call.LoadLike("src1", *src1.tile, dst) : Matrix{};
-    call.Spoil(&tmp);
-    const Matrix result = call.Result("dst", dst, ValidOf(dst), Overlap::Lanewise);
-    const auto size = static_cast<uint32_t>(result.Size());
-    const RepeatedScalar scalar(src1.scalar, 8 * size), defined({}, 64);
-    for (int64_t row = 0; row < result.rows; ++row) {
-        const Bytes line = result.At(row, 0), steering = bits.At(row, 0);
-        const auto select = [&](uint8_t* to, const uint8_t* set, const uint8_t* clear,
-                                const RepeatedScalar& otherwise) {
-            OPKILN_BEST_LEVEL(SelectLanes)(size, to, steering.data, RowOf(set, a, row, otherwise),
-                                           RowOf(clear, b, row, otherwise), result.columns * size);
-        };
-        select(line.data, a.bytes.data, b.bytes.data, scalar);
-        if (line.undefined != nullptr) select(line.undefined, a.bytes.undefined, b.bytes.undefined, defined);
-        FlowLanes(steering.undefined, 1, line.undefined, 8 * size, result.columns);
-    }
     call.Finish();
 }
 

@@ -12,39 +12,46 @@ namespace {
 
 __extension__ using Whole = __int128;
 
-template <size_t kSize>
-void CopyEach(uint8_t* to, const Matrix& toShape, const uint8_t* from, const Matrix& shape) {
-    const int64_t toStep = toShape.columnStep * kSize, step = shape.columnStep * kSize, columns = shape.columns;
-    for (int64_t row = 0; row < shape.rows; ++row, to += toShape.rowStep * kSize, from += shape.rowStep * kSize) {
-        for (int64_t column = 0; column < columns; ++column)
-            std::memcpy(to + column * toStep, from + column * step, kSize);
-    }
+// Each row of `shape` is one element, repeated.
+void FillRows(uint8_t* to, int64_t toStride, const uint8_t* from, const Matrix& shape) {
+    WithSize(shape.Size(), [=, rows = shape.rows, columns = shape.columns, step = shape.rowStep](auto size) mutable {
+        using Pair = uint64_t __attribute__((vector_size(16)));
+        for (int64_t row = 0; row < rows; ++row, to += toStride, from += step * size) {
+            uint64_t word = 0;
+            std::memcpy(&word, from, size);
+            for (int64_t bits = 8 * size; bits < 64; bits *= 2) word |= word << bits;
+            const Pair pair = {word, word};
+            int64_t at = 0;
+#pragma GCC unroll 4
+            for (; at + 16 <= columns * size; at += 16) std::memcpy(to + at, &pair, 16);
+            for (; at < columns * size; at += size) std::memcpy(to + at, &word, size);
+        }
+    });
 }
 
 void CopyPlane(uint8_t* to, const Matrix& toShape, const uint8_t* from, const Matrix& shape) {
     const int64_t size = shape.Size();
     if (toShape.columnStep != 1 && toShape.rowStep == 1)
         return CopyPlane(to, toShape.Transposed(), from, shape.Transposed());
-    if (toShape.columnStep == 1 && shape.columnStep == 1 && shape.columns > 1)
-        return CopyRows(to, toShape.rowStep * size, from, shape.rowStep * size, shape.rows, shape.columns * size);
-    if (toShape.columnStep == 1 && shape.rowStep == 1 && size <= 4) {
-        return TransposeElements(to, toShape.rowStep * size, from, shape.columnStep * size, shape.columns, shape.rows,
-                                 8 * size);
+    if (toShape.columnStep == 1 && shape.columns > 1) {
+        const int64_t stride = toShape.rowStep * size;
+        if (shape.columnStep == 0) return FillRows(to, stride, from, shape);
+        if (shape.columnStep == 1) return CopyRows(to, stride, from, shape.rowStep * size, shape.rows, shape.columns * size);
+        if (shape.rowStep == 1 && size <= 4)
+            return TransposeElements(to, stride, from, shape.columnStep * size, shape.columns, shape.rows, 8 * size);
     }
-    (size == 1   ? CopyEach<1>
-     : size == 2 ? CopyEach<2>
-     : size == 4 ? CopyEach<4>
-                 : CopyEach<8>)(to, toShape, from, shape);
+    WithSize(size, [=](auto each) mutable {
+        for (int64_t row = 0; row < shape.rows; ++row, to += toShape.rowStep * each, from += shape.rowStep * each) {
+            for (int64_t column = 0; column < shape.columns; ++column)
+                std::memcpy(to + column * toShape.columnStep * each, from + column * shape.columnStep * each, each);
+        }
+    });
 }
 
-void FillPlane(uint8_t* to, const Matrix& shape, uint64_t bits) {
-    if (bits == 0 && shape.columnStep == 1) {
-        for (int64_t row = 0; row < shape.rows; ++row)
-            std::memset(to + row * shape.rowStep * shape.Size(), 0, shape.columns * shape.Size());
-        return;
-    }
-    if (bits == 0 && shape.rowStep == 1) return FillPlane(to, shape.Transposed(), 0);
-    CopyPlane(to, shape, reinterpret_cast<const uint8_t*>(&bits), {{}, shape.dtype, shape.rows, shape.columns, 0, 0});
+void FillPlane(uint8_t* to, const Matrix& shape, Scalar value) {
+    if (value.bits == 0 && shape.IsPacked()) return void(std::memset(to, 0, shape.Count() * shape.Size()));
+    const Matrix source = Matrix::Of(value, shape.dtype).Spread(shape.rows, shape.columns);
+    CopyPlane(to, shape, source.bytes.data, source);
 }
 
 Number ToInteger(DType dtype, Number value, Rounding rounding, bool saturates) {
@@ -53,52 +60,6 @@ Number ToInteger(DType dtype, Number value, Rounding rounding, bool saturates) {
     if (value != value) return 0;
     value = RoundToWhole(value, rounding);
     return saturates || std::isinf(value) ? std::clamp(value, least, least + count - 1) : std::fmod(value, count);
-}
-
-// Wraps as integer products do. A negative power of anything but 1 and -1 is 0.
-Number WholePower(Whole base, Whole exponent) {
-    if (exponent < 0 && base != 1 && base != -1) return 0;
-    uint64_t result = 1, square = static_cast<uint64_t>(base);
-    for (auto left = static_cast<uint64_t>(exponent); left != 0; left >>= 1, square *= square)
-        result *= left & 1 ? square : 1;
-    return result;
-}
-
-Number Evaluate(Special special, bool whole, Number a, Number b) {
-    if (special == Special::Xor) return static_cast<Number>(static_cast<Whole>(a) ^ static_cast<Whole>(b));
-    if (special == Special::Power)
-        return whole ? WholePower(static_cast<Whole>(a), static_cast<Whole>(b)) : std::pow(a, b);
-    if (whole && b == 0) return -1;
-    const Number rest = std::fmod(a, b);
-    return special == Special::Remainder && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
-}
-
-Matrix MatrixOf(const Term& term, const Matrix& like) {
-    if (term.matrix.bytes.data != nullptr) return term.matrix;
-    auto* const bits = reinterpret_cast<uint8_t*>(const_cast<uint64_t*>(&term.scalar.bits));
-    return {{bits, nullptr}, like.dtype, like.rows, like.columns, 0, 0};
-}
-
-OPKILN_SIDE_PATH void ComputeWithoutLoop(const Instruction& call, Formula formula, const Matrix& dst,
-                                         const Term* const* terms) {
-    const Matrix a = MatrixOf(*terms[0], dst), b = MatrixOf(*terms[1], dst);
-    if (formula.special != Special::None) {
-        for (int64_t row = 0; row < dst.rows; ++row) {
-            for (int64_t column = 0; column < dst.columns; ++column) {
-                dst.Put(row, column,
-                        Evaluate(formula.special, IsAmong(dst.dtype, types::kIntegers), a.Get(row, column),
-                                 b.Get(row, column)));
-            }
-        }
-        return;
-    }
-    if (OPKILN_BEST_LEVEL(FindArithmeticLoop)(formula.arithmetic, DType::F32) == nullptr)
-        call.core.Fail(rules::kUnsupported, call.site, "%s does not take %s", call.name, NameOf(dst.dtype));
-    const auto widen = [&](const Matrix& term) { return ConvertedTo(call.core, DType::F32, term); };
-    const Matrix wide = NewMatrix(call.core, DType::F32, dst.rows, dst.columns, false);
-    Compute(call, formula, wide, widen(a), widen(b), widen(MatrixOf(*terms[2], dst)));
-    const Rounding rounding = IsAmong(dst.dtype, types::kIntegers) ? Rounding::Trunc : Rounding::NearestEven;
-    std::memcpy(dst.bytes.data, ConvertedTo(call.core, dst.dtype, wide, rounding).bytes.data, dst.Count() * dst.Size());
 }
 
 }  // namespace
@@ -126,20 +87,23 @@ void Matrix::Put(int64_t row, int64_t column, Number value) const {
 }
 
 bool Matrix::AnyUndefined() const {
-    for (int64_t row = 0; bytes.undefined != nullptr && row < rows; ++row) {
-        for (int64_t column = 0; column < columns; ++column) {
-            if (!AllZero(At(row, column).undefined, Size())) return true;
+    if (bytes.undefined == nullptr) return false;
+    if (IsPacked()) return !AllZero(bytes.undefined, Count() * Size());
+    const int64_t run = columnStep == 1 ? columns : 1;
+    for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t column = 0; column < columns; column += run) {
+            if (!AllZero(At(row, column).undefined, run * Size())) return true;
         }
     }
     return false;
 }
 
 void Matrix::MarkUndefined(bool undefined) const {
-    if (bytes.undefined != nullptr) FillPlane(bytes.undefined, *this, undefined ? ~uint64_t{0} : 0);
+    if (bytes.undefined != nullptr) FillPlane(bytes.undefined, *this, {undefined ? ~uint64_t{0} : 0});
 }
 
 void Matrix::Fill(Scalar value) const {
-    FillPlane(bytes.data, *this, value.bits);
+    FillPlane(bytes.data, *this, value);
     MarkUndefined(false);
 }
 
@@ -158,8 +122,7 @@ Matrix NewMatrix(Core& core, DType dtype, int64_t rows, int64_t columns, bool ma
 }
 
 Matrix Packed(Core& core, const Matrix& matrix) {
-    if ((matrix.columnStep == 1 || matrix.columns == 1) && (matrix.rowStep == matrix.columns || matrix.rows == 1))
-        return matrix.Reshaped(matrix.rows, matrix.columns);
+    if (matrix.IsPacked()) return matrix.Reshaped(matrix.rows, matrix.columns);
     const Matrix packed = NewMatrix(core, matrix.dtype, matrix.rows, matrix.columns, matrix.bytes.undefined != nullptr);
     packed.Take(matrix);
     return packed;
@@ -182,6 +145,9 @@ void JoinNibbles(const Bytes& pairs, const Bytes& nibbles, int64_t bytes) {
 Matrix ConvertedTo(Core& core, DType dtype, const Matrix& matrix, Rounding rounding, bool saturates) {
     const Matrix from = Packed(core, matrix);
     if (from.dtype == dtype) return from;
+    // No loop turns floats into bytes. The first step rounds, and the others are exact for all that a byte holds.
+    if (from.dtype == DType::F32 && IsAmong(dtype, types::kInt8s) && saturates)
+        return ConvertedTo(core, dtype, ConvertedTo(core, DType::F16, ConvertedTo(core, DType::I16, from, rounding)));
     const Matrix to = NewMatrix(core, dtype, from.rows, from.columns, from.bytes.undefined != nullptr);
     FlowLanes(from.bytes.undefined, 8 * from.Size(), to.bytes.undefined, 8 * to.Size(), from.Count());
     const bool whole = IsAmong(dtype, types::kIntegers);
@@ -201,26 +167,6 @@ Matrix ConvertedTo(Core& core, DType dtype, const Matrix& matrix, Rounding round
         to.Put(0, lane, whole ? ToInteger(dtype, value, rounding, saturates) : value);
     }
     return to;
-}
-
-void Compute(const Instruction& call, Formula formula, const Matrix& dst, const Term& a, const Term& b, const Term& c) {
-    const Term* const terms[] = {&a, &b, &c};
-    const auto bits = static_cast<uint32_t>(8 * dst.Size());
-    const RepeatedScalar scalars[] = {{a.scalar, bits}, {b.scalar, bits}, {c.scalar, bits}};
-    LoopSource sources[3];
-    for (int i = 0; i < 3; ++i) {
-        sources[i] = scalars[i].Source();
-        if (terms[i]->matrix.bytes.data == nullptr) continue;
-        const Bytes packed = Packed(call.core, terms[i]->matrix).bytes;
-        sources[i] = {packed.data, LoopSource::kLanes};
-        if (packed.undefined != dst.bytes.undefined)
-            FlowLanes(packed.undefined, bits, dst.bytes.undefined, bits, dst.Count());
-    }
-    const ArithmeticLoop loop = formula.special == Special::None
-                                    ? OPKILN_BEST_LEVEL(FindArithmeticLoop)(formula.arithmetic, dst.dtype)
-                                    : nullptr;
-    loop != nullptr ? loop(dst.bytes.data, sources, dst.Count() * dst.Size())
-                    : ComputeWithoutLoop(call, formula, dst, terms);
 }
 
 }  // namespace opkiln::sim::tiles

@@ -14,7 +14,11 @@ struct Matrix {
     static Matrix Packed(Bytes bytes, DType dtype, int64_t rows, int64_t columns) {
         return {bytes, dtype, rows, columns, columns, 1};
     }
+    static Matrix Of(Scalar& value, DType dtype) {
+        return Packed({reinterpret_cast<uint8_t*>(&value.bits), nullptr}, dtype, 1, 1);
+    }
 
+    bool IsPacked() const { return (columnStep == 1 || columns == 1) && (rowStep == columns || rows == 1); }
     int64_t Size() const { return (BitsOf(dtype) + 7) / 8; }
     int64_t Count() const { return rows * columns; }
     Bytes At(int64_t row, int64_t column) const { return bytes + (row * rowStep + column * columnStep) * Size(); }
@@ -37,6 +41,7 @@ struct Matrix {
     // Of a packed matrix.
     Matrix Reshaped(int64_t height, int64_t width) const { return Packed(bytes, dtype, height, width); }
 
+    // These two are slow, and not for every element of a tile.
     Number Get(int64_t row, int64_t column) const;
     // Integers keep their low bits.
     void Put(int64_t row, int64_t column, Number value) const;
@@ -54,6 +59,15 @@ struct Matrix {
     int64_t columnStep;
 };
 
+// Calls `visit` with the size of an element as a constant.
+template <typename Visitor>
+void WithSize(int64_t size, Visitor visit) {
+    size == 1   ? visit(std::integral_constant<int64_t, 1>())
+    : size == 2 ? visit(std::integral_constant<int64_t, 2>())
+    : size == 4 ? visit(std::integral_constant<int64_t, 4>())
+                : visit(std::integral_constant<int64_t, 8>());
+}
+
 // In scratch memory. Its contents are unset, and none is marked undefined.
 Matrix NewMatrix(Core& core, DType dtype, int64_t rows, int64_t columns, bool mayBeUndefined);
 // The matrix itself if it is packed, and otherwise a copy that is.
@@ -66,30 +80,5 @@ void JoinNibbles(const Bytes& pairs, const Bytes& nibbles, int64_t bytes);
 // Between any two types. The result is packed.
 Matrix ConvertedTo(Core& core, DType dtype, const Matrix& matrix, Rounding rounding = Rounding::NearestEven,
                    bool saturates = true);
-
-// What the engine has no loop for.
-enum class Special : uint8_t { None, Xor, Fmod, Remainder, Power };
-
-struct Formula {
-    constexpr Formula(Arithmetic given) : arithmetic(given) {}
-    constexpr Formula(Special given) : special(given) {}
-
-    Arithmetic arithmetic = Arithmetic::Identity;
-    Special special = Special::None;
-};
-
-// A matrix, or one value for every lane.
-struct Term {
-    Term() {}
-    Term(const Matrix& given) : matrix(given) {}
-    Term(Scalar given) : scalar(given) {}
-
-    Matrix matrix{};
-    Scalar scalar;
-};
-
-// `dst` is packed, and may be one of the terms. They have its type and shape.
-void Compute(const Instruction& call, Formula formula, const Matrix& dst, const Term& a, const Term& b = {},
-             const Term& c = {});
 
 }  // namespace opkiln::sim::tiles

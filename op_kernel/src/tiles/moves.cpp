@@ -108,8 +108,7 @@ Scalar PaddingOf(const TileFormat& format) {
         return {most ? sign - 1 : sign};
     }
     Scalar value;
-    Matrix::Packed({reinterpret_cast<uint8_t*>(&value.bits), nullptr}, format.dtype, 1, 1)
-        .Put(0, 0, most ? INFINITY : -INFINITY);
+    Matrix::Of(value, format.dtype).Put(0, 0, most ? INFINITY : -INFINITY);
     return value;
 }
 

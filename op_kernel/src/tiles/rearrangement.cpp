@@ -1,7 +1,5 @@
-// Gathers, scatters and generated tiles.
-#include <numeric>
-
-#include "instructions/philox.h"
+// Gathers, scatters, and joins of two tiles.
+#include "loops/rearrangement.h"
 #include "tiles/tile_call.h"
 
 namespace opkiln::sim::tiles {
@@ -24,28 +22,19 @@ struct Pattern {
 // Each index selects `run` elements of `src`, counting in memory.
 Matrix Gathered(TileCall& call, const TileRef& src, const Matrix& indices, int64_t run, DType dtype) {
     const Alias flat(src, dtype, 1, src.format->bytes * 8 / BitsOf(dtype));
-    int64_t least = flat.validColumns, end = 0;
-    for (int64_t at = 0; at < indices.Count(); ++at) {
-        const int64_t index =
-            call.IndexAt("indices", indices, at / indices.columns, at % indices.columns, flat.validColumns - run);
-        least = std::min(least, index);
-        end = std::max(end, index + run);
-    }
-    const Matrix span = call.Load("src", flat, {0, least, 1, std::max<int64_t>(end - least, 0)});
+    const int64_t count = indices.Count();
+    const uint32_t* const list = call.Indices("indices", indices, flat.validColumns - run);
+    const OffsetSummary reach = OPKILN_BEST_LEVEL(SummariseOffsets)(reinterpret_cast<const uint8_t*>(list), count);
+    const Matrix span = call.Load("src", flat, count == 0 ? Window{} : Window{0, reach.least, 1, reach.most - reach.least + run});
     const Matrix result = call.New(dtype, indices.rows, indices.columns * run);
-    for (int64_t at = 0; at < indices.Count(); ++at)
-        result.Part(0, at * run, 1, run).Take(span.Part(0, static_cast<int64_t>(indices.Get(0, at)) - least, 1, run));
+    const auto size = static_cast<uint32_t>(result.Size());
+    const Matrix offsets = NewMatrix(call.core, DType::U32, 1, count, false);
+    std::memcpy(offsets.bytes.data, list, count * sizeof(uint32_t));
+    Compute(call, Arithmetic::Mul, offsets, offsets, Scalar::Of(size));
+    MoveBoth(result.bytes, span.bytes, [&](uint8_t* to, const uint8_t* from) {
+        OPKILN_BEST_LEVEL(FindMoveLoops)(size * run).gather(to, from, offsets.bytes.data, size * reach.least, count);
+    });
     return result;
-}
-
-template <typename Value>
-void Generate(TileCall& call, const TileRef& dst, const Window& window, Value value) {
-    call.RequireVector("dst", dst);
-    const Matrix result = call.Result("dst", dst, window);
-    for (int64_t row = 0; row < result.rows; ++row) {
-        for (int64_t column = 0; column < result.columns; ++column) result.Put(row, column, value(row, column));
-    }
-    call.Finish();
 }
 
 }  // namespace
@@ -97,9 +86,12 @@ void Scatter(const TileRef& dst, const TileRef& src, const TileRef& indices, Sit
     const Alias flat = Alias::Flat(dst);
     const Matrix result = call.Result("dst", flat, ValidOf(flat), Overlap::Never);
     result.Fill({});
-    for (int64_t at = 0; at < list.Count(); ++at)
-        result.Lane(0, call.IndexAt("indexes", list, at / list.columns, at % list.columns, result.columns - 1))
-            .Take(values.Lane(0, at));
+    const uint32_t* const places = call.Indices("indexes", list, result.columns - 1);
+    MoveBoth(result.bytes, Packed(call.core, values).bytes, [&](uint8_t* to, const uint8_t* from) {
+        WithSize(result.Size(), [=, count = list.Count()](auto size) {
+            for (int64_t at = 0; at < count; ++at) std::memcpy(to + places[at] * size, from + at * size, size);
+        });
+    });
     call.Finish();
 }
 
@@ -173,68 +165,6 @@ void Interleave(bool splits, const TileRef& dst0, const TileRef& dst1, const Til
     side(!splits, 1).Take(b);
     call.Store("dst0", dst0, side(splits, 0));
     call.Store("dst1", dst1, side(splits, 1));
-    call.Finish();
-}
-
-void Count(const TileRef& dst, Scalar start, bool descending, const TileRef* tmp, Site site) {
-    TileCall call("TCI", tmp != nullptr ? Pipe::V : Pipe::S, site);
-    if (!call.Runs()) return;
-    const DType dtype = dst.format->dtype;
-    if (call.core.checks) RequireType(call, dtype, {kWords, kInt16s | kInt32s});
-    const Number first = Matrix::Packed({reinterpret_cast<uint8_t*>(&start.bits), nullptr}, dtype, 1, 1).Get(0, 0);
-    call.Spoil(tmp);
-    Generate(call, dst, {0, 0, 1, dst.validColumns},
-             [&](int64_t, int64_t column) { return descending ? first - column : first + column; });
-}
-
-void Triangle(const TileRef& dst, bool upper, int64_t diagonal, Site site) {
-    TileCall call("TTRI", Pipe::V, site);
-    if (!call.Runs()) return;
-    call.RequireTypes(dst.format->dtype, kSummable, kAll);
-    Generate(call, dst, ValidOf(dst),
-             [&](int64_t row, int64_t column) { return upper ? column >= row + diagonal : column <= row + diagonal; });
-}
-
-void Random(const TileRef& dst, const uint32_t* key, const uint32_t* counter, int rounds, Site site) {
-    TileCall call("TRANDOM", Pipe::V, site);
-    if (!call.Runs()) return;
-    call.RequireTypes(dst.format->dtype, kNone, kInt32s);
-    if (rounds != 7 && rounds != 10)
-        call.core.Fail(rules::kUnsupported, site, "TRANDOM takes 7 or 10 rounds, not %d", rounds);
-    Generate(call, dst, ValidOf(dst), [&](int64_t row, int64_t column) {
-        const int64_t at = row * dst.validColumns + column;
-        return Philox(counter, at / 4, key, rounds)[at % 4];
-    });
-}
-
-void Histogram(const TileRef& dst, const TileRef& src, const TileRef& prefixes, int byte, Site site) {
-    constexpr int64_t kBins = 256;
-    TileCall call("THISTOGRAM", Pipe::V, site);
-    if (!call.Runs()) return;
-    RequireType(call, src.format->dtype, {call.core.checks ? kNone : U16 | U32, U16 | U32});
-    call.RequireSameType("dst", dst, DType::U32);
-    const Matrix values = call.LoadLike("src", src, src);
-    call.RequireRange("byte", byte, 0, values.Size() - 1);
-    // The bytes above the one that is counted must match. Those of 16-bit values are given for each row.
-    const int64_t above = values.Size() - 1 - byte;
-    const bool perRow = values.dtype == DType::U16;
-    const Matrix wanted =
-        above != 0 ? call.LoadAs("idx", prefixes, DType::U8, perRow ? values.rows : above, 1) : Matrix{};
-    const Matrix counts = call.New(DType::U32, values.rows, kBins);
-    counts.Fill({});
-    for (int64_t row = 0; row < values.rows; ++row) {
-        auto* const bins = reinterpret_cast<uint32_t*>(counts.At(row, 0).data);
-        const Matrix own = wanted.Part(perRow ? row : 0, 0, above, 1);
-        uint64_t prefix = 0;
-        for (int64_t at = 0; at < above; ++at) prefix = prefix << 8 | static_cast<uint64_t>(own.Get(at, 0));
-        for (int64_t column = 0; column < values.columns; ++column) {
-            const uint64_t rest = static_cast<uint64_t>(values.Get(row, column)) >> 8 * byte;
-            bins[rest % kBins] += rest / kBins == prefix;
-        }
-        std::partial_sum(bins, bins + kBins, bins);
-        counts.Row(row).MarkUndefined(values.Row(row).AnyUndefined() || own.AnyUndefined());
-    }
-    call.Store("dst", dst, counts);
     call.Finish();
 }
 

@@ -1,14 +1,11 @@
 // Sorts and merges.
-#include <cmath>
-#include <numeric>
-
+#include "instructions/records.h"
 #include "tiles/tile_call.h"
 
 namespace opkiln::sim::tiles {
 namespace {
 
-constexpr int64_t kSortedRun = 32;
-// A score in its first word, and an index in its second.
+constexpr Rule kUnsorted{"out-of-range", "sort each list from the highest score to the lowest first, as TSORT32 does"};
 constexpr DType kRecord = DType::U64;
 
 Alias RecordsOf(const TileRef& tile) {
@@ -16,32 +13,14 @@ Alias RecordsOf(const TileRef& tile) {
 }
 int64_t RecordCount(const TileRef& tile) { return tile.validColumns * BitsOf(tile.format->dtype) / 64; }
 
-// The places of a row of records from the highest score to the lowest, in scratch memory. Equal scores keep their
-// order.
-const int64_t* Sort(const TileCall& call, const Matrix& to, const Matrix& records, DType dtype) {
-    const Matrix scores{records.bytes, dtype, 1, records.columns, 0, 64 / BitsOf(dtype)};
-    auto* const order = reinterpret_cast<int64_t*>(call.core.Scratch(records.columns * sizeof(int64_t)));
-    const auto key = [&](int64_t at) { return std::isnan(scores.Get(0, at)) ? Number{INFINITY} : scores.Get(0, at); };
-    std::iota(order, order + records.columns, 0);
-    std::sort(order, order + records.columns,
-              [&](int64_t a, int64_t b) { return key(a) != key(b) ? key(a) > key(b) : a < b; });
-    for (int64_t at = 0; at < records.columns; ++at) to.Lane(0, at).Take(records.Lane(0, order[at]));
-    if (scores.AnyUndefined()) to.MarkUndefined();
-    return order;
-}
-
-void SortEach(TileCall& call, const TileRef& dst, const Matrix& records, int64_t run, const TileRef* tmp) {
-    const Matrix sorted = call.New(kRecord, records.rows, records.columns);
-    for (int64_t row = 0; row < records.rows; ++row) {
-        for (int64_t at = 0; at < records.columns; at += run) {
-            const ScratchScope scope{call.core};
-            const int64_t count = std::min(run, records.columns - at);
-            Sort(call, sorted.Part(row, at, 1, count), records.Part(row, at, 1, count), dst.format->dtype);
-        }
+// `first` is the place of the list in its tile.
+RecordList SortedList(const TileCall& call, const char* role, const Matrix& records, uint32_t scoreBytes, int64_t first = 0) {
+    const RecordList list{records.bytes, static_cast<uint64_t>(records.columns)};
+    if (const uint64_t rise = call.core.checks ? FindRise(list, scoreBytes) : 0) {
+        call.core.Report(kUnsorted, call.site, "%s's %s is not sorted: record %lu has a higher score than the one before",
+                         call.name, role, first + rise);
     }
-    call.Spoil(tmp);
-    call.Store("dst", RecordsOf(dst), sorted);
-    call.Finish();
+    return list;
 }
 
 }  // namespace
@@ -51,20 +30,21 @@ void SortRuns(const TileRef& dst, const TileRef& src, const TileRef& indices, co
     if (!call.Runs()) return;
     RequireType(call, dst.format->dtype, support::kSort);
     const int64_t rows = src.validRows, columns = src.validColumns;
-    if (tmp == nullptr && columns % kSortedRun != 0)
+    if (tmp == nullptr && columns % kRunLength != 0)
         call.core.Report(rules::kTileShape, site,
                          "TSORT32's src has %ld valid columns; without a tmp it needs a multiple of 32", columns);
     const Matrix scores = call.LoadAs("src", src, dst.format->dtype, rows, columns);
     const Matrix given = call.LoadBits("idx", indices, {0, 0, indices.validRows == 1 ? 1 : rows, columns}, DType::U32);
     const Matrix records = call.New(kRecord, rows, columns);
-    const auto field = [&](DType dtype, int64_t at) {
-        const int64_t step = 64 / BitsOf(dtype);
-        return Matrix::Packed(records.bytes, dtype, rows, columns * step).Every(step, at);
-    };
-    records.Fill({});
-    field(scores.dtype, 0).Take(scores);
-    field(DType::U32, 1).Take(given.Spread(rows, columns));
-    SortEach(call, dst, records, kSortedRun, columns % kSortedRun != 0 ? tmp : nullptr);
+    for (int64_t row = 0; row < rows; ++row) {
+        for (int64_t at = 0; at < columns; at += kRunLength) {
+            SortRun(records.At(row, at), scores.At(row, at), given.At(given.rows == 1 ? 0 : row, at),
+                    std::min<int64_t>(kRunLength, columns - at), scores.Size());
+        }
+    }
+    call.Spoil(columns % kRunLength != 0 ? tmp : nullptr);
+    call.Store("dst", RecordsOf(dst), records);
+    call.Finish();
 }
 
 void MergeRuns(const TileRef& dst, const TileRef& src, int64_t runLength, Site site) {
@@ -79,9 +59,18 @@ void MergeRuns(const TileRef& dst, const TileRef& src, int64_t runLength, Site s
                          "and of four blocks",
                          runLength, src.validColumns);
     }
-    const int64_t merged = 4 * runLength * BitsOf(src.format->dtype) / 64;
-    SortEach(call, dst, call.Load("src", RecordsOf(src), {0, 0, 1, RecordCount(src) / merged * merged}), merged,
-             nullptr);
+    const uint32_t scoreBytes = BitsOf(src.format->dtype) / 8;
+    const int64_t each = runLength * scoreBytes / kRecordBytes, group = kMergeLists * each;
+    const Matrix records = call.Load("src", RecordsOf(src), {0, 0, 1, RecordCount(src) / group * group});
+    const Matrix merged = call.New(kRecord, 1, records.columns);
+    for (int64_t first = 0; first < records.columns; first += group) {
+        RecordList lists[kMergeLists];
+        for (int64_t list = 0, at = first; list < kMergeLists; ++list, at += each)
+            lists[list] = SortedList(call, "src", records.Part(0, at, 1, each), scoreBytes, at);
+        MergeRecords(merged.At(0, first), lists, kMergeLists, false, scoreBytes);
+    }
+    call.Store("dst", RecordsOf(dst), merged);
+    call.Finish();
 }
 
 void MergeLists(const TileRef& dst, pto::MrgSortExecutedNumList& taken, const TileRef& tmp,
@@ -89,26 +78,23 @@ void MergeLists(const TileRef& dst, pto::MrgSortExecutedNumList& taken, const Ti
     TileCall call("TMRGSORT", Pipe::V, site);
     if (!call.Runs()) return;
     RequireType(call, dst.format->dtype, support::kSort);
-    Matrix parts[4];
-    int64_t ends[5] = {}, count = 0;
+    const uint32_t scoreBytes = BitsOf(dst.format->dtype) / 8;
+    RecordList parts[kMergeLists] = {};
+    int count = 0;
+    int64_t total = 0;
     for (const TileRef* list : lists) {
-        call.RequireSameType("src", *list, dst.format->dtype);
-        parts[count] = call.Load("src", RecordsOf(*list), {0, 0, 1, RecordCount(*list)});
-        ends[count + 1] = ends[count] + parts[count].columns;
-        ++count;
+        static constexpr const char* kRoles[] = {"src0", "src1", "src2", "src3"};
+        const char* const role = kRoles[count];
+        call.RequireSameType(role, *list, dst.format->dtype);
+        parts[count++] = SortedList(call, role, call.Load(role, RecordsOf(*list), {0, 0, 1, RecordCount(*list)}), scoreBytes);
+        total += RecordCount(*list);
     }
-    const Matrix records = call.New(kRecord, 1, ends[count]), sorted = call.New(kRecord, 1, records.columns);
-    for (int64_t list = 0; list < count; ++list) records.Lane(0, ends[list]).Take(parts[list]);
-    const int64_t* const order = Sort(call, sorted, records, dst.format->dtype);
-    uint16_t used[4] = {};
-    int64_t length = 0;
-    for (bool ended = false; !ended && length < records.columns;) {
-        const int64_t list = std::upper_bound(ends, ends + count, order[length++]) - ends - 1;
-        ended = ++used[list] == parts[list].columns && stopsWhenOneEnds;
-    }
-    if (stopsWhenOneEnds) taken = {used[0], used[1], used[2], used[3]};
+    const Matrix merged = call.New(kRecord, 1, total);
+    const int64_t length = MergeRecords(merged.bytes, parts, count, stopsWhenOneEnds, scoreBytes);
+    const auto from = [&](int list) { return static_cast<uint16_t>(parts[list].taken); };
+    if (stopsWhenOneEnds) taken = {from(0), from(1), from(2), from(3)};
     call.Spoil(&tmp);
-    call.Store("dst", RecordsOf(dst), sorted.Part(0, 0, 1, std::min(length, RecordCount(dst))));
+    call.Store("dst", RecordsOf(dst), merged.Part(0, 0, 1, std::min(length, RecordCount(dst))));
     call.Finish();
 }
 

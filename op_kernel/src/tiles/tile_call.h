@@ -9,7 +9,7 @@
 #pragma once
 
 #include "opkiln/engine/tiles.h"
-#include "tiles/matrix_view.h"
+#include "tiles/formulas.h"
 
 namespace opkiln::sim {
 
@@ -136,6 +136,8 @@ public:
     void RequireKnown(const char* role, const Matrix& matrix, const char* use) const;
     // Fails the launch unless the element is from 0 to `most`.
     int64_t IndexAt(const char* role, const Matrix& matrix, int64_t row, int64_t column, int64_t most) const;
+    // The same for all of them, which it returns packed.
+    const uint32_t* Indices(const char* role, const Matrix& matrix, int64_t most) const;
 
     // The other core of the block in which the results lie, if any.
     Core* owner = nullptr;

@@ -5,9 +5,9 @@
 
 #define OPKILN_CONVERT(name, From, To, rounding, saturation, place)                                              \
     template <int = 0>                                                                                           \
-    void name(vector_##To& dst, vector_##From src, vector_bool mask, OPKILN_SITE) {                              \
+    void name(vector_##To& dst, const vector_##From& src, vector_bool mask, OPKILN_SITE) {                              \
         using namespace opkiln::sim::reg;                                                                        \
-        Convert(RefTo(dst), RefTo(src), mask, {place, SatMode::saturation, AscendC::RoundMode::rounding, false}, \
+        Convert(RefTo(dst), RefTo(OPKILN_READ(src)), mask, {place, SatMode::saturation, AscendC::RoundMode::rounding, false}, \
                 site);                                                                                           \
     }
 

@@ -1,4 +1,4 @@
-// The C API's calls on registers. Each is a call of RegBase with its sources passed by value.
+// The C API's calls on registers. Each is a call of RegBase.
 #pragma once
 
 #include "opkiln/ascendc/regbase.h"
@@ -26,6 +26,9 @@ OPKILN_ROW(fp4x2_e1m2_t)
 OPKILN_ROW(int4x2_t)
 // clang-format on
 #undef OPKILN_ROW
+
+// RegBase takes its sources by plain reference, though it changes none of their lanes.
+#define OPKILN_READ(source) const_cast<std::decay_t<decltype(source)>&>(source)
 
 using vector_bool = AscendC::Reg::MaskReg;
 
@@ -115,20 +118,20 @@ OPKILN_C_FUNCTION((typename T), asc_loadalign, (OPKILN_V & dst, const T* src), A
 OPKILN_C_FUNCTION((typename T), asc_loadalign, (vector_bool & dst, const T* src),
                   AscendC::Reg::LoadAlign(dst, src, site))
 OPKILN_C_FUNCTION((typename T), asc_store,
-                  (T * dst, OPKILN_V src, uint32_t count = AscendC::VECTOR_REG_WIDTH / sizeof(T)),
-                  AscendC::Reg::Store(dst, src, count, site))
-OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, OPKILN_V src, vector_bool mask),
-                  AscendC::Reg::StoreAlign(dst, src, mask, site))
+                  (T * dst, const OPKILN_V& src, uint32_t count = AscendC::VECTOR_REG_WIDTH / sizeof(T)),
+                  AscendC::Reg::Store(dst, OPKILN_READ(src), count, site))
+OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, const OPKILN_V& src, vector_bool mask),
+                  AscendC::Reg::StoreAlign(dst, OPKILN_READ(src), mask, site))
 OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, vector_bool src), AscendC::Reg::StoreAlign(dst, src, site))
 OPKILN_C_FUNCTION((typename T, typename U, typename Element), asc_gather,
-                  (OPKILN_V & dst, const Element* src, OPKILN_W index, vector_bool mask),
-                  AscendC::Reg::Gather(dst, src, index, mask, site))
-OPKILN_OF_TWO(asc_gather, (OPKILN_V & dst, OPKILN_V src, OPKILN_W index), Gather(dst, src, index))
-OPKILN_C_FUNCTION((typename T, typename U), asc_scatter, (T * dst, OPKILN_V src, OPKILN_W index, vector_bool mask),
-                  AscendC::Reg::Scatter(dst, src, index, mask, site))
+                  (OPKILN_V & dst, const Element* src, const OPKILN_W& index, vector_bool mask),
+                  AscendC::Reg::Gather(dst, src, OPKILN_READ(index), mask, site))
+OPKILN_OF_TWO(asc_gather, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& index), Gather(dst, OPKILN_READ(src), OPKILN_READ(index)))
+OPKILN_C_FUNCTION((typename T, typename U), asc_scatter, (T * dst, const OPKILN_V& src, const OPKILN_W& index, vector_bool mask),
+                  AscendC::Reg::Scatter(dst, OPKILN_READ(src), OPKILN_READ(index), mask, site))
 
 #define OPKILN_ROW(name, ...) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, OPKILN_V src, vector_bool mask), __VA_ARGS__(dst, src, mask))
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, vector_bool mask), __VA_ARGS__(dst, OPKILN_READ(src), mask))
 OPKILN_ROW(asc_abs, Abs)
 OPKILN_ROW(asc_exp, Exp)
 OPKILN_ROW(asc_ln, Ln)
@@ -150,12 +153,12 @@ OPKILN_ROW(asc_ceil, Truncate<T, AscendC::RoundMode::CAST_CEIL>)
 OPKILN_ROW(asc_trunc, Truncate<T, AscendC::RoundMode::CAST_TRUNC>)
 #undef OPKILN_ROW
 
-OPKILN_OF_TWO(asc_reduce_sum, (OPKILN_W & dst, OPKILN_V src, vector_bool mask), ReduceSum(dst, src, mask))
-OPKILN_OF_TWO(asc_reduce_sum_datablock, (OPKILN_W & dst, OPKILN_V src, vector_bool mask),
-              ReduceSumWithDataBlock(dst, src, mask))
+OPKILN_OF_TWO(asc_reduce_sum, (OPKILN_W & dst, const OPKILN_V& src, vector_bool mask), ReduceSum(dst, OPKILN_READ(src), mask))
+OPKILN_OF_TWO(asc_reduce_sum_datablock, (OPKILN_W & dst, const OPKILN_V& src, vector_bool mask),
+              ReduceSumWithDataBlock(dst, OPKILN_READ(src), mask))
 
 #define OPKILN_ROW(name, call) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, OPKILN_V src0, OPKILN_V src1, vector_bool mask), call(dst, src0, src1, mask))
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask), call(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))
 #define OPKILN_ALSO_MASKS(name, call)                                                                       \
     OPKILN_ROW(name, call)                                                                                  \
     OPKILN_CALL((int = 0), name, (vector_bool & dst, vector_bool src0, vector_bool src1, vector_bool mask), \
@@ -177,13 +180,13 @@ OPKILN_ALSO_MASKS(asc_select, Select)
 #undef OPKILN_ROW
 
 OPKILN_CALL((int = 0), asc_not, (vector_bool & dst, vector_bool src, vector_bool mask), Not(dst, src, mask))
-OPKILN_OF_TWO(asc_shiftleft, (OPKILN_V & dst, OPKILN_V src, OPKILN_W bits, vector_bool mask),
-              ShiftLeft(dst, src, bits, mask))
-OPKILN_OF_TWO(asc_shiftright, (OPKILN_V & dst, OPKILN_V src, OPKILN_W bits, vector_bool mask),
-              ShiftRight(dst, src, bits, mask))
+OPKILN_OF_TWO(asc_shiftleft, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& bits, vector_bool mask),
+              ShiftLeft(dst, OPKILN_READ(src), OPKILN_READ(bits), mask))
+OPKILN_OF_TWO(asc_shiftright, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& bits, vector_bool mask),
+              ShiftRight(dst, OPKILN_READ(src), OPKILN_READ(bits), mask))
 
 #define OPKILN_ROW(name, call) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, OPKILN_V src, OPKILN_VALUE, vector_bool mask), call(dst, src, value, mask))
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, OPKILN_VALUE, vector_bool mask), call(dst, OPKILN_READ(src), value, mask))
 OPKILN_ROW(asc_add_scalar, Adds)
 OPKILN_ROW(asc_mul_scalar, Muls)
 OPKILN_ROW(asc_max_scalar, Maxs)
@@ -195,10 +198,10 @@ OPKILN_ROW(asc_shiftright_scalar, ShiftRights)
 #undef OPKILN_ROW
 
 #define OPKILN_ROW(name, mode)                                                                      \
-    OPKILN_OF_ONE(name, (vector_bool & dst, OPKILN_V src0, OPKILN_V src1, vector_bool mask),        \
-                  Compare<T, AscendC::CMPMODE::mode>(dst, src0, src1, mask))                        \
-    OPKILN_OF_ONE(name##_scalar, (vector_bool & dst, OPKILN_V src, OPKILN_VALUE, vector_bool mask), \
-                  Compares<T, AscendC::CMPMODE::mode>(dst, src, value, mask))
+    OPKILN_OF_ONE(name, (vector_bool & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask),        \
+                  Compare<T, AscendC::CMPMODE::mode>(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))                        \
+    OPKILN_OF_ONE(name##_scalar, (vector_bool & dst, const OPKILN_V& src, OPKILN_VALUE, vector_bool mask), \
+                  Compares<T, AscendC::CMPMODE::mode>(dst, OPKILN_READ(src), value, mask))
 OPKILN_COMPARISONS(OPKILN_ROW)
 #undef OPKILN_ROW
 
@@ -207,10 +210,10 @@ OPKILN_OF_ONE(asc_duplicate_scalar, (OPKILN_V & dst, OPKILN_VALUE, vector_bool m
 OPKILN_OF_ONE(asc_arange, (OPKILN_V & dst, OPKILN_VALUE), Arange(dst, value))
 OPKILN_OF_ONE(asc_arange_descend, (OPKILN_V & dst, OPKILN_VALUE),
               Arange<T, AscendC::Reg::IndexOrder::DECREASE_ORDER>(dst, value))
-OPKILN_OF_ONE(asc_intlv, (OPKILN_V & dst0, OPKILN_V& dst1, OPKILN_V src0, OPKILN_V src1),
-              Interleave(dst0, dst1, src0, src1))
-OPKILN_OF_ONE(asc_deintlv, (OPKILN_V & dst0, OPKILN_V& dst1, OPKILN_V src0, OPKILN_V src1),
-              DeInterleave(dst0, dst1, src0, src1))
+OPKILN_OF_ONE(asc_intlv, (OPKILN_V & dst0, OPKILN_V& dst1, const OPKILN_V& src0, const OPKILN_V& src1),
+              Interleave(dst0, dst1, OPKILN_READ(src0), OPKILN_READ(src1)))
+OPKILN_OF_ONE(asc_deintlv, (OPKILN_V & dst0, OPKILN_V& dst1, const OPKILN_V& src0, const OPKILN_V& src1),
+              DeInterleave(dst0, dst1, OPKILN_READ(src0), OPKILN_READ(src1)))
 
 #undef OPKILN_V
 #undef OPKILN_W
