@@ -37,17 +37,20 @@ bool AnyScoreUndefined(const uint8_t* undefined, uint64_t count, uint32_t stride
 
 void SortRun(const Bytes& records, const Bytes& scores, const Bytes& indices, uint32_t count, uint32_t scoreBytes) {
     int32_t keys[kRunLength], ranks[kRunLength];
-    for (uint32_t i = 0; i < kRunLength; ++i) keys[i] = i < count ? KeyAt(scores.data + i * scoreBytes, scoreBytes) : INT32_MAX;
+    for (uint32_t i = 0; i < kRunLength; ++i)
+        keys[i] = i < count ? KeyAt(scores.data + i * scoreBytes, scoreBytes) : INT32_MAX;
     OPKILN_BEST_LEVEL(RankKeys)(keys, ranks);
     const auto arrange = [&](uint8_t* to, const uint8_t* runScores, const uint8_t* runIndices) {
         for (uint32_t i = 0; i < count; ++i)
-            StoreRecord(to + static_cast<uint64_t>(ranks[i]) * kRecordBytes, runScores + i * scoreBytes, scoreBytes, runIndices + i * kIndexBytes);
+            StoreRecord(to + static_cast<uint64_t>(ranks[i]) * kRecordBytes, runScores + i * scoreBytes, scoreBytes,
+                        runIndices + i * kIndexBytes);
     };
     arrange(records.data, scores.data, indices.data);
     if (records.undefined == nullptr) return;
     static constexpr uint8_t kDefined[kRunLength * kIndexBytes] = {};
     arrange(records.undefined, kDefined, indices.undefined != nullptr ? indices.undefined : kDefined);
-    if (AnyScoreUndefined(scores.undefined, count, scoreBytes, scoreBytes)) std::memset(records.undefined, 0xFF, count * kRecordBytes);
+    if (AnyScoreUndefined(scores.undefined, count, scoreBytes, scoreBytes))
+        std::memset(records.undefined, 0xFF, count * kRecordBytes);
 }
 
 uint64_t MergeRecords(const Bytes& merged, RecordList* lists, int count, bool stopsWhenOneEnds, uint32_t scoreBytes) {

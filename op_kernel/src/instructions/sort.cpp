@@ -1,8 +1,8 @@
 #include "opkiln/engine/sort.h"
 
 #include "instructions/lanes.h"
-#include "instructions/support.h"
 #include "instructions/records.h"
+#include "instructions/support.h"
 
 namespace opkiln::sim {
 namespace {
@@ -37,8 +37,8 @@ void SortRuns(const LocalRef& dst, const LocalRef& scores, const LocalRef& indic
     Operand& result = sort.Write("dst", dst, runs(kRecordBytes), Overlap::Forward);
 
     for (uint64_t first = 0; first < static_cast<uint64_t>(repeats) * kRunLength; first += kRunLength) {
-        SortRun(BytesOf(result) + first * kRecordBytes, BytesOf(score) + first * scoreBytes, BytesOf(index) + first * kIndexBytes,
-                kRunLength, scoreBytes);
+        SortRun(BytesOf(result) + first * kRecordBytes, BytesOf(score) + first * scoreBytes,
+                BytesOf(index) + first * kIndexBytes, kRunLength, scoreBytes);
     }
     sort.Retire();
 }
@@ -76,8 +76,10 @@ void MergeRuns(const LocalRef& dst, const Merge& merge, Site site) {
         RecordList parts[kMergeLists] = {};
         for (int list = 0; list < lists; ++list)
             parts[list] = {BytesOf(*sources[list]) + repeat * merge.lengths[list] * kRecordBytes, merge.lengths[list]};
-        bytes += kRecordBytes * MergeRecords(merged + bytes, parts, lists, merge.stopsWhenOneEnds, BitsOf(dst.dtype) / 8);
-        for (int list = 0; list < kMergeLists; ++list) core.registers.mergedCounts[list] = static_cast<uint16_t>(parts[list].taken);
+        bytes +=
+            kRecordBytes * MergeRecords(merged + bytes, parts, lists, merge.stopsWhenOneEnds, BitsOf(dst.dtype) / 8);
+        for (int list = 0; list < kMergeLists; ++list)
+            core.registers.mergedCounts[list] = static_cast<uint16_t>(parts[list].taken);
     }
     core.registers.hasMergedCounts = merge.stopsWhenOneEnds;
     Operand& result = sort.Write("dst", dst, Footprint::Contiguous(bytes), Overlap::Never);

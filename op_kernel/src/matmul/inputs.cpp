@@ -104,7 +104,8 @@ Bytes MatmulCall::Read(const Stored& stored, uint64_t offsetBytes, const Footpri
     }
     core.scratchUsed = used;
     // What is not packed is the kernel's own memory, and later steps work in place.
-    if (footprint.contiguous) read.data = static_cast<uint8_t*>(std::memcpy(core.Scratch(footprint.bytes), read.data, footprint.bytes));
+    if (footprint.contiguous)
+        read.data = static_cast<uint8_t*>(std::memcpy(core.Scratch(footprint.bytes), read.data, footprint.bytes));
     return read;
 }
 

@@ -115,7 +115,8 @@ void MatmulCall::Compute(int64_t index, bool partialSum, const LocalRef* l0c) {
     // while the host still has it in its cache.
     const bool thin = down == 1 && 4 * block.m <= block.n;
     const bool observed = core.profiled != nullptr || kind.loadA != nullptr || kind.loadB != nullptr;
-    const uint64_t span = CeilTo(thin && !observed ? 1 << 8 : 1 << 14, baseK), panels = CeilDivide(block.n, kPanelColumns);
+    const uint64_t span = CeilTo(thin && !observed ? 1 << 8 : 1 << 14, baseK),
+                   panels = CeilDivide(block.n, kPanelColumns);
     Band &a = workings.a, &b = workings.b;
     for (uint64_t start = block.firstK; start < block.endK; start += span) {
         const uint64_t k = std::min(span, block.endK - start);

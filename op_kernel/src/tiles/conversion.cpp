@@ -132,7 +132,8 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
                          coded = codes.Part(row, group * kGroup, 1, count);
             const auto* const floats = reinterpret_cast<const float*>(members.bytes.data);
             float largest = 0;
-            for (int64_t at = 0; at < count && largest == largest; ++at) largest = std::max(std::fabs(floats[at]), largest);
+            for (int64_t at = 0; at < count && largest == largest; ++at)
+                largest = std::max(std::fabs(floats[at]), largest);
             const int exponent = SharedExponent(largest, limit, roundsUp);
             const float factor = exponent == kNanExponent ? NAN : std::ldexp(1.0f, kExponentBias - exponent);
             for (int64_t at = 0; at < count; ++at) {

@@ -14,7 +14,8 @@ T OnIntegers(Special special, T a, T b) {
         // It wraps as products do. A negative power of anything but 1 and -1 is 0.
         if (b < T{} && a != 1 && a != T(-1)) return 0;
         uint64_t result = 1, square = static_cast<uint64_t>(a);
-        for (auto left = static_cast<uint64_t>(b); left != 0; left >>= 1, square *= square) result *= left & 1 ? square : 1;
+        for (auto left = static_cast<uint64_t>(b); left != 0; left >>= 1, square *= square)
+            result *= left & 1 ? square : 1;
         return static_cast<T>(result);
     }
     if (b == 0 || byMinusOne) return b == 0 ? T(-1) : T{};
@@ -31,7 +32,9 @@ double OnFloats(Special special, double a, double b) {
 template <typename T>
 void SpecialLoop(Special special, uint8_t* dst, const LoopSource* sources, size_t bytes) {
     for (size_t at = 0; at < bytes; at += sizeof(T)) {
-        const auto lane = [&](int i) { return *reinterpret_cast<const T*>(sources[i].data + (at & sources[i].offsetMask)); };
+        const auto lane = [&](int i) {
+            return *reinterpret_cast<const T*>(sources[i].data + (at & sources[i].offsetMask));
+        };
         T& result = *reinterpret_cast<T*>(dst + at);
         if constexpr (std::is_integral_v<T>) {
             result = OnIntegers(special, lane(0), lane(1));
@@ -45,12 +48,15 @@ void SpecialLoop(Special special, uint8_t* dst, const LoopSource* sources, size_
 template <typename... Types>
 bool RunSpecialLoop(Special special, const Matrix& dst, const LoopSource* sources) {
     const size_t bytes = dst.Count() * dst.Size();
-    return ((dst.dtype == kDTypeOf<Types> && (SpecialLoop<Types>(special, dst.bytes.data, sources, bytes), true)) || ...);
+    return ((dst.dtype == kDTypeOf<Types> && (SpecialLoop<Types>(special, dst.bytes.data, sources, bytes), true)) ||
+            ...);
 }
 
 // The bits that either has, less those that both have.
 void ExclusiveOr(Core& core, uint8_t* dst, const LoopSource* sources, size_t bytes) {
-    const auto loop = [](Arithmetic arithmetic) { return OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, DType::U8); };
+    const auto loop = [](Arithmetic arithmetic) {
+        return OPKILN_BEST_LEVEL(FindArithmeticLoop)(arithmetic, DType::U8);
+    };
     uint8_t* const both = core.Scratch(bytes);
     loop(Arithmetic::And)(both, sources, bytes);
     loop(Arithmetic::Or)(dst, sources, bytes);
@@ -65,7 +71,8 @@ Matrix MatrixOf(const Term& term, const Matrix& like) {
 
 OPKILN_SIDE_PATH void ComputeWithoutLoop(const Instruction& call, Formula formula, const Matrix& dst,
                                          const Term* const* terms, const LoopSource* sources) {
-    if (formula.special == Special::Xor) return ExclusiveOr(call.core, dst.bytes.data, sources, dst.Count() * dst.Size());
+    if (formula.special == Special::Xor)
+        return ExclusiveOr(call.core, dst.bytes.data, sources, dst.Count() * dst.Size());
     if (formula.special != Special::None &&
         RunSpecialLoop<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, Half, BFloat16, float>(
             formula.special, dst, sources))

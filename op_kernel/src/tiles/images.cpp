@@ -121,7 +121,8 @@ void ImageToColumns(const TileRef& dst, const ImageRef& src, int64_t firstRow, i
                 place % across * how.strideWidth + tap % how.filterWidth * how.dilationWidth - how.padding[0];
             if (plane >= planes || y < 0 || y >= how.height || x < 0 || x >= how.width) continue;
             result.Lane(row, column)
-                .Take(image.Part(0, (((item * planes + plane) * how.height + y) * how.width + x) * block + k % block, 1, run));
+                .Take(image.Part(0, (((item * planes + plane) * how.height + y) * how.width + x) * block + k % block, 1,
+                                 run));
         }
     }
     call.Finish();

@@ -19,8 +19,9 @@ void ForEachIndexed(const TileCall& call, const Table& table, const Matrix& indi
     if (rows) call.RequireRange("valid columns", matrix.columns, 0, width);
     call.RequireKnown("indexes", indices, "used as indices");
     call.RequireWidth("indexes", indices.dtype, DType::U32);
-    const uint32_t* const list = outside == Outside::Fails ? call.Indices("indexes", indices, count - 1)
-                                                           : reinterpret_cast<const uint32_t*>(Packed(call.core, indices).bytes.data);
+    const uint32_t* const list = outside == Outside::Fails
+                                     ? call.Indices("indexes", indices, count - 1)
+                                     : reinterpret_cast<const uint32_t*>(Packed(call.core, indices).bytes.data);
     const Matrix units = rows ? matrix : matrix.Reshaped(matrix.Count(), 1);
     for (int64_t at = 0; at < units.rows; ++at) {
         int64_t index = list[at];
@@ -66,13 +67,16 @@ void GatherFromTable(const TileRef& dst, const TensorRef& src, TileOrTensor indi
     matrix.Fill({});
     // A read within a buffer that no check or profile follows need not be stated.
     const GlobalBuffer* const buffer = call.core.machine->global.Find(table.data, table.data, 1, false);
-    const bool unseen = buffer != nullptr && buffer->region == nullptr && call.core.profiled == nullptr && BitsOf(table.dtype) != 4;
-    ForEachIndexed(call, table, list, matrix, unit, kOutside[static_cast<int>(outside)], [&](int64_t offset, const Matrix& part) {
-        const uint8_t* const from = table.At(offset).data;
-        const int64_t bytes = part.columns * part.Size();
-        if (unseen && buffer->Holds(from) && buffer->Holds(from + bytes - 1)) return void(std::memcpy(part.bytes.data, from, bytes));
-        ReadPlane(call, "src", table, offset, 0, part);
-    });
+    const bool unseen =
+        buffer != nullptr && buffer->region == nullptr && call.core.profiled == nullptr && BitsOf(table.dtype) != 4;
+    ForEachIndexed(call, table, list, matrix, unit, kOutside[static_cast<int>(outside)],
+                   [&](int64_t offset, const Matrix& part) {
+                       const uint8_t* const from = table.At(offset).data;
+                       const int64_t bytes = part.columns * part.Size();
+                       if (unseen && buffer->Holds(from) && buffer->Holds(from + bytes - 1))
+                           return void(std::memcpy(part.bytes.data, from, bytes));
+                       ReadPlane(call, "src", table, offset, 0, part);
+                   });
     call.Store("dst", dst, Loaded(call, matrix));
     call.Finish();
 }

@@ -36,7 +36,8 @@ void CopyPlane(uint8_t* to, const Matrix& toShape, const uint8_t* from, const Ma
     if (toShape.columnStep == 1 && shape.columns > 1) {
         const int64_t stride = toShape.rowStep * size;
         if (shape.columnStep == 0) return FillRows(to, stride, from, shape);
-        if (shape.columnStep == 1) return CopyRows(to, stride, from, shape.rowStep * size, shape.rows, shape.columns * size);
+        if (shape.columnStep == 1)
+            return CopyRows(to, stride, from, shape.rowStep * size, shape.rows, shape.columns * size);
         if (shape.rowStep == 1 && size <= 4)
             return TransposeElements(to, stride, from, shape.columnStep * size, shape.columns, shape.rows, 8 * size);
     }

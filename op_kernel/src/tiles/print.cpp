@@ -14,8 +14,9 @@ void PrintTile(TileOrTensor src, pto::PrintFormat format, void (*sink)(const cha
         matrix = call.Load("src", *src.tile);
     } else {
         const pto::Layout layout = src.tensor->arrangement;
-        const Table table = TableOf(call, *src.tensor,
-                                    ColumnAxes(call, layout, {pto::TileType::Vec, DType::U8, 1, 1, layout != pto::Layout::DN}));
+        const Table table =
+            TableOf(call, *src.tensor,
+                    ColumnAxes(call, layout, {pto::TileType::Vec, DType::U8, 1, 1, layout != pto::Layout::DN}));
         call.RequireRange("GlobalTensor's rows or columns", std::max(table.rows.total, table.columns.total), 0,
                           UINT16_MAX);
         ReadTable(call, "src", table, matrix = NewForLoads(call, table.dtype, table.rows.total, table.columns.total));

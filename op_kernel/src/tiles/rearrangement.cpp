@@ -25,7 +25,8 @@ Matrix Gathered(TileCall& call, const TileRef& src, const Matrix& indices, int64
     const int64_t count = indices.Count();
     const uint32_t* const list = call.Indices("indices", indices, flat.validColumns - run);
     const OffsetSummary reach = OPKILN_BEST_LEVEL(SummariseOffsets)(reinterpret_cast<const uint8_t*>(list), count);
-    const Matrix span = call.Load("src", flat, count == 0 ? Window{} : Window{0, reach.least, 1, reach.most - reach.least + run});
+    const Matrix span =
+        call.Load("src", flat, count == 0 ? Window{} : Window{0, reach.least, 1, reach.most - reach.least + run});
     const Matrix result = call.New(dtype, indices.rows, indices.columns * run);
     const auto size = static_cast<uint32_t>(result.Size());
     const Matrix offsets = NewMatrix(call.core, DType::U32, 1, count, false);

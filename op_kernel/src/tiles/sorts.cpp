@@ -14,11 +14,13 @@ Alias RecordsOf(const TileRef& tile) {
 int64_t RecordCount(const TileRef& tile) { return tile.validColumns * BitsOf(tile.format->dtype) / 64; }
 
 // `first` is the place of the list in its tile.
-RecordList SortedList(const TileCall& call, const char* role, const Matrix& records, uint32_t scoreBytes, int64_t first = 0) {
+RecordList SortedList(const TileCall& call, const char* role, const Matrix& records, uint32_t scoreBytes,
+                      int64_t first = 0) {
     const RecordList list{records.bytes, static_cast<uint64_t>(records.columns)};
     if (const uint64_t rise = call.core.checks ? FindRise(list, scoreBytes) : 0) {
-        call.core.Report(kUnsorted, call.site, "%s's %s is not sorted: record %lu has a higher score than the one before",
-                         call.name, role, first + rise);
+        call.core.Report(kUnsorted, call.site,
+                         "%s's %s is not sorted: record %lu has a higher score than the one before", call.name, role,
+                         first + rise);
     }
     return list;
 }
@@ -86,7 +88,8 @@ void MergeLists(const TileRef& dst, pto::MrgSortExecutedNumList& taken, const Ti
         static constexpr const char* kRoles[] = {"src0", "src1", "src2", "src3"};
         const char* const role = kRoles[count];
         call.RequireSameType(role, *list, dst.format->dtype);
-        parts[count++] = SortedList(call, role, call.Load(role, RecordsOf(*list), {0, 0, 1, RecordCount(*list)}), scoreBytes);
+        parts[count++] =
+            SortedList(call, role, call.Load(role, RecordsOf(*list), {0, 0, 1, RecordCount(*list)}), scoreBytes);
         total += RecordCount(*list);
     }
     const Matrix merged = call.New(kRecord, 1, total);

@@ -222,9 +222,11 @@ int64_t TileCall::IndexAt(const char* role, const Matrix& matrix, int64_t row, i
 
 const uint32_t* TileCall::Indices(const char* role, const Matrix& matrix, int64_t most) const {
     RequireKnown(role, matrix, "used as an index");
-    const uint8_t* const words = ConvertedTo(core, IsAmong(matrix.dtype, types::kSigned) ? DType::I32 : DType::U32, matrix).bytes.data;
+    const uint8_t* const words =
+        ConvertedTo(core, IsAmong(matrix.dtype, types::kSigned) ? DType::I32 : DType::U32, matrix).bytes.data;
     if (OPKILN_BEST_LEVEL(SummariseOffsets)(words, matrix.Count()).most > std::min<int64_t>(most, INT32_MAX)) {
-        for (int64_t at = 0; at < matrix.Count(); ++at) IndexAt(role, matrix, at / matrix.columns, at % matrix.columns, most);
+        for (int64_t at = 0; at < matrix.Count(); ++at)
+            IndexAt(role, matrix, at / matrix.columns, at % matrix.columns, most);
     }
     return reinterpret_cast<const uint32_t*>(words);
 }

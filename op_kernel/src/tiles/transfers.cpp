@@ -82,7 +82,8 @@ void Store(const TensorRef& dst, const TileRef& src, const Outflow& outflow, pto
     if (plain && CopyPlainRows(call, src, dst, false)) return;
     const Table table = TableOf(call, dst, ColumnAxes(call, dst.arrangement, *src.format));
     if (!converts) call.RequireWidth("GlobalTensor", dst.dtype, src.format->dtype);
-    const AtomicScope scope(call, atomic == pto::AtomicType::AtomicAdd ? Atomic::Add : Atomic::None, dst.dtype, kAtomicTiles);
+    const AtomicScope scope(call, atomic == pto::AtomicType::AtomicAdd ? Atomic::Add : Atomic::None, dst.dtype,
+                            kAtomicTiles);
     WriteTable(call, table,
                Drain(call, src, SharedWindow(call, src, table), converts ? dst.dtype : src.format->dtype, outflow));
 }

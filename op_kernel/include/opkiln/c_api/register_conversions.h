@@ -3,12 +3,12 @@
 
 #include "opkiln/c_api/registers.h"
 
-#define OPKILN_CONVERT(name, From, To, rounding, saturation, place)                                              \
-    template <int = 0>                                                                                           \
-    void name(vector_##To& dst, const vector_##From& src, vector_bool mask, OPKILN_SITE) {                              \
-        using namespace opkiln::sim::reg;                                                                        \
-        Convert(RefTo(dst), RefTo(OPKILN_READ(src)), mask, {place, SatMode::saturation, AscendC::RoundMode::rounding, false}, \
-                site);                                                                                           \
+#define OPKILN_CONVERT(name, From, To, rounding, saturation, place)                        \
+    template <int = 0>                                                                     \
+    void name(vector_##To& dst, const vector_##From& src, vector_bool mask, OPKILN_SITE) { \
+        using namespace opkiln::sim::reg;                                                  \
+        Convert(RefTo(dst), RefTo(OPKILN_READ(src)), mask,                                 \
+                {place, SatMode::saturation, AscendC::RoundMode::rounding, false}, site);  \
     }
 
 // Each of these adds one part of the name, or none, and hands on to the next.

@@ -126,12 +126,15 @@ OPKILN_C_FUNCTION((typename T), asc_storealign, (T * dst, vector_bool src), Asce
 OPKILN_C_FUNCTION((typename T, typename U, typename Element), asc_gather,
                   (OPKILN_V & dst, const Element* src, const OPKILN_W& index, vector_bool mask),
                   AscendC::Reg::Gather(dst, src, OPKILN_READ(index), mask, site))
-OPKILN_OF_TWO(asc_gather, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& index), Gather(dst, OPKILN_READ(src), OPKILN_READ(index)))
-OPKILN_C_FUNCTION((typename T, typename U), asc_scatter, (T * dst, const OPKILN_V& src, const OPKILN_W& index, vector_bool mask),
+OPKILN_OF_TWO(asc_gather, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& index),
+              Gather(dst, OPKILN_READ(src), OPKILN_READ(index)))
+OPKILN_C_FUNCTION((typename T, typename U), asc_scatter,
+                  (T * dst, const OPKILN_V& src, const OPKILN_W& index, vector_bool mask),
                   AscendC::Reg::Scatter(dst, OPKILN_READ(src), OPKILN_READ(index), mask, site))
 
-#define OPKILN_ROW(name, ...) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, vector_bool mask), __VA_ARGS__(dst, OPKILN_READ(src), mask))
+#define OPKILN_ROW(name, ...)                                                    \
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, vector_bool mask), \
+                  __VA_ARGS__(dst, OPKILN_READ(src), mask))
 OPKILN_ROW(asc_abs, Abs)
 OPKILN_ROW(asc_exp, Exp)
 OPKILN_ROW(asc_ln, Ln)
@@ -153,12 +156,14 @@ OPKILN_ROW(asc_ceil, Truncate<T, AscendC::RoundMode::CAST_CEIL>)
 OPKILN_ROW(asc_trunc, Truncate<T, AscendC::RoundMode::CAST_TRUNC>)
 #undef OPKILN_ROW
 
-OPKILN_OF_TWO(asc_reduce_sum, (OPKILN_W & dst, const OPKILN_V& src, vector_bool mask), ReduceSum(dst, OPKILN_READ(src), mask))
+OPKILN_OF_TWO(asc_reduce_sum, (OPKILN_W & dst, const OPKILN_V& src, vector_bool mask),
+              ReduceSum(dst, OPKILN_READ(src), mask))
 OPKILN_OF_TWO(asc_reduce_sum_datablock, (OPKILN_W & dst, const OPKILN_V& src, vector_bool mask),
               ReduceSumWithDataBlock(dst, OPKILN_READ(src), mask))
 
-#define OPKILN_ROW(name, call) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask), call(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))
+#define OPKILN_ROW(name, call)                                                                          \
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask), \
+                  call(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))
 #define OPKILN_ALSO_MASKS(name, call)                                                                       \
     OPKILN_ROW(name, call)                                                                                  \
     OPKILN_CALL((int = 0), name, (vector_bool & dst, vector_bool src0, vector_bool src1, vector_bool mask), \
@@ -185,8 +190,9 @@ OPKILN_OF_TWO(asc_shiftleft, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_
 OPKILN_OF_TWO(asc_shiftright, (OPKILN_V & dst, const OPKILN_V& src, const OPKILN_W& bits, vector_bool mask),
               ShiftRight(dst, OPKILN_READ(src), OPKILN_READ(bits), mask))
 
-#define OPKILN_ROW(name, call) \
-    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, OPKILN_VALUE, vector_bool mask), call(dst, OPKILN_READ(src), value, mask))
+#define OPKILN_ROW(name, call)                                                                 \
+    OPKILN_OF_ONE(name, (OPKILN_V & dst, const OPKILN_V& src, OPKILN_VALUE, vector_bool mask), \
+                  call(dst, OPKILN_READ(src), value, mask))
 OPKILN_ROW(asc_add_scalar, Adds)
 OPKILN_ROW(asc_mul_scalar, Muls)
 OPKILN_ROW(asc_max_scalar, Maxs)
@@ -197,9 +203,9 @@ OPKILN_ROW(asc_shiftleft_scalar, ShiftLefts)
 OPKILN_ROW(asc_shiftright_scalar, ShiftRights)
 #undef OPKILN_ROW
 
-#define OPKILN_ROW(name, mode)                                                                      \
-    OPKILN_OF_ONE(name, (vector_bool & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask),        \
-                  Compare<T, AscendC::CMPMODE::mode>(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))                        \
+#define OPKILN_ROW(name, mode)                                                                             \
+    OPKILN_OF_ONE(name, (vector_bool & dst, const OPKILN_V& src0, const OPKILN_V& src1, vector_bool mask), \
+                  Compare<T, AscendC::CMPMODE::mode>(dst, OPKILN_READ(src0), OPKILN_READ(src1), mask))     \
     OPKILN_OF_ONE(name##_scalar, (vector_bool & dst, const OPKILN_V& src, OPKILN_VALUE, vector_bool mask), \
                   Compares<T, AscendC::CMPMODE::mode>(dst, OPKILN_READ(src), value, mask))
 OPKILN_COMPARISONS(OPKILN_ROW)
