@@ -18,6 +18,21 @@ def test_no_check_leaves_out_undefined_data_and_keeps_bounds(run_scenario):
     assert "error: out-of-bounds: " in run_scenario("overrun", "--no-check").stderr
 
 
+@pytest.mark.parametrize("scenario", ["freed_too_early", "copied_too_early"])
+def test_no_check_leaves_out_the_hosts_races(run_scenario, scenario):
+    result = run_scenario(scenario, "--no-check")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_compilers_options_free_the_reserved_part_of_ub(run_scenario):
+    stack, calls = "--cce-disable-vf-stack-reserved-ubuf", "--cce-disable-asc-reserved-ubuf"
+    for options, kibibytes in (("-g", 248), (calls, 250), (stack, 254)):
+        refusal = f"error: capacity: 1 x 262144 bytes do not fit in UB: it has {kibibytes << 10} bytes"
+        assert refusal in run_scenario("all_of_ub", f"--bisheng_flags={options}").stderr
+    result = run_scenario("all_of_ub", f"--bisheng_flags={stack},{calls}")
+    assert (result.returncode, result.stdout) == (0, "7\n")
+
+
 def test_auto_sync_off_and_time_limit(run_scenario, place):
     flags = ("--no-auto-sync", "--time-limit=0.3")
     assert run_scenario("relies_on_auto_sync", *flags).stderr.startswith(

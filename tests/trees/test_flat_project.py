@@ -1,5 +1,6 @@
 """A project as msopgen lays it out, from its sources to launches."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +40,22 @@ def test_cmake_turns_auto_sync_off_for_one_operator(ops):
 
 def test_the_command_line_turns_auto_sync_off(load):
     assert_races(load("--ops=aided", "--bisheng_flags=ccec_g,--cce-auto-sync=off").aided)
+
+
+def test_cmake_frees_the_reserved_part_of_ub(command, tmp_path):
+    root = shutil.copytree(FLAT, tmp_path / "flat")
+    for file, old, new in (
+        ("op_host/one_tile.h", "ascend910b", "ascend950"),
+        ("op_kernel/shift_and_scale.h", "VECCALC, 0,", "VECCALC, 254 * 1024 - 256,"),
+        ("op_kernel/CMakeLists.txt", "--cce-auto-sync=off", "--cce-disable-vf-stack-reserved-ubuf"),
+    ):
+        (root / file).write_text((root / file).read_text().replace(old, new))
+    done = command(root, "--ops=aided,by_hand", "--pkg", "--dist-dir", tmp_path, soc="ascend950")
+    assert done.returncode == 0, done.stdout + done.stderr
+    ops = opkiln.load(next(tmp_path.glob("*.whl")))
+    np.testing.assert_array_equal(ops.by_hand(X), (X + 1) * 3)
+    with pytest.raises(opkiln.KernelError, match=f"capacity: .* does not fit in UB, which has {248 << 10} bytes"):
+        ops.aided(X)
 
 
 @pytest.mark.parametrize(("dtype", "shift"), [("int32", 4), ("int32", 5), ("float32", 5), ("float32", -10)])

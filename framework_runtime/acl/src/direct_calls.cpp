@@ -105,7 +105,7 @@ OpkilnStatus DirectLaunch::LaunchOnAllMemory(const OpkilnLaunch* given) {
     launch.buffers = buffers.data();
     launch.buffer_count = static_cast<uint32_t>(buffers.size());
     launch.keep = nullptr;
-    return Launch({BecomeCore, 1, opkiln_auto_sync, kSite, {}, nullptr}, launch);
+    return Launch({BecomeCore, 1, opkiln_auto_sync, 0, kSite, {}, nullptr}, launch);
 }
 
 }  // namespace

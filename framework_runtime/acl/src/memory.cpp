@@ -86,6 +86,7 @@ void CheckOutput(const Range& source) {
 
 // Returns whether a task that has not run may still write the range.
 bool NoteEarlyRead(const Range& source) {
+    if (!CurrentSettings()->options.check) return false;
     bool early = false;
     ForEachWaitingUse(*source.allocation, [&](Task& task, size_t use) {
         task.earlyReads.push_back({use, source.begin, source.end});
@@ -153,7 +154,9 @@ void Free(Kind kind, const void* address, const char* name, const char* allocato
         throw Refusal{ACL_ERROR_RT_PARAM_INVALID, message, address != nullptr};
     }
     if (!memory->used && kind != Kind::kPinned) memory->ReportWaste("freed without having been used", "leave it out");
+    // A task keeps its memory alive, so it runs as if the host had waited.
     ForEachWaitingUse(*memory, [](Task& task, size_t use) {
+        if (!CurrentSettings()->options.check) return;
         Report(task.site, "race",
                Text("%s uses %s, which is freed before it is synchronised", task.what.c_str(),
                     task.uses[use].role.c_str()),

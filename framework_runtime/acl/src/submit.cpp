@@ -4,6 +4,7 @@
 // The program's generated source defines these.
 extern "C" const OpkilnSoc opkiln_program_soc;
 extern "C" const bool opkiln_auto_sync;
+extern "C" const uint32_t opkiln_freed_ub_bytes;
 extern "C" const OpkilnBlockCores opkiln_block_cores;
 
 namespace opkiln::sim {
@@ -14,7 +15,8 @@ const BoundKernel& KernelOf(void* const* arguments) { return *static_cast<const 
 OpkilnStatus LaunchBound(const OpkilnLaunch* launch) {
     const auto run = [](void* const* arguments) { KernelOf(arguments).Run(); };
     const KernelType type{opkiln_block_cores.cube, opkiln_block_cores.vector};
-    return Launch({run, 1, opkiln_auto_sync, KernelOf(launch->arguments).site, type, nullptr}, *launch);
+    return Launch({run, 1, opkiln_auto_sync, opkiln_freed_ub_bytes, KernelOf(launch->arguments).site, type, nullptr},
+                  *launch);
 }
 
 }  // namespace

@@ -11,6 +11,10 @@
 #define OPKILN_AUTO_SYNC 1
 #endif
 
+#ifndef OPKILN_FREED_UB_BYTES
+#define OPKILN_FREED_UB_BYTES 0
+#endif
+
 // The type that a launch starts with, until the kernel states one.
 #ifndef OPKILN_CUBE_CORES
 #define OPKILN_CUBE_CORES 0
@@ -25,8 +29,9 @@ namespace opkiln::sim {
 struct KernelEntry {
     void (*run)(void* const* arguments);
     uint32_t argumentCount;
-    bool autoSync;  // whether the device compiler would insert its synchronisation
-    Site site;      // blamed for what no call of the kernel's can be
+    bool autoSync;          // whether the device compiler would insert its synchronisation
+    uint32_t freedUbBytes;  // what it is told not to reserve of the unified buffer
+    Site site;              // blamed for what no call of the kernel's can be
     KernelType type;
     const KernelEntry* cubeBuild;
 };
@@ -89,14 +94,19 @@ const OpkilnKernels* KernelTable(uint32_t arch, std::index_sequence<kIndices...>
 
 #define OPKILN_DECLARE_ENTRY(symbol) extern "C" const ::opkiln::sim::KernelEntry symbol;
 
-// OPKILN_SITE_OF_<symbol> is the file and the line that define the kernel.
-#define OPKILN_KERNEL_ENTRY(symbol, ...)                                                                             \
-    extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::KernelCaller<&__VA_ARGS__>::Run,            \
-                                                          ::opkiln::sim::KernelCaller<&__VA_ARGS__>::kArgumentCount, \
-                                                          OPKILN_AUTO_SYNC != 0,                                     \
-                                                          ::opkiln::sim::Site::Here(OPKILN_SITE_OF_##symbol),                               \
-                                                          {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES},                  \
+// The last arguments are the function that runs it. OPKILN_SITE_OF_<symbol> is the file and the line that define it.
+#define OPKILN_DEFINE_ENTRY(symbol, count, ...)                                                               \
+    extern "C" const ::opkiln::sim::KernelEntry symbol = {__VA_ARGS__,                                        \
+                                                          count,                                              \
+                                                          OPKILN_AUTO_SYNC != 0,                              \
+                                                          OPKILN_FREED_UB_BYTES,                              \
+                                                          ::opkiln::sim::Site::Here(OPKILN_SITE_OF_##symbol), \
+                                                          {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES},           \
                                                           OPKILN_CUBE_BUILD(symbol)};
+
+#define OPKILN_KERNEL_ENTRY(symbol, ...)                                                     \
+    OPKILN_DEFINE_ENTRY(symbol, (::opkiln::sim::KernelCaller<&__VA_ARGS__>::kArgumentCount), \
+                        ::opkiln::sim::KernelCaller<&__VA_ARGS__>::Run)
 
 #define OPKILN_KERNEL_LIBRARY(...)                                                                           \
     static constexpr ::opkiln::sim::NamedEntry kOpkilnEntries[] = {__VA_ARGS__};                             \

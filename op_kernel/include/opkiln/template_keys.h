@@ -188,10 +188,5 @@ struct TypeOf;
 #define ASCENDC_TPL_SHARED_KERNEL_TYPE_SEL ASCENDC_TPL_DTYPE_SEL
 
 // `Kernel` is a generated struct, and `count` how many arguments the kernel takes.
-#define OPKILN_KEYED_ENTRY(symbol, Kernel, count)                                                   \
-    extern "C" const ::opkiln::sim::KernelEntry symbol = {::opkiln::sim::keys::Table<Kernel>::Run,  \
-                                                          count,                                    \
-                                                          OPKILN_AUTO_SYNC != 0,                    \
-                                                          ::opkiln::sim::Site::Here(OPKILN_SITE_OF_##symbol),              \
-                                                          {OPKILN_CUBE_CORES, OPKILN_VECTOR_CORES}, \
-                                                          OPKILN_CUBE_BUILD(symbol)};
+#define OPKILN_KEYED_ENTRY(symbol, Kernel, count) \
+    OPKILN_DEFINE_ENTRY(symbol, count, ::opkiln::sim::keys::Table<Kernel>::Run)

@@ -51,7 +51,7 @@ void Core::Become(uint32_t id) {
     block = id;
     group = cube ? id - machine->VectorCores() : id / machine->type.vector;
     subBlock = cube ? 0 : id % machine->type.vector;
-    memory.Reset(machine->launch);
+    memory.Reset(machine->launch, machine->ubBytes);
 }
 
 void Core::Resume() {

@@ -18,10 +18,9 @@ uint32_t AlignmentOf(OpkilnMemory memory) {
     return kAlignments[memory];
 }
 
-void LocalMemory::Reset(const OpkilnLaunch& launch) {
+void LocalMemory::Reset(const OpkilnLaunch& launch, uint64_t ubBytes) {
     const OpkilnSoc& soc = *launch.soc;
-    const uint64_t ub =
-        launch.local_memory_bytes != 0 ? std::min(launch.local_memory_bytes, soc.ub_bytes) : soc.ub_bytes;
+    const uint64_t ub = launch.local_memory_bytes != 0 ? std::min(launch.local_memory_bytes, ubBytes) : ubBytes;
     capacity_ = {
         0, ub, soc.l1_bytes, soc.l0a_bytes, soc.l0b_bytes, soc.l0c_bytes, soc.bias_table_bytes, soc.fixpipe_bytes};
     for (uint64_t& capacity : capacity_) capacity = std::min<uint64_t>(capacity, kWindowBytes / 2);

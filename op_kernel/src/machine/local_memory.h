@@ -37,7 +37,7 @@ uint32_t AlignmentOf(OpkilnMemory memory);
 
 class LocalMemory {
 public:
-    void Reset(const OpkilnLaunch& launch);
+    void Reset(const OpkilnLaunch& launch, uint64_t ubBytes);
 
     uint64_t Capacity(OpkilnMemory memory) const { return capacity_[memory]; }
     // The end of what the kernel can have reached so far.

@@ -68,6 +68,7 @@ Machine::Machine(const KernelEntry& kernel, const OpkilnLaunch& request, Stateme
     : entry(kernel),
       launch(request),
       soc(*request.soc),
+      ubBytes(soc.ub_bytes + kernel.freedUbBytes),
       type(stated.type),
       typeSource(stated.source),
       checks((request.flags & OPKILN_LAUNCH_CHECK) != 0),

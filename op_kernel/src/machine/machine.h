@@ -52,6 +52,7 @@ public:
     const KernelEntry& entry;
     const OpkilnLaunch& launch;
     const OpkilnSoc& soc;
+    const uint64_t ubBytes;  // of the SoC, and what the kernel is compiled not to reserve
     const KernelType type;
     const TypeSource typeSource;
     const bool checks;

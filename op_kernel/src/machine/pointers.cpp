@@ -17,7 +17,7 @@ constexpr Position kPositionOfMemory[kMemoryCount] = {Position::GM, Position::VE
 // which on a device follows them, has a start before all of them are known.
 struct Vacancy {
     Vacancy(const Core& core, OpkilnMemory memory)
-        : end(memory == OPKILN_MEMORY_UB ? core.machine->soc.ub_bytes : core.memory.Capacity(memory)), whole(end) {
+        : end(memory == OPKILN_MEMORY_UB ? core.machine->ubBytes : core.memory.Capacity(memory)), whole(end) {
         for (const Allocation& each : core.buffers) {
             if (each.tensor.serial == 0 || each.pool != kArrayPool || MemoryOf(each.tensor.position) != memory)
                 continue;

@@ -43,7 +43,7 @@ void Unit::StartBlock() {
     checks = core.checks;
     core.memory.pointedAt = true;
     base_ = core.memory.Base(OPKILN_MEMORY_UB);
-    capacity_ = core.machine->soc.ub_bytes;
+    capacity_ = core.machine->ubBytes;
     depth_ = 0;
     squeezed_ = {};
     unused_.clear();

@@ -81,7 +81,7 @@ void Watch::CheckCapacity(Site site) const {
     constexpr uint64_t kLeastCacheBytes = 32 << 10;
     Core& core = block_.core;
     const uint64_t used = ArrayBytes(core) + (grid_ != nullptr ? grid_->dynamicBytes : 0);
-    const uint64_t most = core.machine->soc.ub_bytes - kLeastCacheBytes;
+    const uint64_t most = core.machine->ubBytes - kLeastCacheBytes;
     if (used > most) {
         core.Report(rules::kCapacity, site,
                     "arrays and dynamic memory take %lu bytes of UB; beside the data cache of SIMT threads it has %lu",

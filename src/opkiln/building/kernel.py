@@ -25,7 +25,7 @@ from opkiln.errors import BuildError
 from opkiln.layouts import kernel_tiling_header
 from opkiln.sdk import format_names
 from opkiln.soc import Soc
-from opkiln.wiring import Wiring, has_auto_sync, preprocessor_flags
+from opkiln.wiring import Wiring, freed_ub_bytes, has_auto_sync, preprocessor_flags
 
 # Findings and crashes need only lines, and following variables through optimised code is slow.
 _FLAGS = ("-O1", "-g1", "-ffp-contract=off", "-fno-strict-aliasing", "-fwrapv")
@@ -79,6 +79,7 @@ class KernelPlanner:
         entries = [_entry(definition, combination, used, keys) for combination in range(definition.combinations)]
         header = out / "opkiln_definitions.h"
         constants = named_constants(self.toolchain, used) | {"OPKILN_AUTO_SYNC": int(has_auto_sync(sources.options))}
+        constants["OPKILN_FREED_UB_BYTES"] = freed_ub_bytes(sources.options, self.soc)
         constants["OPKILN_CUBE_CORES"], constants["OPKILN_VECTOR_CORES"] = likely_cores(texts.values())
         constants |= {name.decode(): 1 for name in _HIDES_LAUNCH.findall(code)}
 

@@ -54,6 +54,7 @@ class Program(NamedTuple):
     """The level of -O."""
     check: bool = True
     auto_sync: bool = True
+    freed_ub_bytes: int = 0
     time_limit: float = 60.0
     zero_shared_memory: bool = False
     operators: Sequence[BuiltOperator] = ()
@@ -142,6 +143,7 @@ def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments
         "soc": msgspec.structs.asdict(soc),
         "check": program.check,
         "auto_sync": program.auto_sync,
+        "freed_ub_bytes": program.freed_ub_bytes,
         "zero_shared_memory": program.zero_shared_memory,
         "block_cores": tuple(cores),
         "time_limit": program.time_limit,

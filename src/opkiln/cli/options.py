@@ -100,7 +100,8 @@ bisheng_flags = click.option(
     metavar="A,B",
     multiple=True,
     callback=_split_flags,
-    help="Options for the device compiler. The simulator heeds -D, -U, -I and --cce-auto-sync=off.",
+    help="Options for the device compiler. The simulator heeds -D, -U, -I, --cce-auto-sync=off and "
+    "--cce-disable-*-reserved-ubuf.",
 )
 check = click.option(
     "--no-check",

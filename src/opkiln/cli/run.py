@@ -67,6 +67,7 @@ def _seconds(context: click.Context, option: click.Parameter, value: float) -> f
     default=True,
     help="Check as if the device compiler inserted no synchronisation.",
 )
+@options.bisheng_flags
 @click.option(
     "--ops",
     "names",
@@ -103,6 +104,7 @@ def command(
     undefines: list[str],
     level: str | None,
     auto_sync: bool,
+    kernel_options: list[str],
     names: list[str] | None,
     ops_root: Path,
     check: bool,
@@ -121,6 +123,7 @@ def command(
     from opkiln.building import Builder, BuildFolder, Instruments, Program
     from opkiln.discovery import discover
     from opkiln.running import require_gdb, run_program, run_under_gdb
+    from opkiln.wiring import freed_ub_bytes, has_auto_sync, preprocessor_flags
 
     if gdb:
         require_gdb()
@@ -132,10 +135,11 @@ def command(
     program = Program(
         sources=list(dict.fromkeys(source.resolve() for source in sources)),
         include_folders=[folder.resolve() for folder in folders],
-        flags=[*defines, *undefines],
+        flags=[*defines, *undefines, *preprocessor_flags(kernel_options)],
         optimisation=level,
         check=check,
-        auto_sync=auto_sync,
+        auto_sync=auto_sync and has_auto_sync(kernel_options),
+        freed_ub_bytes=freed_ub_bytes(kernel_options, soc),
         time_limit=time_limit,
         profiled=profile,
     )

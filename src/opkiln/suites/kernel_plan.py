@@ -22,7 +22,7 @@ from opkiln.strictness import is_strict
 from opkiln.suites.host_plan import HostObjects
 from opkiln.suites.model import Suite, SuitePlan
 from opkiln.suites.toolkit import Toolkit
-from opkiln.wiring import KernelTests, Wiring, has_auto_sync, preprocessor_flags
+from opkiln.wiring import KernelTests, Wiring, freed_ub_bytes, has_auto_sync, preprocessor_flags
 
 _TILING_CLASS = re.compile(rb"\bREGISTER_TILING_DATA_CLASS\s*\(")
 _USES_HOST_CLASSES = re.compile(rb"\busing\s+namespace\s+optiling\b")
@@ -84,7 +84,10 @@ def _plan(kit: Toolkit, wiring: Wiring, registered: KernelTests) -> SuitePlan:
         preparations += host.preparations
 
     auto_sync, zeroes = has_auto_sync(wiring.kernel_options), not is_strict()
-    program = Program((), check=kit.settings.check, auto_sync=auto_sync, zero_shared_memory=zeroes)
+    freed = freed_ub_bytes(wiring.kernel_options, kit.soc)
+    program = Program(
+        (), check=kit.settings.check, auto_sync=auto_sync, freed_ub_bytes=freed, zero_shared_memory=zeroes
+    )
     cores = likely_cores(texts.values())
     start = kit.out / f"start-{digest(program, cores)[:6]}.cpp"
     write_start(start, program, kit.soc, kit.settings.instruments, cores)

@@ -10,6 +10,8 @@ from opkiln.soc import Soc
 from opkiln.wiring.evaluate import Records
 
 AUTO_SYNC_OFF = "--cce-auto-sync=off"
+# What each option gives back to the kernel, of the 8 KiB of the unified buffer that arch 3510 reserves.
+_RESERVED_UB_BYTES = {"--cce-disable-asc-reserved-ubuf": 2 << 10, "--cce-disable-vf-stack-reserved-ubuf": 6 << 10}
 
 
 def arch_folder(soc: Soc) -> str:
@@ -20,6 +22,10 @@ def arch_folder(soc: Soc) -> str:
 def has_auto_sync(kernel_options: Sequence[str]) -> bool:
     """As in CANN's build, one option that turns auto-sync off outweighs any that turn it on."""
     return AUTO_SYNC_OFF not in kernel_options
+
+
+def freed_ub_bytes(kernel_options: Sequence[str], soc: Soc) -> int:
+    return sum(size for option, size in _RESERVED_UB_BYTES.items() if option in kernel_options and soc.arch == 3510)
 
 
 def preprocessor_flags(options: Iterable[str]) -> list[str]:
