@@ -9,13 +9,18 @@ target_link_libraries(opkiln_kernel PUBLIC opkiln_abi)
 target_compile_options(opkiln_kernel PRIVATE -ffp-contract=off -fno-strict-aliasing)
 # Pairing the fields of small structs into vectors only makes loads wait for the stores before them.
 target_compile_options(opkiln_kernel PRIVATE -fno-tree-slp-vectorize)
-target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <deque> <map> <memory> <mutex> <string> <vector>)
+target_precompile_headers(opkiln_kernel PRIVATE <algorithm> <array> <atomic> <deque> <map> <memory> <memory_resource> <mutex> <string> <vector>)
 
 # Every tile passes through these, so they are compiled as one and inline into each other.
 set_target_properties(opkiln_kernel PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(
   src/instructions/copy.cpp src/instructions/elementwise.cpp src/instructions/instruction.cpp
   src/instructions/lanes.cpp src/instructions/overlap.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
+# The checker's parts call each other for every operand.
+set_source_files_properties(
+  src/checker/cache_lines.cpp src/checker/deferred_accesses.cpp src/checker/definedness.cpp src/checker/polling.cpp
+  src/checker/races.cpp src/checker/results.cpp src/checker/scalar_run.cpp src/checker/undefined_data.cpp
+  PROPERTIES UNITY_GROUP checker)
 # These are rarely hot, and share the cost of their headers.
 set_source_files_properties(
   src/checker/access_traps.cpp src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp

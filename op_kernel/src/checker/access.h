@@ -8,6 +8,9 @@
 
 namespace opkiln::sim {
 
+// The name of the accesses that a SIMT function has made. They come in great numbers, and have been made already.
+inline constexpr char kThreadsCall[] = "a SIMT thread";
+
 struct Access {
     enum class Kind : uint8_t { Read, Write, Atomic };
 
@@ -26,6 +29,26 @@ struct Access {
 
 struct AccessRecord {
     bool operator==(const AccessRecord& other) const { return write == other.write && since == other.since; }
+
+    void Add(const Access& access) {
+        if (access.kind == Access::Kind::Write) {
+            write = access;
+            return since.clear();
+        }
+        for (Access& other : since) {
+            const bool superseded = other.epoch.core == access.epoch.core && other.epoch.pipe == access.epoch.pipe;
+            if (superseded && other.kind == access.kind) return void(other = access);
+        }
+        // A grid has thousands of blocks, so only the first and the latest are kept.
+        if (access.call == kThreadsCall) {
+            const auto alike = [&](const Access& other) {
+                return other.call == kThreadsCall && other.kind == access.kind;
+            };
+            if (std::count_if(since.begin(), since.end(), alike) == 2)
+                return void(*std::find_if(since.rbegin(), since.rend(), alike) = access);
+        }
+        since.push_back(access);
+    }
 
     Access write;
     std::vector<Access> since;  // reads and atomics: the latest of each kind on each pipe

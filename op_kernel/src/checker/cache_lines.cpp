@@ -5,12 +5,28 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr uint64_t kLineBytes = 64;
+// Calls `visit` on the writes in a range that have not gone through the core's own cache.
+template <typename Visitor>
+void ForEachOutsideWrite(const Core& core, const Region& region, uint64_t begin, uint64_t end, Visitor visit) {
+    const auto consider = [&](const Access& write) {
+        if (write.epoch.time == 0 || write.kind == Access::Kind::Read) return;
+        if (write.epoch.core != core.block || write.epoch.pipe != Pipe::S || write.kind != Access::Kind::Write)
+            visit(write);
+    };
+    region.history.Visit(begin, end, [&](const AccessRecord& record, uint64_t, uint64_t) {
+        consider(record.write);
+        for (const Access& other : record.since) consider(other);
+    });
+}
 
-// One bit for each byte of `line` within the range.
-uint64_t BytesOf(uint64_t line, uint64_t begin, uint64_t end) {
-    const uint64_t first = std::max(begin, line * kLineBytes), last = std::min(end, (line + 1) * kLineBytes) - 1;
-    return (~uint64_t{0} << first % kLineBytes) & (~uint64_t{0} >> (kLineBytes - 1 - last % kLineBytes));
+// A line is stale for bytes whose last write it has not seen.
+bool HasSeen(const CachedLine& line, const Access& write) {
+    return std::find(line.writes.begin(), line.writes.end(), write) != line.writes.end();
+}
+
+bool MayBeWrittenBackByOther(const Core& core, const StoredLine& stored) {
+    return stored.store.epoch.time != 0 && stored.store.epoch.core != core.block &&
+           (stored.dirtyBytes != 0 || !core.order.Follows(Pipe::S, stored.flush));
 }
 
 void Report(const Instruction& instruction, const Operand& operand, const Rule& rule, uint64_t line,
@@ -29,9 +45,8 @@ void StoreThroughCache(const Instruction& instruction, const Operand& operand, R
     Core& core = instruction.core;
     const char* const shared = " to a 64-byte line that another core writes too, so one of them is lost";
     StoredLine& stored = region.storedLines[line];
-    if (stored.store.epoch.time != 0 && stored.store.epoch.core != core.block) {
-        if (stored.dirtyBytes != 0 || !core.order.Follows(Pipe::S, stored.flush))
-            Report(instruction, operand, rules::kSharedLine, line, stored.store, shared);
+    if (MayBeWrittenBackByOther(core, stored)) {
+        Report(instruction, operand, rules::kSharedLine, line, stored.store, shared);
         stored.dirtyBytes = 0;
     }
     region.history.Visit(line * kLineBytes, (line + 1) * kLineBytes,
@@ -63,13 +78,13 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
     const uint64_t firstLine = begin / kLineBytes, lastLine = (end - 1) / kLineBytes;
     if (instruction.cached && !reads) {
         for (uint64_t line = firstLine; line <= lastLine; ++line)
-            StoreThroughCache(instruction, operand, region, line, BytesOf(line, begin, end));
+            StoreThroughCache(instruction, operand, region, line, BytesOfLine(line, begin, end));
     } else {
         for (auto at = region.storedLines.lower_bound(firstLine);
              at != region.storedLines.end() && at->first <= lastLine; ++at) {
             const StoredLine& stored = at->second;
             const bool ownCache = instruction.cached && stored.store.epoch.core == core.block;
-            if (ownCache || (reads ? stored.dirtyBytes & BytesOf(at->first, begin, end) : stored.dirtyBytes) == 0)
+            if (ownCache || (reads ? stored.dirtyBytes & BytesOfLine(at->first, begin, end) : stored.dirtyBytes) == 0)
                 continue;
             const bool otherCore = stored.store.epoch.core != core.block;
             // With nothing to order the two, it is a race, or a poll that will look again.
@@ -78,26 +93,41 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
                    stored.store, " memory for which a scalar store is still in the data cache");
         }
     }
-    if (!instruction.cached) return;
-    // A line is stale for bytes whose last write came after it was loaded, unless that write went through it.
-    const auto entry = core.cachedLines.try_emplace(region.begin + firstLine * kLineBytes, CachedLine{&region, {}});
-    const bool loadedNow = entry.second;
-    std::vector<Access>& seen = entry.first->second.writes;
-    const uint64_t from = loadedNow ? firstLine * kLineBytes : begin, to = loadedNow ? from + kLineBytes : end;
-    region.history.Visit(from, to, [&](const AccessRecord& record, uint64_t, uint64_t) {
-        const auto consider = [&](const Access& write) {
-            if (write.epoch.time == 0 || write.kind == Access::Kind::Read) return;
-            if (write.epoch.core == core.block && write.epoch.pipe == Pipe::S && write.kind == Access::Kind::Write)
-                return;
-            if (std::find(seen.begin(), seen.end(), write) != seen.end()) return;
-            if (loadedNow) return seen.push_back(write);
-            if (reads)
-                Report(instruction, operand, rules::kStaleLine, firstLine, write,
-                       " from a line that was cached before memory changed");
-        };
-        consider(record.write);
-        for (const Access& other : record.since) consider(other);
+    if (!instruction.cached || LoadLine(core, region, firstLine) || !reads) return;
+    const CachedLine& cached = core.cachedLines.at(region.begin + firstLine * kLineBytes);
+    ForEachOutsideWrite(core, region, begin, end, [&](const Access& write) {
+        if (HasSeen(cached, write)) return;
+        Report(instruction, operand, rules::kStaleLine, firstLine, write,
+               " from a line that was cached before memory changed");
     });
+}
+
+bool LoadLine(Core& core, Region& region, uint64_t line) {
+    auto& lines = core.cachedLines;
+    const size_t held = lines.size();
+    CachedLine& cached =
+        lines.try_emplace(lines.end(), region.begin + line * kLineBytes, CachedLine{&region, {}})->second;
+    if (lines.size() == held) return false;
+    ForEachOutsideWrite(core, region, line * kLineBytes, (line + 1) * kLineBytes, [&](const Access& write) {
+        if (!HasSeen(cached, write)) cached.writes.push_back(write);
+    });
+    return true;
+}
+
+uint64_t LinesWithHazards(const Core& core, const Region& region, uint64_t begin, uint64_t end) {
+    uint64_t lines = 0;
+    for (auto at = region.storedLines.lower_bound(begin / kLineBytes);
+         at != region.storedLines.end() && at->first * kLineBytes < end; ++at) {
+        if (MayBeWrittenBackByOther(core, at->second)) lines |= uint64_t{1} << (at->first - begin / kLineBytes);
+    }
+    for (auto at = core.cachedLines.lower_bound(region.begin + begin);
+         at != core.cachedLines.end() && at->first < region.begin + end; ++at) {
+        const auto first = static_cast<uint64_t>(at->first - region.begin);
+        ForEachOutsideWrite(core, region, first, first + kLineBytes, [&](const Access& write) {
+            if (!HasSeen(at->second, write)) lines |= uint64_t{1} << (first - begin) / kLineBytes;
+        });
+    }
+    return lines;
 }
 
 bool HoldsLine(const Core& core, const Region& region, uint64_t offset) {

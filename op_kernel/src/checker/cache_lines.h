@@ -5,9 +5,21 @@
 
 namespace opkiln::sim {
 
+// One bit for each byte of `line` within the range.
+inline uint64_t BytesOfLine(uint64_t line, uint64_t begin, uint64_t end) {
+    const uint64_t first = std::max(begin, line * kLineBytes), last = std::min(end, (line + 1) * kLineBytes) - 1;
+    return (~uint64_t{0} << first % kLineBytes) & (~uint64_t{0} >> (kLineBytes - 1 - last % kLineBytes));
+}
+
 // For an access to the bytes of `region` from `begin` to `end`, with its mutex held.
 void CheckCacheLines(const Instruction& instruction, const Operand& operand, Region& region, uint64_t begin,
                      uint64_t end);
+
+// Takes a line into the core's cache. Returns false if it was there.
+bool LoadLine(Core& core, Region& region, uint64_t line);
+
+// A bit for each line of a range that is stale in the core's cache, or that another core may yet write back.
+uint64_t LinesWithHazards(const Core& core, const Region& region, uint64_t begin, uint64_t end);
 
 // About the line at `offset` of the region: whether the core has it cached, and whether any core has changed its copy.
 bool HoldsLine(const Core& core, const Region& region, uint64_t offset);

@@ -13,8 +13,7 @@ bool DeferredAccesses::Entry::Supersedes(const Entry& earlier) const {
 
 void DeferredAccesses::Entry::EnterIn(AccessHistory& history) const {
     footprint.ForEachRange([&](uint64_t from, uint64_t to) {
-        history.Update(begin + from, begin + to,
-                       [&](AccessRecord& record, uint64_t, uint64_t) { Remember(record, access); });
+        history.Update(begin + from, begin + to, [&](AccessRecord& record, uint64_t, uint64_t) { record.Add(access); });
     });
 }
 

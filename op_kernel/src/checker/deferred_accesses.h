@@ -12,9 +12,6 @@
 
 namespace opkiln::sim {
 
-// Adds an access to what is known of a range.
-void Remember(AccessRecord& record, const Access& access);
-
 class DeferredAccesses {
 public:
     void Clear() { spare_.splice(spare_.end(), waiting_); }

@@ -1,9 +1,6 @@
 #include "checker/definedness.h"
 
-#include <algorithm>
 #include <cstring>
-
-#include "opkiln/engine/memory.h"
 
 namespace opkiln::sim {
 namespace {
@@ -25,11 +22,6 @@ bool AllZero(const uint8_t* data, size_t bytes) {
 }
 
 Definedness::Definedness(size_t bytes) : blocks_(bytes / kBlockBytes), bits_(bytes) {}
-
-bool Definedness::MayBeUndefined(size_t begin, size_t bytes) const {
-    const size_t first = begin / kBlockBytes;
-    return !AllZero(blocks_.Data() + first, (begin + bytes + kBlockBytes - 1) / kBlockBytes - first);
-}
 
 bool Definedness::IsWhollyUndefined(size_t begin, size_t bytes) const {
     const uint8_t* const first = blocks_.Data() + begin / kBlockBytes;

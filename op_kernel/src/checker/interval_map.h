@@ -44,6 +44,12 @@ public:
         }
     }
 
+    // Joins the parts on either side of `boundary`, if they are equal.
+    void JoinAt(uint64_t boundary) {
+        const auto at = segments_.upper_bound(boundary);
+        if (at != segments_.end() && at->second.begin == boundary) JoinPrevious(at);
+    }
+
 private:
     struct Segment {
         uint64_t begin;

@@ -71,12 +71,7 @@ public:
 
     // Whether the next instruction on `pipe` starts only after `epoch` is complete.
     bool Follows(Pipe pipe, Epoch epoch) const {
-        if (epoch.core != core_) {
-            return remote_.At(epoch.core, epoch.pipe) >= epoch.time ||
-                   std::any_of(pipeWaits_.begin(), pipeWaits_.end(), [&](const PipeWait& wait) {
-                       return IsPast(pipe, wait) && wait.clock->At(epoch.core, epoch.pipe) >= epoch.time;
-                   });
-        }
+        if (epoch.core != core_) return FollowsOtherCore(pipe, epoch);
         return known_[Index(pipe)][Index(epoch.pipe)] >= epoch.time;
     }
 
@@ -150,6 +145,13 @@ private:
     static constexpr size_t kMostPipeWaits = 16;
 
     static int Index(Pipe pipe) { return static_cast<int>(pipe); }
+
+    __attribute__((noinline)) bool FollowsOtherCore(Pipe pipe, Epoch epoch) const {
+        return remote_.At(epoch.core, epoch.pipe) >= epoch.time ||
+               std::any_of(pipeWaits_.begin(), pipeWaits_.end(), [&](const PipeWait& wait) {
+                   return IsPast(pipe, wait) && wait.clock->At(epoch.core, epoch.pipe) >= epoch.time;
+               });
+    }
 
     bool IsPast(Pipe pipe, const PipeWait& wait) const {
         return pipe == wait.pipe || pipe == Pipe::All || known_[Index(pipe)][Index(wait.pipe)] >= wait.time;

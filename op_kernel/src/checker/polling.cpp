@@ -15,24 +15,53 @@ uint64_t OffsetOf(const Operand& operand) {
     return static_cast<uint64_t>(operand.address - operand.global->region->begin);
 }
 
-// Whether the core has read these bytes from memory before, and has written nothing since.
-bool LooksAgain(const Instruction& instruction, const Operand& operand) {
-    Region& region = *operand.global->region;
-    if (instruction.cached && HoldsLine(instruction.core, region, OffsetOf(operand))) return false;
-    std::vector<Look>& looks = instruction.core.looks;
+// Calls `visit(offset, flag)` for the blocks of a range.
+template <typename Owner, typename Visitor>
+void ForEachFlag(Owner& region, uint64_t begin, uint64_t end, Visitor visit) {
+    for (auto at = region.flags.lower_bound(begin / kBlockBytes);
+         at != region.flags.end() && at->first * kBlockBytes < end; ++at)
+        visit(at->first * kBlockBytes, at->second);
+}
+
+bool IsNews(const Core& core, Pipe pipe, const Progress& writer) {
+    return writer.reached.core != core.block && !core.order.Follows(pipe, writer.reached);
+}
+
+}  // namespace
+
+bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
+    std::vector<Look>& looks = core.looks;
     for (const Look& earlier : looks) {
-        if (earlier.address != operand.address) continue;
-        for (const Site site : {earlier.site, instruction.site}) {
-            if (std::count(region.polls.begin(), region.polls.end(), site) == 0) region.polls.push_back(site);
+        if (earlier.address != address) continue;
+        for (const Site each : {earlier.site, site}) {
+            if (std::count(region.polls.begin(), region.polls.end(), each) == 0) region.polls.push_back(each);
         }
         return true;
     }
     if (looks.size() == kMostFlagsInTurn) looks.erase(looks.begin());
-    looks.push_back({operand.address, instruction.site});
+    looks.push_back({address, site});
     return false;
 }
 
-}  // namespace
+WrittenFlag& NoteFlagWriter(Core& core, Region& region, uint64_t offset, Pipe pipe) {
+    WrittenFlag unwritten{0, 0, {}, std::pmr::vector<Progress>(&region.arena)};
+    WrittenFlag& flag =
+        region.flags.try_emplace(region.flags.end(), offset / kBlockBytes, std::move(unwritten))->second;
+    const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
+                                  [&](const Progress& writer) { return writer.reached.core == core.block; });
+    (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = core.order.ProgressOf(pipe);
+    return flag;
+}
+
+uint64_t LinesWithNewFlags(const Core& core, const Region& region, uint64_t begin, uint64_t end) {
+    uint64_t lines = 0;
+    ForEachFlag(region, begin, end, [&](uint64_t block, const WrittenFlag& flag) {
+        for (const Progress& writer : flag.writers) {
+            if (IsNews(core, Pipe::S, writer)) lines |= uint64_t{1} << (block - begin) / kLineBytes;
+        }
+    });
+    return lines;
+}
 
 bool IsFlagSized(const Operand& operand) {
     return operand.global != nullptr && operand.kind != Access::Kind::Read &&
@@ -45,17 +74,10 @@ void NoteGlobalWrite(const Instruction& instruction, const Operand& operand) {
     const uint64_t offset = OffsetOf(operand);
     core.looks.clear();
     if (!IsFlagSized(operand)) {
-        region.flags.erase(region.flags.lower_bound(offset / kBlockBytes),
-                           region.flags.upper_bound((offset + operand.extent - 1) / kBlockBytes));
+        ForEachFlag(region, offset, offset + operand.extent, [](uint64_t, WrittenFlag& flag) { flag.writers.clear(); });
         return;
     }
-    WrittenFlag& flag = region.flags[offset / kBlockBytes];
-    flag.offset = offset;
-    flag.bytes = static_cast<uint8_t>(operand.extent);
-    std::memcpy(flag.before.data(), operand.address, operand.extent);
-    const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
-                                  [&](const Progress& writer) { return writer.reached.core == core.block; });
-    (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = core.order.ProgressOf(instruction.pipe);
+    NoteFlagWriter(core, region, offset, instruction.pipe).NoteWrite(offset, operand.address, operand.extent);
 }
 
 void NoteGlobalRead(const Instruction& instruction, Operand& operand) {
@@ -63,23 +85,22 @@ void NoteGlobalRead(const Instruction& instruction, Operand& operand) {
     Region& region = *operand.global->region;
     const bool inside = operand.global->Holds(operand.address + operand.extent - 1);
     if (!operand.footprint.contiguous || operand.extent > kMostPolledBytes || !inside) return;
-    const bool again = LooksAgain(instruction, operand);
+    const bool fromMemory = !instruction.cached || !HoldsLine(core, region, OffsetOf(operand));
+    const bool again = fromMemory && NoteLook(core, region, operand.address, instruction.site);
     // Under the lock, a new value is never seen without the record of its writer.
     operand.data = static_cast<uint8_t*>(std::memcpy(core.Scratch(operand.extent), operand.address, operand.extent));
     const uint64_t begin = OffsetOf(operand), end = begin + operand.extent;
-    for (auto at = region.flags.lower_bound(begin / kBlockBytes);
-         at != region.flags.end() && at->first * kBlockBytes < end; ++at) {
-        const WrittenFlag& flag = at->second;
+    ForEachFlag(region, begin, end, [&](uint64_t, const WrittenFlag& flag) {
         const uint64_t from = std::max(begin, flag.offset), to = std::min(end, flag.offset + flag.bytes);
         for (const Progress& writer : flag.writers) {
-            if (writer.reached.core == core.block || core.order.Follows(instruction.pipe, writer.reached)) continue;
+            if (!IsNews(core, instruction.pipe, writer)) continue;
             if (again && !AwaitsFlush(region, flag.offset)) {
                 core.order.AcquireFrom(writer);
             } else if (from < to) {
                 std::memcpy(operand.data + (from - begin), flag.before.data() + (from - flag.offset), to - from);
             }
         }
-    }
+    });
 }
 
 void WithdrawPolledRaces(const GlobalMemory& memory, Findings& findings) {

@@ -45,12 +45,19 @@ public:
         history.Update(begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
             Check(record, from, to);
             if (core_.strict && access_.kind == Kind::Write) CheckDeadStore(history, record, from, to);
-            Remember(record, access_);
+            record.Add(access_);
         });
+        // A scalar loop leaves the same record in whatever order it takes the elements.
+        if (access_.epoch.pipe == Pipe::S) history.JoinAt(end);
+    }
+
+    OPKILN_SIDE_PATH void CheckAndRememberRanges(AccessHistory& history) const {
+        operand_.footprint.ForEachRange(
+            [&](uint64_t begin, uint64_t end) { CheckAndRemember(history, origin_ + begin, origin_ + end); });
     }
 
     // False if the access is still to be checked and remembered, in a history that is now exact under it.
-    bool Defer(LocalMemory& memory) const {
+    OPKILN_SIDE_PATH bool Defer(LocalMemory& memory) const {
         // Dead stores go by exact ranges, and the check of a scalar access can order its pipe.
         if (core_.strict || access_.epoch.pipe == Pipe::S || access_.call == kThreadsCall) {
             memory.deferred.Settle(memory.history, origin_, origin_ + operand_.extent);
@@ -70,7 +77,8 @@ private:
         if (!Follows(earlier)) Report(earlier, earlier.epoch.core == access_.epoch.core, begin, end);
     }
 
-    __attribute__((cold)) void Report(const Access& earlier, bool sameCore, uint64_t begin, uint64_t end) const {
+    __attribute__((cold, noinline)) void Report(const Access& earlier, bool sameCore, uint64_t begin,
+                                                uint64_t end) const {
         const bool polled =
             (earlier.flagSized && access_.kind == Kind::Read) || (access_.flagSized && earlier.kind == Kind::Read);
         const Rule& rule = !sameCore                                  ? (polled ? rules::kFlagRace : rules::kCoreRace)
@@ -86,8 +94,8 @@ private:
 
     // Padding is never read, and a fill is there to be written over in part. So it counts only if the operand covers
     // just what is left of the earlier write, and none of that was read.
-    __attribute__((cold)) void CheckDeadStore(const AccessHistory& history, const AccessRecord& record, uint64_t begin,
-                                              uint64_t end) const {
+    __attribute__((cold, noinline)) void CheckDeadStore(const AccessHistory& history, const AccessRecord& record,
+                                                        uint64_t begin, uint64_t end) const {
         const Access& earlier = record.write;
         if (operand_.local == nullptr || earlier.epoch.time == 0 || !record.since.empty()) return;
         if (earlier.serial == access_.serial || end - begin != operand_.extent) return;
@@ -113,8 +121,8 @@ private:
     const uint64_t origin_;  // the operand's address in the history
 };
 
-__attribute__((cold)) void ReportUnheld(const Instruction& instruction, const Operand& operand,
-                                        const Allocation* allocation) {
+__attribute__((cold, noinline)) void ReportUnheld(const Instruction& instruction, const Operand& operand,
+                                                  const Allocation* allocation) {
     const Rule& rule = allocation != nullptr ? rules::kQueueOrder : rules::kQueueSetUp;
     Finding* finding = instruction.Note(rule, operand, 0, static_cast<int64_t>(operand.extent),
                                         allocation != nullptr ? allocation->changed : Site());
@@ -129,24 +137,6 @@ __attribute__((cold)) void ReportUnheld(const Instruction& instruction, const Op
 
 }  // namespace
 
-void Remember(AccessRecord& record, const Access& access) {
-    if (access.kind == Kind::Write) {
-        record.write = access;
-        return record.since.clear();
-    }
-    for (Access& other : record.since) {
-        const bool superseded = other.epoch.core == access.epoch.core && other.epoch.pipe == access.epoch.pipe;
-        if (superseded && other.kind == access.kind) return void(other = access);
-    }
-    // A grid has thousands of blocks, so only the first and the latest are kept.
-    if (access.call == kThreadsCall) {
-        const auto alike = [&](const Access& other) { return other.call == kThreadsCall && other.kind == access.kind; };
-        if (std::count_if(record.since.begin(), record.since.end(), alike) == 2)
-            return void(*std::find_if(record.since.rbegin(), record.since.rend(), alike) = access);
-    }
-    record.since.push_back(access);
-}
-
 std::string Describe(const Access& access, const Core& from) {
     static constexpr const char* kVerbs[] = {"reads", "writes", "updates atomically"};
     const std::string core =
@@ -155,28 +145,25 @@ std::string Describe(const Access& access, const Core& from) {
                   kVerbs[static_cast<int>(access.kind)]);
 }
 
-void WatchLocal(const Instruction& instruction, const Operand& operand) {
+OPKILN_HOT_PATH void WatchLocal(const Instruction& instruction, const Operand& operand) {
     Core& core = instruction.core;
     if (core.cube && instruction.pipe == Pipe::V) return;
     if (core.registers.hasTraps) SpringAccessTraps(instruction, operand);
     if (operand.local->serial != 0) {
         const Allocation* allocation = core.buffers.Find(*operand.local);
-        const bool usable = allocation != nullptr && (allocation->state == Allocation::State::Plain ||
-                                                      allocation->state == Allocation::State::Held);
-        if (!usable) ReportUnheld(instruction, operand, allocation);
+        if (allocation == nullptr || !allocation->IsUsable()) ReportUnheld(instruction, operand, allocation);
     }
     const uint64_t origin = operand.memory->Locate(operand.address);
     const RaceCheck check(instruction, operand, origin);
     if ((!operand.footprint.contiguous || !operand.memory->deferred.Empty()) && check.Defer(*operand.memory)) return;
     AccessHistory& history = operand.memory->history;
-    if (instruction.pipe == Pipe::S && core.autoSync && !core.strict && !core.machine->type.IsMixed()) {
-        // Whatever follows a scalar access is ordered after it, so there is nothing to remember.
+    if (instruction.pipe == Pipe::S && !RemembersScalarAccesses(core)) {
         return history.Visit(
             origin, origin + operand.extent,
             [&](const AccessRecord& record, uint64_t begin, uint64_t end) { check.Check(record, begin, end); });
     }
-    operand.footprint.ForEachRange(
-        [&](uint64_t begin, uint64_t end) { check.CheckAndRemember(history, origin + begin, origin + end); });
+    if (!operand.footprint.contiguous) return check.CheckAndRememberRanges(history);
+    check.CheckAndRemember(history, origin, origin + operand.extent);
 }
 
 void WatchGlobal(const Instruction& instruction, Operand& operand) {
@@ -191,7 +178,8 @@ void WatchGlobal(const Instruction& instruction, Operand& operand) {
     operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
         const uint64_t begin = origin + offset, end = std::min(begin + bytes, limit);
         if (begin >= end) return;
-        CheckCacheLines(instruction, operand, region, begin, end);
+        if (instruction.cached || !region.storedLines.empty())
+            CheckCacheLines(instruction, operand, region, begin, end);
         check.CheckAndRemember(region.history, begin, end);
     });
 }

@@ -35,7 +35,7 @@ void FindUndefinedGlobal(const Operand& operand, Marker mark) {
     });
 }
 
-void StoreUndefinedGlobal(const Operand& result, Site site) {
+OPKILN_SIDE_PATH void StoreUndefinedGlobal(const Operand& result, Site site) {
     Region& region = *result.global->region;
     const auto origin = static_cast<uint64_t>(result.address - region.begin);
     const std::lock_guard lock(region.mutex);
@@ -94,8 +94,15 @@ void PoisonUndefined(LocalMemory& memory, uint8_t* address, uint64_t bytes) {
     }
 }
 
-uint8_t* LoadUndefined(Core& core, const Operand& operand) {
-    if (operand.extent == 0) return nullptr;
+namespace {
+
+bool IsDefinedOnChip(const Operand& operand) {
+    const LocalMemory* memory = operand.memory;
+    return operand.local != nullptr &&
+           !memory->definedness.MayBeUndefined(memory->Locate(operand.address), operand.extent);
+}
+
+OPKILN_SIDE_PATH uint8_t* GatherUndefined(Core& core, const Operand& operand) {
     const uint64_t packedBytes = operand.footprint.bytes;
     uint8_t* bits = nullptr;
     const auto clear = [&] { bits = static_cast<uint8_t*>(std::memset(core.Scratch(packedBytes), 0, packedBytes)); };
@@ -108,7 +115,6 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
     }
     const Definedness& definedness = operand.memory->definedness;
     const size_t origin = operand.memory->Locate(operand.address);
-    if (!definedness.MayBeUndefined(origin, operand.extent)) return nullptr;
     const Allocation* allocation = core.buffers.Find(*operand.local);
     operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         if (!definedness.MayBeUndefined(origin + offset, bytes)) return;
@@ -119,16 +125,22 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
     return bits != nullptr && !AllZero(bits, packedBytes) ? bits : nullptr;
 }
 
-void StoreUndefined(const Instruction& instruction, const Operand& result) {
-    if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
-    const LocalMemory& memory = *result.memory;
-    if (!result.footprint.contiguous && result.undefined == nullptr &&
-        !memory.definedness.MayBeUndefined(memory.Locate(result.address), result.extent))
-        return;
+OPKILN_SIDE_PATH void StoreUndefinedLocal(const Operand& result) {
     result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         StoreUndefined(*result.memory, result.address + offset, bytes,
                        result.undefined != nullptr ? result.undefined + packed : nullptr);
     });
+}
+
+}  // namespace
+
+uint8_t* LoadUndefined(Core& core, const Operand& operand) {
+    return operand.extent == 0 || IsDefinedOnChip(operand) ? nullptr : GatherUndefined(core, operand);
+}
+
+void StoreUndefined(const Instruction& instruction, const Operand& result) {
+    if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
+    if (result.undefined != nullptr || !IsDefinedOnChip(result)) StoreUndefinedLocal(result);
 }
 
 }  // namespace opkiln::sim

@@ -5,8 +5,10 @@
 
 namespace opkiln::sim {
 
-// The name of the accesses that a SIMT function has made. They come in great numbers, and have been made already.
-inline constexpr char kThreadsCall[] = "a SIMT thread";
+// With auto-sync, whatever follows a scalar access to the chip is ordered after it, so there is no need to.
+inline bool RemembersScalarAccesses(const Core& core) {
+    return !core.autoSync || core.strict || core.machine->type.IsMixed();
+}
 
 // These report races and misuse, and remember the access.
 void WatchLocal(const Instruction& instruction, const Operand& operand);

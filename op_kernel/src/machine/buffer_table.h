@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-
 #include <vector>
 
 #include "machine/event_flags.h"
@@ -13,6 +12,8 @@ namespace opkiln::sim {
 
 struct Allocation {
     enum class State : uint8_t { Plain, Free, Held, Queued };  // Plain: a TBuf's, which is always usable
+
+    bool IsUsable() const { return state == State::Plain || state == State::Held; }
 
     LocalRef tensor;  // all of it. Its serial is 0 while the entry is unused.
     PoolId pool;

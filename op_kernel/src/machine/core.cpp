@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "checker/scalar_run.h"
 #include "machine/current_core.h"
 #include "machine/machine.h"
 #include "machine/outside_launch.h"
@@ -100,7 +101,7 @@ void Core::StartBlock() {
     looks.clear();
     reference.bytes = 0;
     reference.lastStore = Site();
-    calls = 0;
+    calls = lastScalarCall = scalarStreak = 0;
     nextLook = kCallsPerLook;
     sliceEnd_ = kCallsPerSlice;
     scratchUsed = 0;
@@ -114,6 +115,7 @@ void Core::StartBlock() {
 }
 
 void Core::FinishBlock() {
+    EndScalarRun();
     if (reference.bytes != 0) CloseReference(*this);
     if (vectorUnit != nullptr) vectorUnit->Settle();
     if (keyTestSite.file != nullptr && !keyMatched) {
@@ -136,7 +138,20 @@ void Core::FinishBlock() {
     machine->Collect(*this);
 }
 
+void Core::EndScalarRun() {
+    if (scalarRun != nullptr) scalarRun->End();
+}
+
+void Core::LookAtNextCall() {
+    EndScalarRun();
+    nextLook = scalarStreak = 0;
+}
+
+bool Core::MustPauseBy(uint64_t call) const { return call >= sliceEnd_ || machine->Stop() != OPKILN_STOP_NONE; }
+
 void Core::LookUp() {
+    EndScalarRun();
+    if (calls < nextLook) return;
     nextLook = calls + kCallsPerLook;
     if (reference.bytes != 0) CloseReference(*this);
     if (vectorUnit != nullptr) vectorUnit->Settle();
@@ -182,6 +197,7 @@ void Core::Fail(const Rule& rule, Site site, const char* format, ...) {
 }
 
 void Core::Halt() {
+    EndScalarRun();
     machine->halted = failed = true;
     state = State::Done;
     fiber_.Leave();

@@ -18,6 +18,7 @@
 namespace opkiln::sim {
 
 class Machine;
+class ScalarRun;
 class ThreadBlock;
 struct Region;
 
@@ -73,6 +74,8 @@ class Core {
 public:
     enum class State { Runnable, WantsTurn, Done };
 
+    static constexpr uint64_t kCallsPerLook = 1 << 10;
+
     static Core* CurrentOrNull();
     static Core& Current();
     // The current core, at the start of an API call. This is where it is stopped, or makes way for others.
@@ -82,6 +85,11 @@ public:
         core.lastSite = site;
         return core;
     }
+
+    // For work that is done outside a call: the next one settles it, and sees whether the launch has been stopped.
+    void LookAtNextCall();
+    // Whether a look at that call would stop the core or let others run.
+    bool MustPauseBy(uint64_t call) const;
 
     // Prepares to run as core `id` of the launch. Unless the kernel is mixed, it goes on with each block that the same
     // physical core would get.
@@ -95,9 +103,13 @@ public:
     }
     // Notes a look at global memory. A core that keeps looking at one place is waiting for another, and makes way.
     void NotePoll(const void* address) {
+        CountPoll(address);
+        if (polls_ % kPollsPerSlice == 0) MakeWay();
+    }
+    bool PollMakesWay(const void* address) const { return address == polled_ && (polls_ + 1) % kPollsPerSlice == 0; }
+    void CountPoll(const void* address) {
         polls_ = address == polled_ ? polls_ + 1 : 1;
         polled_ = address;
-        if (polls_ % kPollsPerSlice == 0) MakeWay();
     }
 
     // A finding to describe, or null for a repeat. The core carries on.
@@ -148,6 +160,10 @@ public:
 
     std::vector<Look> looks;
     OpenReference reference;
+    std::shared_ptr<ScalarRun> scalarRunSpace;
+    ScalarRun* scalarRun = nullptr;  // while one is open
+    uint64_t lastScalarCall = 0;     // of those outside a run
+    uint32_t scalarStreak = 0;       // how many of them it has made in a row
     // Set in a library whose kernels use vector registers.
     static inline std::unique_ptr<DeferredWork> (*makeVectorUnit)(Core&) = nullptr;
     std::unique_ptr<DeferredWork> vectorUnit;
@@ -163,7 +179,6 @@ public:
     Findings findings;
 
 private:
-    static constexpr uint64_t kCallsPerLook = 1 << 10;
     static constexpr uint64_t kCallsPerSlice = 1 << 16;
     static constexpr uint32_t kPollsPerSlice = 64;
 
@@ -171,6 +186,7 @@ private:
     void Become(uint32_t id);
     void StartBlock();
     void FinishBlock();
+    void EndScalarRun();
     void LookUp();
     void MakeWay();
     void TakeTurn(const Turn& wanted);

@@ -39,6 +39,9 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
         for (GlobalBuffer& other : buffers_) other.constant &= !other.Holds(buffer.data) && !buffer.Holds(other.data);
         if (watch && buffer.region == nullptr) Watch(buffer);
     }
+    for (const GlobalBuffer& buffer : buffers_) {
+        if (buffer.region != nullptr) buffer.region->startsUndefined |= buffer.Is(OPKILN_BUFFER_UNDEFINED);
+    }
     for (const OpkilnContent* given = launch.contents; given != launch.contents + launch.content_count; ++given) {
         const GlobalBuffer& buffer = buffers_[given->buffer];
         if (buffer.region == nullptr) continue;
@@ -93,9 +96,8 @@ const GlobalBuffer* GlobalMemory::Find(const uint8_t* anchor, const uint8_t* beg
         const GlobalBuffer* found = nullptr;
         for (const GlobalBuffer& buffer : buffers_) {
             if (!buffer.Holds(at)) continue;
-            const bool fits = buffer.Holds(begin) && bytes <= static_cast<uint64_t>(buffer.data + buffer.bytes - begin);
-            if (fits && (!write || buffer.Is(OPKILN_BUFFER_WRITABLE))) return &buffer;
-            if (found == nullptr || fits) found = &buffer;
+            if (buffer.Allows(begin, bytes, write)) return &buffer;
+            if (found == nullptr || buffer.Fits(begin, bytes)) found = &buffer;
         }
         if (found != nullptr) return found;
     }

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <forward_list>
+#include <memory_resource>
 #include <mutex>
 
 #include "checker/access.h"
+#include "machine/element.h"
 #include "opkiln/abi/kernel.h"
 
 namespace opkiln::sim {
@@ -19,7 +21,9 @@ struct Content {
     Site site;  // of the store
 };
 
-// A 64-byte line that a scalar store has gone to.
+inline constexpr uint64_t kLineBytes = 64;
+
+// A line of the data cache that a scalar store has gone to.
 struct StoredLine {
     Access store;
     uint64_t dirtyBytes = 0;  // one bit each; 0 once it is flushed
@@ -28,27 +32,43 @@ struct StoredLine {
 
 // The last write of at most one block, which another core may be polling for.
 struct WrittenFlag {
+    // Before the write is made.
+    void NoteWrite(uint64_t at, const uint8_t* address, uint64_t size) {
+        offset = at;
+        bytes = static_cast<uint8_t>(size);
+        CopyElement(before.data(), address, size);
+    }
+
     uint64_t offset;
     uint8_t bytes;
     std::array<uint8_t, kBlockBytes> before;
-    std::vector<Progress> writers;
+    std::pmr::vector<Progress> writers;  // none once a larger write has covered it
 };
 
 // Buffers that overlap share one region. Only regions that can be written are watched.
 struct Region {
     uint8_t* begin;
     uint8_t* end;
-    std::mutex mutex;
+    bool startsUndefined = false;  // whether any of its buffers does
+    std::recursive_mutex mutex;    // a scalar run keeps it while its core goes on
     AccessHistory history;
     IntervalMap<Content> content;
-    std::map<uint64_t, StoredLine> storedLines;  // by line, counted from `begin`, which a device aligns
-    std::map<uint64_t, WrittenFlag> flags;       // by block
-    std::vector<Site> polls;                     // the reads that were seen to poll
+    // A scalar loop adds entries to these two by the thousand, and none is ever erased.
+    std::pmr::monotonic_buffer_resource arena;
+    std::pmr::map<uint64_t, StoredLine> storedLines{&arena};  // by line, counted from `begin`, which a device aligns
+    std::pmr::map<uint64_t, WrittenFlag> flags{&arena};       // by block
+    std::vector<Site> polls;                                  // the reads that were seen to poll
 };
 
 struct GlobalBuffer {
-    bool Holds(const uint8_t* at) const { return at >= data && at < data + bytes; }
+    bool Holds(const uint8_t* at) const { return static_cast<uint64_t>(at - data) < bytes; }
     bool Is(OpkilnBufferFlag flag) const { return (flags & flag) != 0; }
+    bool Fits(const uint8_t* begin, uint64_t size) const {
+        return Holds(begin) && size <= static_cast<uint64_t>(data + bytes - begin);
+    }
+    bool Allows(const uint8_t* begin, uint64_t size, bool write) const {
+        return Fits(begin, size) && (!write || Is(OPKILN_BUFFER_WRITABLE));
+    }
 
     uint8_t* data;
     uint64_t bytes;

@@ -26,11 +26,16 @@ public:
 
     // Where the bytes of an on-chip range are to be read.
     uint8_t* Find(uint8_t* begin, uint64_t bytes) {
+        if (uint8_t* const held = Peek(begin, bytes)) return held;
+        End(begin, bytes, false);
+        return begin;
+    }
+
+    // The same, or null if a loan has only some of them.
+    uint8_t* Peek(uint8_t* begin, uint64_t bytes) const {
         for (const Loan* loan = loans_; loan != loans_ + count_; ++loan) {
             if (!loan->Overlaps(begin, bytes)) continue;
-            if (begin >= loan->begin && begin + bytes <= loan->end) return loan->global + (begin - loan->begin);
-            End(begin, bytes, false);
-            break;
+            return begin >= loan->begin && begin + bytes <= loan->end ? loan->global + (begin - loan->begin) : nullptr;
         }
         return begin;
     }

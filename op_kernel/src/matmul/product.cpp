@@ -149,7 +149,7 @@ void MatmulCall::Compute(int64_t index, bool partialSum, const LocalRef* l0c) {
     if (accumulator == DType::F32 && core.registers.saturatesFloats)
         SaturateFloats(reinterpret_cast<float*>(workings.sums.data()), workings.sums.size() * kPanelColumns);
     // One block can take long enough for a time limit to pass.
-    core.nextLook = 0;
+    core.LookAtNextCall();
 }
 
 Panels MatmulCall::Sums(uint64_t n) const {

@@ -88,7 +88,7 @@ void Unit::Open(Site site) {
     open_ = true;
     site_ = site;
     window_ = capacity_ - kRegisterBytes + 1;
-    core.nextLook = 0;
+    core.LookAtNextCall();
     core.memory.loans.Close();
 }
 

@@ -100,15 +100,14 @@ void DataCacheCleanAndInvalid(const LocalTensor<T>&, OPKILN_SITE) {
 template <typename T>
 T ReadGmByPassDCache(T* address, OPKILN_SITE) {
     auto* at = reinterpret_cast<uint8_t*>(address);
-    return *static_cast<T*>(opkiln::sim::AccessScalar(opkiln::sim::GlobalRef{at, at}, 0, sizeof(T),
-                                                      opkiln::sim::ScalarAccess::LoadUncached, site));
+    return opkiln::sim::ElementAt<T, opkiln::sim::ScalarAccess::LoadUncached>(opkiln::sim::GlobalRef{at, at}, 0, site);
 }
 
 template <typename T>
 void WriteGmByPassDCache(T* address, T value, OPKILN_SITE) {
     auto* at = reinterpret_cast<uint8_t*>(address);
-    *static_cast<T*>(opkiln::sim::AccessScalar(opkiln::sim::GlobalRef{at, at}, 0, sizeof(T),
-                                               opkiln::sim::ScalarAccess::StoreUncached, site)) = value;
+    opkiln::sim::ElementAt<T, opkiln::sim::ScalarAccess::StoreUncached>(opkiln::sim::GlobalRef{at, at}, 0, site) =
+        value;
 }
 
 }  // namespace AscendC

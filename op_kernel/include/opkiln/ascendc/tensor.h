@@ -37,15 +37,17 @@ public:
         return *this;
     }
 
-    PrimType GetValue(uint32_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
+    PrimType GetValue(uint32_t index, OPKILN_SITE) const {
+        return opkiln::sim::ElementAt<PrimType, Access::Load>(ref_, index, site);
+    }
 
     template <typename U>
     void SetValue(uint32_t index, U value, OPKILN_SITE) const {
-        At(index, Access::Store, site) = static_cast<PrimType>(value);
+        opkiln::sim::ElementAt<PrimType, Access::Store>(ref_, index, site) = static_cast<PrimType>(value);
     }
 
     PrimType& operator()(opkiln::sim::Located<uint32_t> index) const {
-        return At(index.value, Access::Either, index.site);
+        return opkiln::sim::ElementAt<PrimType, Access::Either>(ref_, index.value, index.site);
     }
 
     LocalTensor operator[](uint32_t offset) const {
@@ -88,11 +90,6 @@ public:
     const opkiln::sim::LocalRef& OpkilnRef() const { return ref_; }
 
 private:
-    PrimType& At(uint32_t index, Access access, opkiln::sim::Site site) const {
-        return *static_cast<PrimType*>(
-            opkiln::sim::AccessScalar(ref_, index * int64_t{sizeof(PrimType)}, sizeof(PrimType), access, site));
-    }
-
     opkiln::sim::LocalRef ref_;
 };
 
@@ -110,10 +107,14 @@ public:
         size_ = size;
     }
 
-    PrimType GetValue(uint64_t index, OPKILN_SITE) const { return At(index, Access::Load, site); }
-    void SetValue(uint64_t index, PrimType value, OPKILN_SITE) const { At(index, Access::Store, site) = value; }
+    PrimType GetValue(uint64_t index, OPKILN_SITE) const {
+        return opkiln::sim::ElementAt<PrimType, Access::Load>(ref_, index, site);
+    }
+    void SetValue(uint64_t index, PrimType value, OPKILN_SITE) const {
+        opkiln::sim::ElementAt<PrimType, Access::Store>(ref_, index, site) = value;
+    }
     PrimType& operator()(opkiln::sim::Located<uint64_t> index) const {
-        return At(index.value, Access::Either, index.site);
+        return opkiln::sim::ElementAt<PrimType, Access::Either>(ref_, index.value, index.site);
     }
 
     GlobalTensor operator[](uint64_t offset) const {
@@ -146,11 +147,6 @@ public:
 private:
     template <typename>
     friend class GlobalTensor;
-
-    PrimType& At(uint64_t index, Access access, opkiln::sim::Site site) const {
-        const auto offset = static_cast<int64_t>(index * sizeof(PrimType));
-        return *static_cast<PrimType*>(opkiln::sim::AccessScalar(ref_, offset, sizeof(PrimType), access, site));
-    }
 
     opkiln::sim::GlobalRef ref_;
     uint64_t size_ = 0;

@@ -71,6 +71,19 @@ enum class ScalarAccess : uint8_t {
 // Check an access to `bytes` at `offset`, and return the address for the caller to make it.
 void* AccessScalar(const LocalRef& tensor, int64_t offset, uint32_t bytes, ScalarAccess access, Site site);
 void* AccessScalar(const GlobalRef& tensor, int64_t offset, uint32_t bytes, ScalarAccess access, Site site);
+// The same, and faster, for a Load or a Store of 1, 2, 4 or 8 bytes.
+template <ScalarAccess kAccess, uint32_t kBytes, typename Ref>
+void* AccessNumber(const Ref& tensor, int64_t offset, Site site);
+
+template <typename T, ScalarAccess kAccess, typename Ref>
+T& ElementAt(const Ref& tensor, uint64_t index, Site site) {
+    const auto offset = static_cast<int64_t>(index * sizeof(T));
+    if constexpr (kAccess < ScalarAccess::Either && 8 % sizeof(T) == 0) {
+        return *static_cast<T*>(AccessNumber<kAccess, sizeof(T)>(tensor, offset, site));
+    } else {
+        return *static_cast<T*>(AccessScalar(tensor, offset, sizeof(T), kAccess, site));
+    }
+}
 
 // Writes back and drops the data cache's line at `address`, or every line for null.
 void FlushDataCache(const void* address, Site site);
