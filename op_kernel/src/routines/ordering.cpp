@@ -16,51 +16,57 @@ constexpr uint64_t kRecordsPerRepeat = 32;
 class Ranking {
 public:
     Ranking(Routine& routine, DType dtype, uint64_t count)
-        : dtype_(dtype), places_(routine.Spare<Place>(1, count)), spare_(routine.Spare<Place>(1, count)) {}
+        : dtype_(dtype),
+          count_(count),
+          keys_(routine.Spare<uint64_t>(1, count).lanes),
+          order_(routine.Spare<uint32_t>(1, count).lanes),
+          spare_(routine.Spare<uint32_t>(1, count).lanes) {}
 
     // Only the first `wanted` places come out right.
     void Sort(const Word* values, uint64_t wanted, bool descending, bool nanFirst = false) {
-        doubt_ = 0;
-        const uint64_t lowest = IsFloat(dtype_) ? RankOf(dtype_, WordOf(dtype_, -HUGE_VAL).bits) : 0;
-        const uint64_t highest = IsFloat(dtype_) ? RankOf(dtype_, WordOf(dtype_, HUGE_VAL).bits) : UINT64_MAX;
-        for (uint64_t i = 0; i < places_.Count(); ++i) {
-            const uint64_t rank = RankOf(dtype_, values[i].bits);
-            const bool leads = nanFirst && (rank < lowest || rank > highest);
-            places_[i] = {leads ? 0 : descending ? ~rank : rank, i};
-            doubt_ |= AnyOf(values[i].undefined);
+        const DType dtype = dtype_;
+        uint64_t *const keys = keys_, undefined = 0;
+        const bool seeksNan = nanFirst && IsFloat(dtype);
+        const uint64_t lowest = seeksNan ? RankOf(dtype, WordOf(dtype, -HUGE_VAL).bits) : 0;
+        const uint64_t highest = seeksNan ? RankOf(dtype, WordOf(dtype, HUGE_VAL).bits) : UINT64_MAX;
+        for (uint64_t i = 0, count = count_; i < count; ++i) {
+            const uint64_t rank = RankOf(dtype, values[i].bits);
+            keys[i] = rank < lowest || rank > highest ? 0 : descending ? ~rank : rank;
+            undefined |= values[i].undefined;
         }
-        Place *const first = places_.lanes, *const end = first + places_.Count();
+        doubt_ = AnyOf(undefined);
+        std::iota(order_, order_ + count_, 0);
+        const auto before = [keys](uint32_t a, uint32_t b) { return std::pair(keys[a], a) < std::pair(keys[b], b); };
         // A heap of the leaders pays while they are few, and counting once there are about as many values as digits.
-        if (wanted * 8 <= places_.Count()) return std::partial_sort(first, first + wanted, end);
-        places_.Count() < kDigits ? std::sort(first, end) : SortByDigits();
+        if (wanted * 8 <= count_) return std::partial_sort(order_, order_ + wanted, order_ + count_, before);
+        count_ < kDigits ? std::sort(order_, order_ + count_, before) : SortByDigits();
     }
 
     // The lane of `companions` that goes to a place; without them, where that place's value came from.
     Word At(uint64_t place, const Word* companions) const {
-        const uint64_t from = places_[place].second;
+        const uint64_t from = order_[place];
         return companions == nullptr ? Word{from, doubt_}
                                      : Word{companions[from].bits, companions[from].undefined | doubt_};
     }
 
 private:
-    using Place = std::pair<uint64_t, uint64_t>;
-
     static constexpr uint64_t kDigits = 256;
 
-    // From the lowest byte of the ranks up. Each pass is stable.
+    // From the lowest byte of the keys up. Each pass is stable.
     void SortByDigits() {
-        for (uint32_t shift = 0; shift < BitsOf(dtype_); shift += 8) {
-            const Matrix<Place> from = places_, to = spare_;
-            uint32_t starts[kDigits + 1] = {};
-            for (uint64_t i = 0; i < from.Count(); ++i) ++starts[(from[i].first >> shift) % kDigits + 1];
+        const uint64_t *const keys = keys_, count = count_;
+        for (uint32_t shift = 0; shift < BitsOf(dtype_); shift += 8, std::swap(order_, spare_)) {
+            uint32_t *const from = order_, *const to = spare_, starts[kDigits + 1] = {};
+            for (uint64_t i = 0; i < count; ++i) ++starts[(keys[i] >> shift) % kDigits + 1];
             std::partial_sum(starts, starts + kDigits, starts);
-            for (uint64_t i = 0; i < from.Count(); ++i) to[starts[(from[i].first >> shift) % kDigits]++] = from[i];
-            std::swap(places_, spare_);
+            for (uint64_t i = 0; i < count; ++i) to[starts[(keys[from[i]] >> shift) % kDigits]++] = from[i];
         }
     }
 
     const DType dtype_;
-    Matrix<Place> places_, spare_;
+    const uint64_t count_;
+    uint64_t* const keys_;
+    uint32_t *order_, *spare_;
     uint64_t doubt_ = 0;
 };
 
