@@ -32,6 +32,7 @@ add_library(opkiln_runtime SHARED
   src/profile/tally.cpp
   src/run.cpp
   src/shared_library.cpp
+  src/strided_copy.cpp
   src/tensor.cpp
   src/thread_pool.cpp
   src/watchdog.cpp

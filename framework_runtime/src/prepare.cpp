@@ -19,6 +19,12 @@ bool MayBeOne(const Tensor& a, const Tensor& b) {
            (a.data == nullptr || b.data == nullptr || a.data == b.data);
 }
 
+// Where the tensors of a parameter begin, or would.
+size_t FirstOf(const std::vector<Tensor>& tensors, uint32_t param) {
+    const auto isEarlier = [&](const Tensor& tensor) { return tensor.param < param; };
+    return std::partition_point(tensors.begin(), tensors.end(), isEarlier) - tensors.begin();
+}
+
 class Preparation {
 public:
     Preparation(const Operator& op, Tensors& tensors, const Options& options, bool hasValues)
@@ -62,12 +68,8 @@ private:
         const uint32_t param = tensors_.outputs[index].param;
         const int input = op_.InPlaceInput(param);
         if (input < 0) return -1;
-        size_t member = 0;
-        while (member < index && tensors_.outputs[index - member - 1].param == param) ++member;
-        for (size_t i = 0; i < tensors_.inputs.size(); ++i) {
-            if (static_cast<int>(tensors_.inputs[i].param) == input && member-- == 0) return static_cast<int>(i);
-        }
-        return -1;
+        const size_t at = FirstOf(tensors_.inputs, input) + index - FirstOf(tensors_.outputs, param);
+        return at < FirstOf(tensors_.inputs, input + 1) ? static_cast<int>(at) : -1;
     }
 
     void BindInPlaceOutputs() {

@@ -12,12 +12,6 @@
 namespace opkiln::runtime {
 namespace {
 
-bool Overlap(const OpkilnBuffer& a, const OpkilnBuffer& b) {
-    const auto first = reinterpret_cast<uintptr_t>(a.data);
-    const auto second = reinterpret_cast<uintptr_t>(b.data);
-    return a.bytes > 0 && b.bytes > 0 && first < second + b.bytes && second < first + a.bytes;
-}
-
 bool IsWritable(const OpkilnBuffer& buffer) { return (buffer.flags & OPKILN_BUFFER_WRITABLE) != 0; }
 
 // Lays out what the kernel is given. The first buffers are the inputs', in order.
@@ -28,6 +22,8 @@ public:
         constexpr size_t kWorkspaceAndTiling = 2;
         buffers.reserve(tensors.inputs.size() + tensors.outputs.size() + kWorkspaceAndTiling);
         arguments.reserve(definition.input_count + definition.output_count + kWorkspaceAndTiling);
+        sources_.reserve(buffers.capacity());
+        outputBuffers_.reserve(tensors.outputs.size());
         for (const Tensor& input : tensors.inputs) AddBuffer(input, *definition.inputs[input.param]);
         for (size_t i = 0; i < tensors.outputs.size(); ++i) AddOutput(tensors.outputs[i], plan.outputs[i]);
         SeparateOverlaps();
@@ -35,7 +31,7 @@ public:
         for (size_t i = 0; i < tensors.outputs.size(); ++i) Initialise(tensors.outputs[i], i);
         AddArguments(definition.inputs, definition.input_count, tensors.inputs, [](size_t i) { return i; });
         AddArguments(definition.outputs, definition.output_count, tensors.outputs,
-                     [this](size_t i) { return OutputBuffer(i); });
+                     [this](size_t i) { return outputBuffers_[i]; });
     }
 
     void AddArgument(const OpkilnBuffer& buffer) {
@@ -53,6 +49,12 @@ public:
     std::vector<void*> arguments;
 
 private:
+    struct Extent {
+        uintptr_t begin;
+        uintptr_t end;
+        size_t buffer;
+    };
+
     void AddBuffer(const Tensor& tensor, const OpkilnParamDef& param) {
         const char* name = param.name;
         if (param.kind == OPKILN_DYNAMIC) {
@@ -62,18 +64,22 @@ private:
         }
         buffers.push_back({tensor.data, static_cast<uint64_t>(ByteSize(tensor)), name, 0});
         if (tensor.data == nullptr && buffers.back().bytes > 0) Refuse(name, "has no memory");
-        if (tensor.strided) Stage(buffers.size() - 1, tensor);
+        sources_.push_back(&tensor);
+        if (tensor.strided) Stage(buffers.size() - 1);
     }
 
-    void Stage(size_t buffer, const Tensor& tensor) {
-        buffers[buffer].data = staged_.emplace_back(buffer, StagedTensor(tensor)).second.Data();
+    bool IsStaged(size_t buffer) const { return buffers[buffer].data != sources_[buffer]->data; }
+
+    void Stage(size_t buffer) {
+        buffers[buffer].data = staged_.emplace_back(buffer, StagedTensor(*sources_[buffer])).second.Data();
     }
 
     void AddOutput(const Tensor& output, const Plan::Output& planned) {
         if (planned.input < 0) AddBuffer(output, *definition_.outputs[output.param]);
+        const size_t index = outputBuffers_.emplace_back(planned.input < 0 ? buffers.size() - 1 : planned.input);
         if (planned.use == OPKILN_OUTPUT_UNTOUCHED) return;
-        const Tensor& tensor = planned.input < 0 ? output : tensors_.inputs[planned.input];
-        OpkilnBuffer& buffer = planned.input < 0 ? buffers.back() : buffers[planned.input];
+        const Tensor& tensor = *sources_[index];
+        OpkilnBuffer& buffer = buffers[index];
         if (!tensor.writable) Refuse(buffer.name, "is written by this call, but it is read-only");
         for (int axis = 0; tensor.strided && axis < tensor.rank; ++axis) {
             if (tensor.dims[axis] > 1 && tensor.byteStrides[axis] == 0) {
@@ -84,45 +90,46 @@ private:
         if (planned.use == OPKILN_OUTPUT_WHOLE) buffer.flags |= OPKILN_BUFFER_WHOLE;
     }
 
-    size_t OutputBuffer(size_t output) const {
-        if (plan_.outputs[output].input >= 0) return plan_.outputs[output].input;
-        return tensors_.inputs.size() + std::count_if(plan_.outputs.begin(), plan_.outputs.begin() + output,
-                                                      [](const Plan::Output& earlier) { return earlier.input < 0; });
+    // The caller's bytes that a buffer certainly stands for. Of a strided tensor, that is the first element.
+    Extent CertainBytes(size_t buffer) const {
+        const auto begin = reinterpret_cast<uintptr_t>(sources_[buffer]->data);
+        return {begin, begin + (IsStaged(buffer) ? 1 : buffers[buffer].bytes), buffer};
     }
 
-    // The caller's bytes that a buffer certainly stands for. Of a strided tensor, that is the first element.
-    OpkilnBuffer CertainBytes(size_t index) const {
-        for (const auto& [buffer, staged] : staged_) {
-            if (buffer == index) return {staged.Source().data, 1, nullptr, 0};
+    // In address order. Refuses two that overlap.
+    std::vector<Extent> WrittenBytes() const {
+        std::vector<Extent> written;
+        for (size_t i = 0; i < buffers.size(); ++i) {
+            if (IsWritable(buffers[i]) && buffers[i].bytes > 0) written.push_back(CertainBytes(i));
         }
-        return buffers[index];
+        std::sort(written.begin(), written.end(), [](auto& a, auto& b) { return a.begin < b.begin; });
+        for (size_t i = 1; i < written.size(); ++i) {
+            if (written[i - 1].end <= written[i].begin) continue;
+            const auto [first, second] = std::minmax(written[i - 1].buffer, written[i].buffer);
+            Refuse(buffers[first].name,
+                   std::string("shares memory with '") + buffers[second].name + "', and this call writes both");
+        }
+        return written;
     }
 
     // An input that shares memory with an output is copied, so the result is the one that separate tensors would give.
     void SeparateOverlaps() {
-        for (size_t written = 0; written < buffers.size(); ++written) {
-            if (!IsWritable(buffers[written])) continue;
-            for (size_t other = 0; other < buffers.size(); ++other) {
-                if (other == written) continue;
-                if (!IsWritable(buffers[other])) {
-                    if (other < tensors_.inputs.size() && Overlap(buffers[written], buffers[other]))
-                        Stage(other, tensors_.inputs[other]);
-                } else if (Overlap(CertainBytes(written), CertainBytes(other))) {
-                    Refuse(buffers[written].name,
-                           std::string("shares memory with '") + buffers[other].name + "', and this call writes both");
-                }
-            }
+        std::vector<Extent> written = WrittenBytes();
+        const auto isWrittenLater = [&](const Extent& extent) { return IsStaged(extent.buffer); };
+        written.erase(std::remove_if(written.begin(), written.end(), isWrittenLater), written.end());
+        for (size_t i = 0; i < tensors_.inputs.size(); ++i) {
+            if (IsWritable(buffers[i]) || IsStaged(i) || buffers[i].bytes == 0) continue;
+            const Extent read = CertainBytes(i);
+            const auto next = std::partition_point(written.begin(), written.end(),
+                                                   [&](auto& each) { return each.end <= read.begin; });
+            if (next != written.end() && next->begin < read.end) Stage(i);
         }
     }
 
     // A tensor may be a view of a larger array. Only an allocation of its own has ends that the sanitizer guards.
     void StageAll() {
-        const auto stage = [&](size_t buffer, const Tensor& tensor) {
-            if (buffers[buffer].data == tensor.data && buffers[buffer].bytes > 0) Stage(buffer, tensor);
-        };
-        for (size_t i = 0; i < tensors_.inputs.size(); ++i) stage(i, tensors_.inputs[i]);
-        for (size_t i = 0; i < tensors_.outputs.size(); ++i) {
-            if (plan_.outputs[i].input < 0) stage(OutputBuffer(i), tensors_.outputs[i]);
+        for (size_t i = 0; i < buffers.size(); ++i) {
+            if (!IsStaged(i) && buffers[i].bytes > 0) Stage(i);
         }
     }
 
@@ -130,7 +137,7 @@ private:
         const Plan::Output& planned = plan_.outputs[index];
         const OpkilnParamDef& param = *definition_.outputs[output.param];
         if (planned.input >= 0) return;
-        OpkilnBuffer& buffer = buffers[OutputBuffer(index)];
+        OpkilnBuffer& buffer = buffers[outputBuffers_[index]];
         const bool ours = output.contents != Contents::kCallers;
         if (param.has_initial_value && (ours || IsWritable(buffer))) {
             FillWithValue(buffer.data, buffer.bytes, output.dtype, param.initial_value);
@@ -185,6 +192,8 @@ private:
     const Plan& plan_;
     const Tensors& tensors_;
     const Options& options_;
+    std::vector<const Tensor*> sources_;                   // by buffer
+    std::vector<size_t> outputBuffers_;                    // by output
     std::vector<std::pair<size_t, StagedTensor>> staged_;  // by buffer
     std::forward_list<std::vector<uint64_t>> lists_;
     std::forward_list<std::string> names_;

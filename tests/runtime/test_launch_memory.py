@@ -187,6 +187,16 @@ def test_written_views_must_not_share_memory(ops, refusal, x, counts):
     assert both[2:].tolist() == [0, np.float32(-300.7)] * 3
 
 
+def test_only_the_members_of_a_list_that_are_overwritten_are_copied(ops, last_launch, x):
+    rows = np.zeros((40, 4), np.float32)
+    order = np.random.default_rng(0).permutation(40).tolist()
+    ops.probe(x, None, [rows[i] for i in order], out=(None, [rows[i] for i in order if i % 3 == 0], None), count=1)
+    addresses = column(last_launch(), "address")
+    assert [addresses[f"extras[{at}]"] != rows[i].ctypes.data for at, i in enumerate(order)] == [
+        i % 3 == 0 for i in order
+    ]
+
+
 def test_an_in_place_output_needs_its_input(ops, refusal, x):
     other = x.copy()
     parts, total = ops.top_up([x])

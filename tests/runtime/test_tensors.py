@@ -49,6 +49,18 @@ def test_any_strides(add, wrap, dtype):
         assert base.sum(dtype=float) - z.sum(dtype=float) == others
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_views_too_large_to_copy_in_one_part(add, dtype):
+    rng = np.random.default_rng(2)
+    for shape in [(131, 257), (3, 5001), (17, 33, 35), (3, 4, 2, 5, 3, 2, 4, 3)] * 3:
+        (x, _), (z, base) = (random_view(rng, shape, dtype) for _ in range(2))
+        y = np.broadcast_to(x[..., :1], shape)
+        others = base.sum(dtype=float) - z.sum(dtype=float)
+        add(x, y, out=z)
+        assert np.array_equal(z, x + y)
+        assert base.sum(dtype=float) - z.sum(dtype=float) == others
+
+
 def test_broadcast_and_misaligned_memory(add):
     x, z = (np.zeros(41, np.uint8)[1:].view(np.int32) for _ in range(2))
     x[:] = range(10)

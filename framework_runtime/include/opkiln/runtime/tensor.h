@@ -42,7 +42,6 @@ public:
     explicit StagedTensor(const Tensor& tensor);
 
     void* Data() const { return bytes_.get(); }
-    const Tensor& Source() const { return *tensor_; }
     void CopyBack() const;
 
 private:
