@@ -36,6 +36,7 @@ OPKILN_SIGNAL_SAFE_TLS const FaultGuard* currentGuard = nullptr;
 OPKILN_SIGNAL_SAFE_TLS int signalBeingPassedOn = 0;
 
 struct sigaction previousFaultActions[NSIG];
+std::atomic<bool (*)(const void*)> memoryOpener{nullptr};
 
 // The handler needs a stack of its own when the fault is that the stack ran out. Python's faulthandler may have given
 // the thread one that is too small to report from, so this one replaces it.
@@ -84,7 +85,8 @@ void PassOn(int signal, siginfo_t* info, void* context) {
 
 void OnFault(int signal, siginfo_t* info, void* context) {
     // A fault signal that another process sent is no fault of the operator's.
-    if (currentGuard != nullptr && info->si_code != SI_USER) currentGuard->Handle(signal, info->si_addr, context);
+    if (currentGuard != nullptr && info->si_code != SI_USER && currentGuard->Handle(signal, info->si_addr, context))
+        return;
     PassOn(signal, info, context);
 }
 
@@ -155,6 +157,8 @@ void InstallFaultHandlers() {
     }
 }
 
+void SetMemoryOpener(bool (*open)(const void*)) { memoryOpener = open; }
+
 FaultGuard::FaultGuard(Deadline& deadline, const OpkilnKernels* kernels, HostEscape* host)
     : deadline_(deadline), kernels_(kernels), host_(host), watch_(deadline), outer_(currentGuard) {
     thread_local const SignalStack stack;
@@ -163,16 +167,17 @@ FaultGuard::FaultGuard(Deadline& deadline, const OpkilnKernels* kernels, HostEsc
 
 FaultGuard::~FaultGuard() { currentGuard = outer_; }
 
-void FaultGuard::Handle(int signal, const void* address, void* context) const {
+bool FaultGuard::Handle(int signal, const void* address, void* context) const {
     if (signal == kOverdueSignal) {
-        if (!deadline_.Overdue()) return;
+        if (!deadline_.Overdue()) return false;
         signal = 0;
         address = nullptr;
     }
     if (host_ == nullptr) {
+        if (const auto open = memoryOpener.load(); signal == SIGSEGV && open != nullptr && open(address)) return true;
         // A launch raises SIGTRAP only for a debugger.
         if (signal != SIGTRAP) kernels_->abandon(signal, address);
-        return;
+        return false;
     }
     if (host_->signal < 0) {  // otherwise the backtrace itself faulted, on a ruined stack
         host_->signal = signal;

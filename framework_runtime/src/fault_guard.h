@@ -11,6 +11,9 @@ namespace opkiln::runtime {
 // Goes in front of the current handlers, which still get every signal that is not an operator's. May be repeated.
 void InstallFaultHandlers();
 
+// `open` is asked first when a kernel touches memory that faults. If it returns true, the kernel goes on. May be null.
+void SetMemoryOpener(bool (*open)(const void* address));
+
 struct HostEscape;
 
 // While this lives, the thread's faults, and its running past the deadline, go to the code that it guards.
@@ -19,8 +22,8 @@ public:
     FaultGuard(Deadline& deadline, const OpkilnKernels* kernels, HostEscape* host = nullptr);
     ~FaultGuard();
 
-    // For the signal handler. Returns only if the signal is not the guarded code's.
-    void Handle(int signal, const void* address, void* context) const;
+    // For the signal handler. Returns only if the fault is mended, with true, or is not the guarded code's.
+    bool Handle(int signal, const void* address, void* context) const;
 
 private:
     Deadline& deadline_;

@@ -15,6 +15,7 @@ def run_scenario(opkiln_command, sources):
 def test_no_check_leaves_out_undefined_data_and_keeps_bounds(run_scenario):
     result = run_scenario("half_written", "--no-check")
     assert (result.returncode, result.stdout) == (0, "1 32\n1 0\n")
+    assert run_scenario("used_again", "--no-check").stdout == f"{0x01010101} 0\n"
     assert "error: out-of-bounds: " in run_scenario("overrun", "--no-check").stderr
 
 
@@ -50,6 +51,11 @@ def test_auto_sync_off_and_time_limit(run_scenario, place):
             "host_reads_device",
             "the host's read",
             "runtime-misuse: host code touches byte 12 of device memory; copy it with aclrtMemcpy",
+        ),
+        (
+            "host_reads_after_kernel",
+            "the host's read of a result",
+            "runtime-misuse: host code touches byte 8 of device memory; copy it with aclrtMemcpy",
         ),
         ("host_crash", "the host's crash", "crash: host code touched invalid memory at 0x0"),
     ],

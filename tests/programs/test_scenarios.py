@@ -23,6 +23,7 @@ def errors(result):
         ("platform", f"Ascend950PR_9599 72 72 {248 * 1024}\n"),
         ("poison_as_data", "-67372037 -67372037\n"),
         ("relies_on_auto_sync", "3\n"),
+        ("pointer_table", "0 63\n59 122\n"),
         ("debug_launch", "2 65\n"),
         ("waste", ""),
         ("with_event", f"0 {0x01010101}\n"),
@@ -96,6 +97,20 @@ def test_finding_fails_the_synchronisation_and_has_the_whole_format(run, place):
         f"{place('the store').rpartition(':')[2]:>5} | AscendC::DataCopy(to, tile, stored);  // the store",
         "  core 0, pipe MTE3, bytes [32, 288) of argument 1",
         "  cure: check the offset and length; copy an odd tail with DataCopyPad",
+    ]
+
+
+def test_memory_that_is_no_argument_is_checked_too(run, place):
+    (error,) = errors(run("pointer_table_to_undefined"))
+    assert error == (
+        f"{place('the store')}: error: uninitialized: this stores undefined data to bytes 0 to 256 of allocation 2, "
+        "and the host copies them back"
+    )
+
+
+def test_freed_contents_do_not_come_back(run):
+    assert errors(run("used_again")) == [
+        "error: uninitialized: nothing writes bytes 128 to 256 of allocation 2, and the host copies them back"
     ]
 
 

@@ -64,7 +64,7 @@ std::shared_ptr<Allocation> RequireOnDevice(const void* data, std::pair<int64_t,
 
 // `memory` has an entry for each tensor on the device, in their order.
 void RunOnDevice(PreparedOperator& call, const std::vector<Use>& memory) {
-    DeviceAccess access;
+    const DeviceAccess access;
     auto use = memory.begin();
     // The operator's own checks cover its outputs, so later ones need not look at them again.
     call.arguments.ForEachOnDevice([&](runtime::Tensor& tensor, const char*, bool isOutput) {
@@ -116,7 +116,7 @@ aclnnStatus opkiln_aclnn_prepare(const char* function, const char* type, const v
         const Settings& settings = *CurrentContext().settings;
         const auto call = std::make_shared<PreparedOperator>(Open(settings, type), arguments, settings.options);
         const opkiln::runtime::Operator& op = call->open->op;
-        DeviceAccess readByTiling;
+        const DeviceAccess readByTiling;
         call->arguments.ForEachOnDevice([&](opkiln::runtime::Tensor& tensor, const char* name, bool isOutput) {
             if (isOutput || !op.Definition().inputs[tensor.param]->tiling_reads_values) return;
             readByTiling.Add(RequireOnDevice(tensor.data, Reach(tensor), Text("'%s'", name).c_str()));

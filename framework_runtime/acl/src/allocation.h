@@ -5,7 +5,7 @@
 
 #include "calls.h"
 #include "checker/interval_map.h"
-#include "machine/mapping.h"
+#include "pages.h"
 
 namespace opkiln::acl {
 
@@ -27,12 +27,18 @@ public:
     static Allocation& Create(Kind kind, size_t bytes, int32_t device, bool checked);
     // The one that holds `address` or ends there, or null.
     static std::shared_ptr<Allocation> Find(const void* address);
+    // The one whose pages, with the margins, hold it.
+    static std::shared_ptr<Allocation> FindByPage(const void* address);
 
     Allocation(Kind kind, size_t bytes, int32_t device, bool checked);
     ~Allocation();
 
     uint64_t OffsetOf(const void* address) const { return static_cast<const uint8_t*>(address) - data; }
     const char* Allocator() const;
+
+    bool IsOpen() const { return pages_.IsOpen(); }
+    bool IsDefined() const;
+    bool IsInitialised() const { return initialised_; }
 
     // Under --strict, reports that it `is` in this way wasted.
     void ReportWaste(const char* is, const char* cure) const;
@@ -47,38 +53,36 @@ public:
     const int32_t device;
     const bool checked;
     const uint64_t bytes;
-    const uint64_t number;  // counts from 1
+    const std::string name;  // such as "allocation 3"
     sim::IntervalMap<Content> contents;
     Site lastLaunch;  // that had it as an argument
     std::string lastRole;
-    bool used = false;  // by a copy, a fill or a launch
-    Site origin;        // if the allocating call knows it
+    bool used = false;         // by a copy, a fill or a launch
+    uint64_t waitingUses = 0;  // by tasks on streams
+    Site origin;               // if the allocating call knows it
 
 private:
     friend class DeviceAccess;
 
-    void Protect(int protection) const;
+    // Gives it its first contents, which for device memory waits until they can be seen.
+    void Initialise(bool dataToo);
 
-    sim::Mapping mapping_;
-    uint32_t accesses_ = 0;
+    Pages pages_;
+    bool initialised_ = false;
 
 public:
     uint8_t* const data;
 };
 
-// Device memory faults when it is touched, except while one of these holds it.
+// Device memory faults when it is touched, except from when one of these is given it until the outermost ends.
 class DeviceAccess {
 public:
-    DeviceAccess() = default;
-    DeviceAccess(std::initializer_list<std::shared_ptr<Allocation>> allocations);
+    DeviceAccess();
     ~DeviceAccess();
     DeviceAccess(const DeviceAccess&) = delete;
 
-    // Null is ignored.
-    void Add(const std::shared_ptr<Allocation>& allocation);
-
-private:
-    std::vector<std::shared_ptr<Allocation>> open_;
+    // Null is ignored. The caller is about to write `writtenBytes` of it, and reads none of those before.
+    void Add(const std::shared_ptr<Allocation>& allocation, uint64_t writtenBytes = 0) const;
 };
 
 }  // namespace opkiln::acl

@@ -8,8 +8,6 @@
 namespace opkiln::acl {
 namespace {
 
-constexpr int32_t kDeviceCount = 8;
-
 struct Device {
     uint32_t users;  // aclrtSetDevice counts up, and aclrtResetDevice down
     Context* defaultContext;

@@ -2,7 +2,11 @@
 #include "launches.h"
 
 #include <cstring>
+#include <mutex>
+#include <optional>
 
+#include "fault_guard.h"
+#include "opkiln/runtime/findings.h"
 #include "opkiln/runtime/kernel_library.h"
 #include "opkiln/simulated_acl.h"
 #include "streams.h"
@@ -10,22 +14,67 @@
 namespace opkiln::acl {
 namespace {
 
+bool IsReachable(const Allocation& memory, int32_t device) {
+    return memory.kind == Allocation::Kind::kShared ||
+           (memory.kind == Allocation::Kind::kDevice && memory.device == device);
+}
+
+bool IsUsed(const std::vector<Use>& uses, const Allocation& memory) {
+    return std::any_of(uses.begin(), uses.end(), [&](const Use& use) { return use.allocation.get() == &memory; });
+}
+
+// While this lives, the memory of a device opens when a kernel first touches it. Opening all of it would cost every
+// launch two system calls for each allocation.
+class OpenOnTouch {
+public:
+    OpenOnTouch(const DeviceAccess& access, int32_t device) : access_(access), device_(device) {
+        runtime::InstallFaultHandlers();  // the program may have put its own in front
+        current_ = this;
+        runtime::SetMemoryOpener([](const void* address) { return current_->Open(address); });
+    }
+    ~OpenOnTouch() { runtime::SetMemoryOpener(nullptr); }
+
+private:
+    // In a signal handler, but one that interrupts only a kernel's own access.
+    bool Open(const void* address) {
+        const std::lock_guard<std::mutex> lock(mutex_);
+        const std::shared_ptr<Allocation> memory = Allocation::FindByPage(address);
+        if (memory == nullptr || memory->kind != Allocation::Kind::kDevice || memory->device != device_) return false;
+        // Another thread may have opened it meanwhile. A second fault at that address has some other cause.
+        thread_local std::pair<const void*, uint64_t> last;
+        if (std::exchange(last, {address, number_}) == std::pair(address, number_)) return false;
+        try {
+            access_.Add(memory);
+            return true;
+        } catch (const Refusal&) {
+            return false;
+        }
+    }
+
+    static inline OpenOnTouch* current_ = nullptr;
+    static inline uint64_t count_ = 0;
+    const DeviceAccess& access_;
+    const int32_t device_;
+    const uint64_t number_ = ++count_;
+    std::mutex mutex_;
+};
+
 // Arguments may lead to any memory of the device through pointers stored there, so a launch is given all of it.
 class ProgramLaunch {
 public:
-    ProgramLaunch(const Task& task, int32_t device, const Allocation* workspace) : task_(task), uses_(task.uses) {
+    ProgramLaunch(const Task& task, int32_t device, const Allocation* workspace) : task_(task) {
+        memory_.reserve(Allocation::All().size());
+        buffers_.reserve(Allocation::All().size());
+        for (const Use& use : task.uses) AddArgument(use, use.allocation.get() == workspace);
+        bool anyClosed = false;
         for (const auto& [data, memory] : Allocation::All()) {
-            if (memory->kind == Allocation::Kind::kShared ||
-                (memory->kind == Allocation::Kind::kDevice && memory->device == device)) {
-                if (!IsUsed(task.uses, *memory)) uses_.push_back({memory, Text("allocation %lu", memory->number)});
-            }
+            if (!IsReachable(*memory, device) || IsUsed(task.uses, *memory)) continue;
+            // A debugger would stop at the fault, and the other threads must not see memory before its poison.
+            if (isDebugging_ || !memory->IsInitialised()) access_.Add(memory);
+            anyClosed |= !memory->IsOpen();
+            AddOther(memory);
         }
-        for (const Use& use : uses_)
-            AddBuffer(use, buffers_.size() < task.uses.size(), use.allocation.get() == workspace);
-    }
-
-    static bool IsUsed(const std::vector<Use>& uses, const Allocation& memory) {
-        return std::any_of(uses.begin(), uses.end(), [&](const Use& use) { return use.allocation.get() == &memory; });
+        if (anyClosed) openOnTouch_.emplace(access_, device);
     }
 
     std::string Run(const OpkilnProgramLaunch& request, const Settings& settings) {
@@ -56,24 +105,39 @@ public:
     }
 
 private:
-    void AddBuffer(const Use& use, bool isArgument, bool isWorkspace) {
+    void AddArgument(const Use& use, bool isWorkspace) {
         Allocation& memory = *use.allocation;
-        const auto index = static_cast<uint32_t>(buffers_.size());
         access_.Add(use.allocation);
-        uint32_t flags = OPKILN_BUFFER_WRITABLE | OPKILN_BUFFER_UNDEFINED;
-        if (isWorkspace) workspace_ = static_cast<int32_t>(index);
+        if (isWorkspace) workspace_ = static_cast<int32_t>(buffers_.size());
         if (isWorkspace && zeroed_ && memory.checked && memory.lastRole.empty()) PoisonIfBlank(memory);
-        if (isArgument) {
-            memory.lastLaunch = task_.site;
-            memory.lastRole = use.role;
+        memory.lastLaunch = task_.site;
+        memory.lastRole = use.role;
+        if (memory.kind == Allocation::Kind::kShared) memory.MarkByPoison();
+        AddBuffer(use.allocation, use.role, isWorkspace);
+        AddContents(memory);
+    }
+
+    // Most of these are defined throughout, and the checker need not be told that range by range.
+    void AddOther(const std::shared_ptr<Allocation>& memory) {
+        AddBuffer(memory, memory->name, false);
+        if (memory->kind == Allocation::Kind::kShared || memory->IsDefined()) {
+            buffers_.back().flags &= ~OPKILN_BUFFER_UNDEFINED;
+        } else {
+            AddContents(*memory);
         }
-        if (memory.kind == Allocation::Kind::kShared) {
-            // The host reads it without a call, so what a kernel leaves there is output at once.
-            if (!isWorkspace) flags |= OPKILN_BUFFER_RESULT;
-            memory.contents.Clear();
-            isArgument ? memory.MarkByPoison() : memory.Mark(0, memory.bytes, {Content::State::kDefined, {}});
-        }
-        buffers_.push_back({memory.data, memory.bytes, use.role.c_str(), flags});
+    }
+
+    void AddBuffer(const std::shared_ptr<Allocation>& memory, const std::string& name, bool isWorkspace) {
+        uint32_t flags = OPKILN_BUFFER_WRITABLE | OPKILN_BUFFER_UNDEFINED;
+        // The host reads it without a call, so what a kernel leaves there is output at once.
+        if (memory->kind == Allocation::Kind::kShared && !isWorkspace) flags |= OPKILN_BUFFER_RESULT;
+        memory_.push_back(memory);
+        buffers_.push_back({memory->data, memory->bytes, name.c_str(), flags});
+    }
+
+    // Of the last buffer.
+    void AddContents(const Allocation& memory) {
+        const auto index = static_cast<uint32_t>(buffers_.size() - 1);
         memory.contents.Visit(0, memory.bytes, [&](const Content& content, uint64_t begin, uint64_t end) {
             if (content.state == Content::State::kUnwritten) return;
             contents_.push_back(
@@ -91,16 +155,18 @@ private:
 
     void Keep(const OpkilnContent& kept) {
         const Content undefined{Content::State::kUndefined, Site::Here(kept.file, kept.line)};
-        uses_[kept.buffer].allocation->Mark(kept.first_byte, kept.end_byte,
-                                            kept.defined ? Content{Content::State::kDefined, {}} : undefined);
+        memory_[kept.buffer]->Mark(kept.first_byte, kept.end_byte,
+                                   kept.defined ? Content{Content::State::kDefined, {}} : undefined);
     }
 
     const Task& task_;
-    std::vector<Use> uses_;  // the arguments first
-    DeviceAccess access_;
+    std::vector<std::shared_ptr<Allocation>> memory_;  // by buffer, the arguments first
+    const DeviceAccess access_;
+    std::optional<OpenOnTouch> openOnTouch_;
     std::vector<OpkilnBuffer> buffers_;
     std::vector<OpkilnContent> contents_;
     int32_t workspace_ = -1;
+    const bool isDebugging_ = runtime::IsDebugging();
     const bool zeroed_ = CurrentSettings()->zeroSharedMemory;
 };
 
@@ -113,17 +179,14 @@ std::vector<Use> FindUses(const OpkilnProgramLaunch& request, int32_t device) {
             const void* address;
             std::memcpy(&address, static_cast<const char*>(argument.data) + at, sizeof address);
             std::shared_ptr<Allocation> memory = Allocation::Find(address);
-            if (memory != nullptr && memory->kind != Allocation::Kind::kShared &&
-                (memory->kind != Allocation::Kind::kDevice || memory->device != device)) {
-                memory = nullptr;
-            }
+            if (memory != nullptr && !IsReachable(*memory, device)) memory = nullptr;
             // A pointer that was never set is no address at all. A kernel may ignore it, and fails if it does not.
             const bool isAddress = address != nullptr && reinterpret_cast<uintptr_t>(address) >> 56 == 0;
             if (memory == nullptr && argument.is_pointer && isAddress && !request.at_once) {
                 Refuse(ACL_ERROR_RT_PARAM_INVALID, "argument %u does not point to memory of device %d", index, device);
             }
             if (memory != nullptr) memory->used = true;
-            if (memory != nullptr && !ProgramLaunch::IsUsed(uses, *memory)) {
+            if (memory != nullptr && !IsUsed(uses, *memory)) {
                 uses.push_back({memory, argument.is_pointer
                                             ? Text("argument %u", index)
                                             : Text("the memory at byte %zu of argument %u", at, index)});

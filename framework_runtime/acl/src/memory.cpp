@@ -38,13 +38,7 @@ void RequireRoom(size_t count, size_t room, const char* name) {
     if (count > room) Refuse(ACL_ERROR_RT_PARAM_INVALID, "count is %zu, but %s is %zu", count, name, room);
 }
 
-uint64_t BytesInUse(int32_t device) {
-    uint64_t bytes = 0;
-    for (const auto& [data, memory] : Allocation::All()) {
-        if (memory->kind == Kind::kDevice && memory->device == device) bytes += memory->bytes;
-    }
-    return bytes;
-}
+uint64_t bytesInUse[kDeviceCount];
 
 // Calls `visit(content, begin, end)` on every part of the range, the unwritten ones too.
 void ForEachContent(const Range& range, const std::function<void(const Content&, uint64_t, uint64_t)>& visit) {
@@ -59,7 +53,7 @@ void ForEachContent(const Range& range, const std::function<void(const Content&,
 // What reaches the host is the program's output.
 void CheckOutput(const Range& source) {
     const Allocation& memory = *source.allocation;
-    const std::string name = memory.lastRole.empty() ? Text("allocation %lu", memory.number) : memory.lastRole;
+    const std::string& name = memory.lastRole.empty() ? memory.name : memory.lastRole;
     bool found = false;
     ForEachContent(source, [&](const Content& content, uint64_t begin, uint64_t end) {
         if (found || content.state == State::kDefined) return;
@@ -108,7 +102,9 @@ void CopyContents(const Range& target, const Range& source) {
 }
 
 void Copy(const Range& target, const Range& source, size_t count, bool settled) {
-    const DeviceAccess access{target.allocation, source.allocation};
+    const DeviceAccess access;
+    access.Add(source.allocation);
+    access.Add(target.allocation, count);
     std::memmove(target.data, source.data, count);
     if (target.OnDevice()) {
         CopyContents(target, source);
@@ -118,7 +114,8 @@ void Copy(const Range& target, const Range& source, size_t count, bool settled) 
 }
 
 void Fill(const Range& target, int32_t value) {
-    const DeviceAccess access{target.allocation};
+    const DeviceAccess access;
+    access.Add(target.allocation, target.end - target.begin);
     std::memset(target.data, value, target.end - target.begin);
     target.allocation->Mark(target.begin, target.end, {State::kDefined, {}});
 }
@@ -137,11 +134,12 @@ void Allocate(Kind kind, void** result, size_t bytes) {
     const Context& context = CurrentContext();
     if (bytes == 0) Refuse(ACL_ERROR_INVALID_PARAM, "size is 0; it must be at least 1");
     const uint64_t total = context.settings->soc.Get()->memory_bytes;
-    const uint64_t left = total - std::min(total, BytesInUse(context.device));
+    const uint64_t left = total - std::min(total, bytesInUse[context.device]);
     if (kind == Kind::kDevice && bytes > left) {
         Refuse(ACL_ERROR_RT_MEMORY_ALLOCATION, "size is %zu, but the device has %lu bytes free", bytes, left);
     }
     *result = Allocation::Create(kind, bytes, context.device, context.settings->options.check).data;
+    if (kind == Kind::kDevice) bytesInUse[context.device] += bytes;
 }
 
 void Free(Kind kind, const void* address, const char* name, const char* allocator, Site site = {}) {
@@ -162,6 +160,7 @@ void Free(Kind kind, const void* address, const char* name, const char* allocato
                     task.uses[use].role.c_str()),
                "call aclrtSynchronizeStream first; freeing does not wait for streams");
     });
+    if (kind == Kind::kDevice) bytesInUse[memory->device] -= memory->bytes;
     Allocation::All().erase(memory->data);
 }
 
@@ -205,7 +204,7 @@ aclError aclrtGetMemInfo(aclrtMemAttr, size_t* free, size_t* total) {
     return Call(__func__, [&] {
         const Context& context = CurrentContext();
         NotNull(total, "total") = context.settings->soc.Get()->memory_bytes;
-        NotNull(free, "free") = *total - BytesInUse(context.device);
+        NotNull(free, "free") = *total - bytesInUse[context.device];
     });
 }
 

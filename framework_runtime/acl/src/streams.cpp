@@ -5,9 +5,15 @@ namespace {
 
 uint64_t submissionCount = 0;
 
+void CountWaitingUses(const Task& task, int change) {
+    for (const Use& use : task.uses) {
+        if (use.allocation != nullptr) use.allocation->waitingUses += change;
+    }
+}
+
 // A copy that was made too early is a race only if the task goes on to change those bytes.
 void RunWatchingEarlyReads(const Task& task) {
-    DeviceAccess access;
+    const DeviceAccess access;
     std::vector<std::vector<uint8_t>> before;
     for (const Task::EarlyRead& read : task.earlyReads) {
         const std::shared_ptr<Allocation>& allocation = task.uses[read.use].allocation;
@@ -46,6 +52,7 @@ void Enqueue(Stream& stream, Task task) {
         ++stream.place.follows[&stream];
         return stream.place.capture->tasks.push_back(std::move(task));
     }
+    CountWaitingUses(task, 1);
     stream.tasks.push_back(std::move(task));
     stream.lastSubmission = ++submissionCount;
 }
@@ -53,6 +60,7 @@ void Enqueue(Stream& stream, Task task) {
 void RunNext(Stream& stream) {
     const Task task = std::move(stream.tasks.front());
     stream.tasks.pop_front();
+    CountWaitingUses(task, -1);
     try {
         RunWatchingEarlyReads(task);
     } catch (const Refusal& refusal) {
@@ -61,7 +69,12 @@ void RunNext(Stream& stream) {
 }
 
 void Finish(Stream& stream) {
-    while (!stream.tasks.empty()) RunNext(stream);
+    // No host code runs between these, so memory stays open. The system limits how much of it can be.
+    constexpr int kTasksPerAccess = 256;
+    while (!stream.tasks.empty()) {
+        const DeviceAccess access;
+        for (int count = 0; count < kTasksPerAccess && !stream.tasks.empty(); ++count) RunNext(stream);
+    }
 }
 
 std::vector<Stream*> FinishDevice(int32_t device) {
@@ -81,6 +94,7 @@ void ThrowFailure(Stream& stream) {
 }
 
 void ForEachWaitingUse(const Allocation& allocation, const std::function<void(Task&, size_t)>& visit) {
+    if (allocation.waitingUses == 0) return;
     for (const auto& [handle, stream] : Handles<Stream>::All()) {
         for (Task& task : stream->tasks) {
             for (size_t use = 0; use < task.uses.size(); ++use) {

@@ -9,6 +9,8 @@
 
 namespace opkiln::acl {
 
+constexpr int32_t kDeviceCount = 8;
+
 struct Stream;
 
 struct Context {

@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace opkiln::sim {
 namespace {
@@ -26,6 +27,27 @@ const GlobalBuffer& Constants() {
     return constants;
 }
 
+// Calls `visit(first, last, end)` on each run of buffers that overlaps join, in address order. Their bytes end at
+// `end`.
+template <typename Visitor>
+void ForEachOverlappingGroup(std::vector<GlobalBuffer>& buffers, Visitor visit) {
+    std::vector<GlobalBuffer*> sorted(buffers.size());
+    std::iota(sorted.begin(), sorted.end(), buffers.data());
+    const auto isLower = [](const GlobalBuffer* a, const GlobalBuffer* b) { return a->data < b->data; };
+    // A program's launch lists its few arguments, and then thousands of other allocations that are in order already.
+    const auto tail =
+        std::is_sorted_until(sorted.rbegin(), sorted.rend(), [&](auto* a, auto* b) { return isLower(b, a); }).base();
+    std::sort(sorted.begin(), tail, isLower);
+    std::inplace_merge(sorted.begin(), tail, sorted.end(), isLower);
+    for (GlobalBuffer **first = sorted.data(), **const stop = first + sorted.size(), **last; first != stop;
+         first = last) {
+        uint8_t* end = (*first)->data + (*first)->bytes;
+        for (last = first + 1; last != stop && (*last)->data < end; ++last)
+            end = std::max(end, (*last)->data + (*last)->bytes);
+        visit(first, last, end);
+    }
+}
+
 }  // namespace
 
 GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
@@ -34,14 +56,23 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
         const OpkilnBuffer& given = launch.buffers[i];
         buffers_.push_back({static_cast<uint8_t*>(given.data), given.bytes, given.name, given.flags, true, nullptr});
     }
-    for (GlobalBuffer& buffer : buffers_) {
-        if (!buffer.Is(OPKILN_BUFFER_WRITABLE)) continue;
-        for (GlobalBuffer& other : buffers_) other.constant &= !other.Holds(buffer.data) && !buffer.Holds(other.data);
-        if (watch && buffer.region == nullptr) Watch(buffer);
-    }
-    for (const GlobalBuffer& buffer : buffers_) {
-        if (buffer.region != nullptr) buffer.region->startsUndefined |= buffer.Is(OPKILN_BUFFER_UNDEFINED);
-    }
+    ForEachOverlappingGroup(buffers_, [&](GlobalBuffer** first, GlobalBuffer** last, uint8_t* end) {
+        bool written = false;
+        for (GlobalBuffer** writer = first; writer != last; ++writer) {
+            if (!(*writer)->Is(OPKILN_BUFFER_WRITABLE)) continue;
+            written = true;
+            for (GlobalBuffer** other = first; other != last; ++other)
+                (*other)->constant &= !(*other)->Holds((*writer)->data) && !(*writer)->Holds((*other)->data);
+        }
+        if (!watch || !written) return;
+        Watch(**first);
+        Region& region = *(*first)->region;
+        region.end = end;
+        for (GlobalBuffer** other = first; other != last; ++other) {
+            (*other)->region = &region;
+            region.startsUndefined |= (*other)->Is(OPKILN_BUFFER_UNDEFINED);
+        }
+    });
     for (const OpkilnContent* given = launch.contents; given != launch.contents + launch.content_count; ++given) {
         const GlobalBuffer& buffer = buffers_[given->buffer];
         if (buffer.region == nullptr) continue;
@@ -76,17 +107,6 @@ void GlobalMemory::Watch(GlobalBuffer& buffer) {
     region.begin = buffer.data;
     region.end = buffer.data + buffer.bytes;
     buffer.region = &region;
-    for (bool grew = true; grew;) {
-        grew = false;
-        for (GlobalBuffer& other : buffers_) {
-            if (other.region != nullptr || other.data >= region.end || other.data + other.bytes <= region.begin)
-                continue;
-            region.begin = std::min(region.begin, other.data);
-            region.end = std::max(region.end, other.data + other.bytes);
-            other.region = &region;
-            grew = true;
-        }
-    }
 }
 
 const GlobalBuffer* GlobalMemory::Find(const uint8_t* anchor, const uint8_t* begin, uint64_t bytes, bool write) const {
