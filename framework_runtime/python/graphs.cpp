@@ -49,7 +49,8 @@ py::object BorrowContiguous(py::handle source, runtime::Tensor& tensor, const st
 }
 
 runtime::Relocation ReadReplacements(const py::list& pairs) {
-    runtime::Relocation relocation;
+    std::vector<OpkilnMove> moves;
+    std::vector<size_t> readOnly;
     py::list owners;
     for (size_t i = 0; i < pairs.size(); ++i) {
         const std::string name = "replacement " + std::to_string(i);
@@ -62,11 +63,10 @@ runtime::Relocation ReadReplacements(const py::list& pairs) {
         if (kind(from) != kind(to)) {
             throw Failure(Failure::Kind::kArgument, name + " is " + kind(to) + ", but it must be " + kind(from));
         }
-        relocation.moves.push_back({from.data, to.data, static_cast<uint64_t>(ByteSize(from))});
-        if (!to.writable) relocation.readOnly.push_back(i);
+        moves.push_back({from.data, to.data, static_cast<uint64_t>(ByteSize(from))});
+        if (!to.writable) readOnly.push_back(i);
     }
-    relocation.owner = ShareUnderGil(new py::object(std::move(owners)));
-    return relocation;
+    return {std::move(moves), std::move(readOnly), ShareUnderGil(new py::object(std::move(owners)))};
 }
 
 // A graph or a recording. Python's threads take turns at it.

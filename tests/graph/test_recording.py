@@ -25,6 +25,26 @@ def test_nothing_runs_until_a_replay_and_no_replay_tiles_again(rig, modes):
     assert rig(X, mode=modes.count_tilings)[0] == tilings + 2
 
 
+def test_a_write_to_a_part_follows_all_readers_of_the_whole():
+    def touch(*read, out=None):
+        raise AssertionError("a recording runs nothing")
+
+    rows, recording = np.zeros((4, 8), np.int32), opkiln.Recording()
+    for view in [rows] * 50 + [rows[2:]] * 50 + [rows[3]]:
+        recording.submit(touch, view)
+    for row in (0, 3, 2, 2):
+        recording.submit(touch, out=rows[row])
+    assert [task.after for task in recording.tasks[101:]] == [*(tuple(range(end)) for end in (50, 101, 100)), (103,)]
+
+
+def test_each_of_many_replacements_reaches_its_own_tasks(add):
+    rows, recording = np.zeros((30, 8), np.int32), opkiln.Recording()
+    sums = [recording.submit(add, row[::-2], X[:4]) for row in rows]
+    replaced = np.random.default_rng(0).permutation(30)[:20].tolist()
+    recording.run(*((rows[i], np.full(8, i + 1, np.int32)) for i in replaced))
+    np.testing.assert_array_equal(sums, [X[:4] + (i + 1) * (i in replaced) for i in range(30)])
+
+
 def test_tiling_that_reads_values_is_redone_after_their_producer(rig, add):
     half = np.array([1], np.int32)
     with opkiln.Recording() as recording:

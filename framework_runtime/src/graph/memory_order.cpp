@@ -60,7 +60,7 @@ void MemoryOrder::Read(TaskId task, Spans::iterator span, uintptr_t begin, uintp
         begin = span->first;
         // Otherwise a tensor that was once written in pieces would be read in pieces for ever.
         if (previous != spans_.end() && std::max(previous->second.writer, own.writer) < oldest_ &&
-            previous->second.readers == own.readers) {
+            previous->second.readers == own.readers && previous->second.earlierReaders == own.earlierReaders) {
             own.begin = previous->second.begin;
             spans_.erase(previous);
         }
@@ -79,6 +79,7 @@ void MemoryOrder::Write(TaskId task, Spans::iterator span, uintptr_t begin, uint
             own.begin = begin;
             own.writer = task;
             own.readers.clear();
+            own.earlierReaders = nullptr;
             return;
         }
     }
@@ -91,19 +92,34 @@ void MemoryOrder::AddReader(TaskId task, Span& span) const {
     if (!readers.empty() && readers[readers.size() / 2] < oldest_) {
         readers.erase(readers.begin(), std::lower_bound(readers.begin(), readers.end(), oldest_));
     }
+    if (span.earlierReaders != nullptr && span.earlierReaders->back() < oldest_) span.earlierReaders = nullptr;
     readers.push_back(task);
 }
 
 void MemoryOrder::Follow(const Span& span, bool writes, std::vector<TaskId>& after) const {
-    const std::vector<TaskId>& readers = span.readers;
-    if (writes && !readers.empty()) {  // and they follow the writer
-        after.insert(after.end(), std::lower_bound(readers.begin(), readers.end(), oldest_), readers.end());
+    if (writes && !span.readers.empty()) {  // and they follow the writer
+        ListReaders(span, after);
     } else if (span.writer >= oldest_) {
         after.push_back(span.writer);
     }
 }
 
+void MemoryOrder::ListReaders(const Span& span, std::vector<TaskId>& tasks) const {
+    for (const std::vector<TaskId>* readers : {span.earlierReaders.get(), &span.readers}) {
+        if (readers == nullptr) continue;
+        tasks.insert(tasks.end(), std::lower_bound(readers->begin(), readers->end(), oldest_), readers->end());
+    }
+}
+
 MemoryOrder::Spans::iterator MemoryOrder::SplitOffBelow(Spans::iterator span, uintptr_t at) {
+    constexpr size_t kFewReaders = 32;
+    if (Span& own = span->second; own.readers.size() > kFewReaders) {
+        std::vector<TaskId> all;
+        ListReaders(own, all);
+        own.readers = std::vector<TaskId>(
+            1, own.readers.back());  // so that `readers` still tells whether there are any, and the newest
+        own.earlierReaders = all.empty() ? nullptr : std::make_shared<const std::vector<TaskId>>(std::move(all));
+    }
     const auto lower = spans_.emplace_hint(span, at, span->second);
     span->second.begin = at;
     return lower;

@@ -11,10 +11,7 @@ namespace {
 
 uintptr_t AddressOf(const void* data) { return reinterpret_cast<uintptr_t>(data); }
 
-bool Touches(const OpkilnMove& move, const void* data, uint64_t bytes) {
-    return std::max(AddressOf(move.from), AddressOf(data)) <
-           std::min(AddressOf(move.from) + move.bytes, AddressOf(data) + bytes);
-}
+uintptr_t EndOf(const OpkilnMove& move) { return AddressOf(move.from) + move.bytes; }
 
 [[noreturn]] void RefuseMove(size_t index, const std::string& reason) {
     throw Failure(Failure::Kind::kArgument, "replacement " + std::to_string(index) + " " + reason);
@@ -22,24 +19,45 @@ bool Touches(const OpkilnMove& move, const void* data, uint64_t bytes) {
 
 }  // namespace
 
-ptrdiff_t Relocation::Shift(const Access* accesses, size_t count) const {
-    for (const OpkilnMove& move : moves) {
-        const auto touched = [&](const Access& access) { return Touches(move, access.data, access.bytes); };
-        const auto within = [&](const Access& access) {
-            return AddressOf(access.data) >= AddressOf(move.from) &&
-                   AddressOf(access.data) + access.bytes <= AddressOf(move.from) + move.bytes;
-        };
-        if (std::none_of(accesses, accesses + count, touched)) continue;
-        const size_t index = &move - moves.data();
-        if (!std::all_of(accesses, accesses + count, within)) {
-            RefuseMove(index, "replaces only a part of a tensor that a task uses; replace all of it");
-        }
-        if (accesses->writes && std::count(readOnly.begin(), readOnly.end(), index) > 0) {
-            RefuseMove(index, "is read-only, but a task writes it");
-        }
-        return static_cast<ptrdiff_t>(AddressOf(move.to) - AddressOf(move.from));
+Relocation::Relocation(std::vector<OpkilnMove> given, std::vector<size_t> readOnly, std::shared_ptr<void> owner)
+    : moves(std::move(given)), owner(std::move(owner)), readOnly_(std::move(readOnly)) {
+    for (size_t i = 0; i < moves.size(); ++i) {
+        if (moves[i].bytes > 0) byAddress_.push_back(i);
     }
-    return 0;
+    std::sort(byAddress_.begin(), byAddress_.end(),
+              [&](size_t a, size_t b) { return AddressOf(moves[a].from) < AddressOf(moves[b].from); });
+    for (size_t i = 1; i < byAddress_.size(); ++i) {
+        if (EndOf(moves[byAddress_[i - 1]]) <= AddressOf(moves[byAddress_[i]].from)) continue;
+        const auto [first, second] = std::minmax(byAddress_[i - 1], byAddress_[i]);
+        RefuseMove(second, "replaces memory that replacement " + std::to_string(first) + " replaces too");
+    }
+}
+
+const OpkilnMove* Relocation::Find(const Access* accesses, size_t count) const {
+    for (const Access* access = accesses; access != accesses + count && !moves.empty(); ++access) {
+        const uintptr_t begin = AddressOf(access->data);
+        const auto next = std::partition_point(byAddress_.begin(), byAddress_.end(),
+                                               [&](size_t index) { return EndOf(moves[index]) <= begin; });
+        if (next == byAddress_.end()) continue;
+        const OpkilnMove& move = moves[*next];
+        if (std::max(AddressOf(move.from), begin) >= begin + access->bytes) continue;
+        const auto within = [&](const Access& each) {
+            return AddressOf(each.data) >= AddressOf(move.from) && AddressOf(each.data) + each.bytes <= EndOf(move);
+        };
+        if (!std::all_of(accesses, accesses + count, within)) {
+            RefuseMove(*next, "replaces only a part of a tensor that a task uses; replace all of it");
+        }
+        if (accesses->writes && std::binary_search(readOnly_.begin(), readOnly_.end(), *next)) {
+            RefuseMove(*next, "is read-only, but a task writes it");
+        }
+        return &move;
+    }
+    return nullptr;
+}
+
+ptrdiff_t Relocation::Shift(const Access* accesses, size_t count) const {
+    const OpkilnMove* move = Find(accesses, count);
+    return move != nullptr ? static_cast<ptrdiff_t>(AddressOf(move->to) - AddressOf(move->from)) : 0;
 }
 
 void Orchestrator::RequireEarlier(const std::vector<TaskId>& after) const {
@@ -84,18 +102,10 @@ void Recording::CheckMoves(const Relocation& relocation) const {
     std::vector<bool> used(moves.size());
     for (const Step& step : steps_) {
         step.work->ForEachOperand([&](const Access* accesses, size_t count) {
-            relocation.Shift(accesses, count);
-            for (size_t i = 0; count > 0 && i < moves.size(); ++i) {
-                if (Touches(moves[i], accesses->data, accesses->bytes)) used[i] = true;
-            }
+            if (const OpkilnMove* move = relocation.Find(accesses, count)) used[move - moves.data()] = true;
         });
     }
     for (size_t i = 0; i < moves.size(); ++i) {
-        for (size_t other = 0; other < i; ++other) {
-            if (Touches(moves[i], moves[other].from, moves[other].bytes)) {
-                RefuseMove(i, "replaces memory that replacement " + std::to_string(other) + " replaces too");
-            }
-        }
         if (!used[i] && moves[i].bytes > 0) RefuseMove(i, "replaces memory that no recorded task uses");
     }
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "../huge_pages.h"
 #include "opkiln/runtime/failure.h"
 
 namespace opkiln::runtime {
@@ -24,6 +25,8 @@ Ring::Ring(size_t bytes) : bytes_(bytes), gaps_{{bytes, 0}} {
     void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED) RefuseMemory("a ring", bytes);
     data_ = static_cast<char*>(data);
+    // A light load stays short of them, and does not wait for one to be cleared.
+    if (bytes > kHugePageBytes) PreferHugePages(data_ + kHugePageBytes, bytes - kHugePageBytes);
 }
 
 Ring::~Ring() { munmap(data_, bytes_); }
@@ -67,6 +70,7 @@ void Ring::Give(size_t begin, size_t bytes) {
 std::shared_ptr<void> AllocateBlock(size_t bytes) {
     void* data = nullptr;
     if (posix_memalign(&data, kBlockAlignment, std::max<size_t>(bytes, 1)) != 0) RefuseMemory("a block", bytes);
+    PreferHugePages(data, bytes);
     return {data, std::free};
 }
 

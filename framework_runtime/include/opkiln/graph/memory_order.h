@@ -25,6 +25,8 @@ private:
         uintptr_t begin;
         TaskId writer;
         std::vector<TaskId> readers;
+        // Those before `readers`, if they were many when the span was split. Its parts share them.
+        std::shared_ptr<const std::vector<TaskId>> earlierReaders = nullptr;
     };
     using Spans = std::map<uintptr_t, Span>;  // by their ends
 
@@ -32,6 +34,7 @@ private:
     void Write(TaskId task, Spans::iterator span, uintptr_t begin, uintptr_t end, std::vector<TaskId>& after);
     void AddReader(TaskId task, Span& span) const;
     void Follow(const Span& span, bool writes, std::vector<TaskId>& after) const;
+    void ListReaders(const Span& span, std::vector<TaskId>& tasks) const;
     Spans::iterator SplitOffBelow(Spans::iterator span, uintptr_t at);
     void Sweep();
 

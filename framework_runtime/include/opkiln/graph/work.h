@@ -20,13 +20,23 @@ using OperandVisitor = std::function<void(const Access* accesses, size_t count)>
 class Orchestrator;
 
 // The memory that a replay uses in place of what was recorded.
-struct Relocation {
-    // How far the bytes that `accesses` span have moved. Throws if only some have, or a write to read-only memory.
+class Relocation {
+public:
+    // `readOnly` are the indices, rising, of the moves to memory that must not be written. Throws if two moves overlap.
+    Relocation(std::vector<OpkilnMove> moves, std::vector<size_t> readOnly, std::shared_ptr<void> owner);
+
+    // The move of the bytes that `accesses` span, or null. Throws if it has only some, or for a write to read-only
+    // memory.
+    const OpkilnMove* Find(const Access* accesses, size_t count) const;
+    // How far those bytes have moved.
     ptrdiff_t Shift(const Access* accesses, size_t count) const;
 
-    std::vector<OpkilnMove> moves;
-    std::vector<size_t> readOnly;  // the indices of the moves to memory that must not be written
-    std::shared_ptr<void> owner;   // of the new memory
+    const std::vector<OpkilnMove> moves;
+    const std::shared_ptr<void> owner;  // of the new memory
+
+private:
+    std::vector<size_t> readOnly_;
+    std::vector<size_t> byAddress_;  // the indices of the moves that have bytes
 };
 
 // Run is called on any thread. All else, the destructor included, is called on the one that uses the graph.
