@@ -71,8 +71,7 @@ class _Binding:
         ).register_fake(self.fake)
 
     def run(self, /, *inputs: Any, **attrs: Any) -> Any:
-        # DLPack refuses a tensor that requires a gradient. A detached one has the same memory.
-        outputs = self.operator(*_each(torch.Tensor.detach, inputs), **_given(attrs))
+        outputs = self.operator(*_each(_shareable, inputs), **_given(attrs))
         return self._results(_shared_tensor, outputs if len(self.is_result) != 1 else [outputs])
 
     def fake(self, /, *inputs: Any, **attrs: Any) -> Any:
@@ -124,7 +123,13 @@ def _dtype(name: str) -> Any:
     return dtype
 
 
+def _shareable(tensor: Any) -> Any:
+    """DLPack refuses a tensor that requires a gradient. A detached one has the same memory."""
+    return tensor.detach() if tensor.requires_grad else tensor
+
+
 def _shared_tensor(array: Any) -> Any:
     """PyTorch does not know ml_dtypes, so those cross as integers of the same width."""
-    plain = array if array.dtype.type.__module__ == np.__name__ else array.view(f"i{array.itemsize}")
-    return torch.from_numpy(plain).view(_dtype(array.dtype.name))
+    if array.dtype.type.__module__ == np.__name__:
+        return torch.from_numpy(array)
+    return torch.from_numpy(array.view(f"i{array.itemsize}")).view(_dtype(array.dtype.type.__name__))
