@@ -12,6 +12,8 @@ def shorten(text: str) -> str:
 
 def printable(text: str, keep: str = "") -> str:
     """Spells out the characters that a terminal or a renderer would act on."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() or char in keep else ascii(char)[1:-1] for char in text)
 
 

@@ -2,11 +2,13 @@ import json
 import os
 import random
 import struct
+from unittest.mock import Mock
 
 import huggingface_hub
 import ml_dtypes
 import numpy as np
 import pytest
+import safetensors
 from safetensors.numpy import save_file
 
 from opkiln.errors import InputError, UsageError
@@ -148,3 +150,14 @@ def test_damage_gives_a_refusal_or_a_tensor(tmp_path, name):
         except InputError:
             continue
         assert [tensor.nbytes for tensor in tensors] == [values.nbytes]
+
+
+@pytest.mark.parametrize(("mapped_bytes", "openings"), [(1 << 20, 1), (40, 10)])
+def test_the_header_is_not_read_again_for_each_small_tensor(tmp_path, monkeypatch, mapped_bytes, openings):
+    save_file({f"t{i:02}": np.full(1, i, np.int32) for i in range(100)}, tmp_path / "many.safetensors")
+    tensors = find_tensors(str(tmp_path))
+    safe_open = Mock(wraps=safetensors.safe_open)
+    monkeypatch.setattr(safetensors, "safe_open", safe_open)
+    monkeypatch.setattr("opkiln.validation.inputs._MAPPED_BYTES", mapped_bytes)
+    assert [tensor.read().item() for tensor in tensors] == list(range(100))
+    assert safe_open.call_count == openings

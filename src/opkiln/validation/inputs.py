@@ -22,6 +22,7 @@ from opkiln.validation.cases import Ineligible
 _SUFFIXES = (".safetensors", ".npy")
 _INDEX_PATTERN = "*.safetensors.index.json"
 _INDEX_LIMIT_BYTES = 100_000_000  # safetensors' own limit for a header
+_MAPPED_BYTES = 32 << 20
 _MODEL_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
 # The dtypes that safetensors hands to NumPy.
 _SAFETENSORS_DTYPES = {"BOOL": "bool", "BF16": "bfloat16", "C64": "complex64"} | {
@@ -133,20 +134,34 @@ def _read_npy(file: Path) -> StoredTensor:
     return StoredTensor(file.stem, file, native.name, mapped.shape, lambda: np.array(_map_npy(file), native, order="C"))
 
 
+class _SafetensorsReader:
+    """Opening reads the whole header, so it serves many tensors. Not all, since the pages that it maps add up."""
+
+    def __init__(self, safetensors: Any, file: Path, count: int) -> None:
+        self._safetensors = safetensors
+        self._file = file
+        self._count = count
+        self._stored: Any = None
+        self._read_bytes = 0
+
+    def read(self, index: int, name: str, dtype: str) -> NDArray[Any]:
+        try:
+            if dtype not in _SAFETENSORS_DTYPES:
+                raise Ineligible(f"safetensors cannot read {dtype} into NumPy")
+            if self._stored is None:
+                self._stored, self._read_bytes = self._safetensors.safe_open(self._file, "numpy"), 0
+            tensor: NDArray[Any] = self._stored.get_tensor(name)
+            self._read_bytes += tensor.nbytes
+            return tensor
+        except (self._safetensors.SafetensorError, ValueError) as error:
+            raise _damaged(self._file, error) from None
+        finally:
+            if self._read_bytes >= _MAPPED_BYTES or index + 1 == self._count:
+                self._stored = None
+
+
 def _read_safetensors(file: Path) -> Iterator[StoredTensor]:
     safetensors = _require("safetensors", f"reading {file}")
-
-    def read(name: str, dtype: str) -> NDArray[Any]:
-        if dtype not in _SAFETENSORS_DTYPES:
-            raise Ineligible(f"safetensors cannot read {dtype} into NumPy")
-        try:
-            # Opened anew each time: pages of a mapping that stays open would add up to the whole file.
-            with safetensors.safe_open(file, "numpy") as stored:
-                tensor: NDArray[Any] = stored.get_tensor(name)
-        except (safetensors.SafetensorError, ValueError) as error:
-            raise _damaged(file, error) from None
-        return tensor
-
     try:
         with safetensors.safe_open(file, "numpy") as stored:
             views = {name: stored.get_slice(name) for name in stored.keys()}  # noqa: SIM118 (not a dict)
@@ -155,7 +170,10 @@ def _read_safetensors(file: Path) -> Iterator[StoredTensor]:
         if "not fully covered" in cause:
             cause = "its size is not what its header's offsets add up to; it may be cut short"
         raise _damaged(file, cause) from None
-    for name, view in views.items():
+    reader = _SafetensorsReader(safetensors, file, len(views))
+    for index, (name, view) in enumerate(views.items()):
         dtype = view.get_dtype()
         shape = tuple(view.get_shape())
-        yield StoredTensor(name, file, _SAFETENSORS_DTYPES.get(dtype, dtype), shape, partial(read, name, dtype))
+        yield StoredTensor(
+            name, file, _SAFETENSORS_DTYPES.get(dtype, dtype), shape, partial(reader.read, index, name, dtype)
+        )
