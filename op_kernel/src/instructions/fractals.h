@@ -58,6 +58,13 @@ Bytes Widened(Core& core, DType dtype, const Bytes& elements, uint64_t count);
 // The scales or indices that go with a matrix in L0A or L0B. They have a buffer that is `ratio` times smaller.
 LocalRef AnnexOf(Core& core, const LocalRef& matrix, uint64_t ratio);
 inline constexpr uint64_t kScaleRatio = 16, kIndexRatio = 4;
+// Of an MX matrix, along K.
+inline constexpr int64_t kElementsPerScale = 32;
+
+// For the checker, the core's next instruction on `pipe` follows all the earlier ones there.
+inline void KeepInOrder(Core& core, Pipe pipe) {
+    if (core.checks) core.order.Acquire(pipe, core.order.Release(pipe));
+}
 
 // Orders Mmad and Fixpipe as the flags of the fractals under `footprint` do.
 void PassUnitFlags(const Instruction& call, uint32_t unitFlag, const LocalRef& tensor, const Footprint& footprint);

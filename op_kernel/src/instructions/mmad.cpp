@@ -6,8 +6,6 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr uint64_t kElementsPerScale = 32;
-
 // An input as accumulators. A line is a row of A or a column of B, and is stored in chunks of what was one block.
 struct Input {
     uint64_t OffsetOf(uint64_t line, uint64_t chunk) const {

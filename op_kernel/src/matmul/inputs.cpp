@@ -4,8 +4,7 @@
 namespace opkiln::sim {
 namespace {
 
-constexpr uint64_t kScaleSpan = 32;  // elements of K that share a scale
-constexpr uint64_t kIndexSpan = 8;   // and a byte of indices
+constexpr uint64_t kIndexSpan = 8;  // elements of K to a byte of indices
 
 }  // namespace
 
@@ -178,25 +177,25 @@ void MatmulCall::Scale(const Side& side, Range lines, Range k, Wide& wide) const
     const MatrixPlace& place = side.input.scales;
     const bool fractal = side.matrix.scaleFormat == CubeFormat::NZ, local = place.IsLocal();
     const bool kInner = !fractal && side.input.scalesTransposed == side.right;
-    const uint64_t allPairs = CeilDivide(local ? shareK : side.wholeK, 2 * kScaleSpan);
+    const uint64_t allPairs = CeilDivide(local ? shareK : side.wholeK, 2 * kElementsPerScale);
     const uint64_t inner = kInner ? allPairs : local ? side.shareLines : side.wholeLines;
     const Stored stored{
         side.right ? "scaleB" : "scaleA", place, 16, 0, fractal ? allPairs : CeilTo(inner, local ? kBlockBytes / 2 : 1),
         fractal ? kFractalRows : 0};
-    const Range pairs{k.first / (2 * kScaleSpan), CeilDivide(k.count, 2 * kScaleSpan)};
+    const Range pairs{k.first / (2 * kElementsPerScale), CeilDivide(k.count, 2 * kElementsPerScale)};
     const Bytes read = kInner ? ReadRows(stored, lines, pairs) : ReadRows(stored, pairs, lines);
     const auto* const scales =
         reinterpret_cast<float*>(Widened(core, DType::E8M0, {read.data, nullptr}, 2 * pairs.count * lines.count).data);
     auto* const ofLines = reinterpret_cast<float*>(core.Scratch(4 * lines.count));
     auto* const values = reinterpret_cast<float*>(wide.data);
-    for (uint64_t group = 0; group * kScaleSpan < k.count; ++group) {
+    for (uint64_t group = 0; group * kElementsPerScale < k.count; ++group) {
         for (uint64_t line = 0; line < lines.count; ++line) {
             const uint64_t at =
                 2 * (kInner ? line * pairs.count + group / 2 : group / 2 * lines.count + line) + group % 2;
             ofLines[line] = scales[at];
             if (read.undefined != nullptr) wide.undefined[line] |= read.undefined[at];
         }
-        const uint64_t first = group * kScaleSpan, end = std::min(first + kScaleSpan, k.count);
+        const uint64_t first = group * kElementsPerScale, end = std::min(first + kElementsPerScale, k.count);
         for (uint64_t line = 0; wide.kInner && line < lines.count; ++line)
             for (uint64_t at = first; at < end; ++at) values[line * wide.stride + at] *= ofLines[line];
         for (uint64_t at = first; !wide.kInner && at < end; ++at)
@@ -237,7 +236,7 @@ void MatmulCall::Load(bool right, Range lines, Range k) {
     if (right && lines.count % kPanelColumns != 0)
         std::fill(band.values.end() - rowsEach, band.values.end(), PanelRow{});
     constexpr uint64_t kElementsAtOnce = 1 << 16;
-    const uint64_t step = side.loader != nullptr ? baseK : CeilTo(kElementsAtOnce / lines.count, 2 * kScaleSpan);
+    const uint64_t step = side.loader != nullptr ? baseK : CeilTo(kElementsAtOnce / lines.count, 2 * kElementsPerScale);
     for (uint64_t done = 0; done < k.count; done += step) {
         const ScratchScope scope{core};
         const Range piece{k.first + done, std::min(step, k.count - done)};

@@ -46,7 +46,7 @@ void MatmulCall::StoreInL0c(const LocalRef& l0c) {
     const Bytes packed = ScratchLike(core, sums.bytes, panels * each);
     MoveBoth(packed, sums.bytes,
              [&](uint8_t* to, const uint8_t* from) { CopyRows(to, each, from, sums.panelStride, panels, each); });
-    if (core.checks) core.order.Acquire(Pipe::M, core.order.Release(Pipe::M));
+    KeepInOrder(core, Pipe::M);
     WriteStep(call, Rebased(l0c, caller, core), Footprint::Contiguous(panels * each), packed);
 }
 
@@ -163,7 +163,7 @@ void MatmulCall::Store(const MatmulOutput& output) {
         how.quantisers = reinterpret_cast<const uint64_t*>(quantisers.data);
     }
     // One result follows another, as they share L0C.
-    if (core.checks) core.order.Acquire(Pipe::FIX, core.order.Release(Pipe::FIX));
+    KeepInOrder(core, Pipe::FIX);
     Follow(Pipe::FIX, Pipe::M);
     const Rows rows = ConvertPanels(core, Sums(n), how, quantisers.undefined);
     if (inUb) {

@@ -72,7 +72,7 @@ void MatmulCall::ResumeSums(const LocalRef& l0c) {
     const Instruction call(core, name, Pipe::M, site);
     RequirePlace(call, "localCmatrix", l0c, {OPKILN_MEMORY_L0C});
     const uint64_t panels = CeilDivide(block.n, kPanelColumns), each = CeilTo(block.m, kFractalRows) * kResultRowBytes;
-    if (core.checks) core.order.Acquire(Pipe::M, core.order.Release(Pipe::M));
+    KeepInOrder(core, Pipe::M);
     const Bytes held = ReadStep(call, "localCmatrix", Rebased(l0c, caller, core), Footprint::Contiguous(panels * each));
     CopyRows(workings.sums.front().bytes, baseM * kResultRowBytes, held.data, each, panels, block.m * kResultRowBytes);
     // Undefined sums are kept by whole columns, and the rest by their rows.

@@ -9,7 +9,6 @@ namespace {
 
 using namespace types;
 
-constexpr int64_t kGroup = 32;
 constexpr int kExponentBias = 127, kNanExponent = 255;
 
 Matrix ForEachRow(TileCall& call, const char* role, const TileRef& parameters, const Matrix& like) {
@@ -120,16 +119,16 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
     call.RequireTypes(src.format->dtype, kNone, F16 | BF16 | (nibbles ? kNone : F32));
     call.RequireRange("group axis", axis, 0, 1);
     const Matrix values = ConvertedTo(call.core, DType::F32, call.LoadLike("src", src, src).TransposedIf(axis == 0));
-    const int64_t groups = CeilDivide(values.columns, kGroup);
+    const int64_t groups = CeilDivide(values.columns, kElementsPerScale);
     const Matrix codes = call.New(to, values.rows, values.columns),
                  exponents = call.New(DType::U8, values.rows, groups);
     const Matrix maxima = call.New(DType::F32, values.rows, groups),
                  factors = call.New(DType::F32, values.rows, groups);
     for (int64_t row = 0; row < values.rows; ++row) {
         for (int64_t group = 0; group < groups; ++group) {
-            const int64_t count = std::min(kGroup, values.columns - group * kGroup);
-            const Matrix members = values.Part(row, group * kGroup, 1, count),
-                         coded = codes.Part(row, group * kGroup, 1, count);
+            const int64_t count = std::min(kElementsPerScale, values.columns - group * kElementsPerScale);
+            const Matrix members = values.Part(row, group * kElementsPerScale, 1, count),
+                         coded = codes.Part(row, group * kElementsPerScale, 1, count);
             const auto* const floats = reinterpret_cast<const float*>(members.bytes.data);
             float largest = 0;
             for (int64_t at = 0; at < count && largest == largest; ++at)

@@ -8,8 +8,6 @@ namespace {
 using namespace types;
 using pto::TileType;
 
-constexpr int64_t kElementsPerScale = 32;
-
 void RequireOperands(const TileCall& call, const TileRef& dst, const Factors& factors) {
     const DType a = factors.left.format->dtype, b = factors.right.format->dtype;
     const auto both = [&](uint32_t set) { return IsAmong(a, set) && IsAmong(b, set); };
@@ -95,7 +93,7 @@ void Multiply(const char* name, const TileRef& dst, const Factors& factors, cons
     call.Finish();
     ReleaseUnitFlags(call, static_cast<uint32_t>(phase));
     // Products follow each other.
-    if (core.checks) core.order.Acquire(Pipe::M, core.order.Release(Pipe::M));
+    KeepInOrder(core, Pipe::M);
 }
 
 }  // namespace opkiln::sim::tiles

@@ -60,6 +60,7 @@ void RequireRelayable(const char* name, const TensorRef& dst, const TensorRef& s
 
 void Relay(const char* name, const TensorRef& dst, const TensorRef& src, const TileRef& ping, const TileRef* pong,
            pto::AtomicType atomic, Site site) {
+    site = site.Named(name);
     const TileRef* const tiles[] = {&ping, pong != nullptr ? pong : &ping};
     for (const TileRef* tile : tiles) RequireRelayable(name, dst, src, *tile, site);
     RelayFlag loaded(Pipe::MTE2, Pipe::MTE3, site);
