@@ -94,6 +94,8 @@ FAMILIES = {
         lambda x: x.ravel().argsort(kind="stable"),
     ),
     "GetValue and SetValue": ("for (int i = 0; i < n; ++i) z.SetValue(i, x.GetValue(i))", None),
+    "GetValue and SetValue, global": ("for (int i = 0; i < n; ++i) out.SetValue(i, in.GetValue(i))", None),
+    "operator()": ("for (int i = 0; i < n; ++i) z(i) = x(i)", None),
     "Floor": ("Floor(z, x, n)", np.floor),
     "Sigmoid": ("Sigmoid(z, x, n)", lambda x: 1 / (1 + np.exp(-x))),
     "Tanh": ("Tanh(z, x, n)", np.tanh),
