@@ -1,6 +1,8 @@
 """Reads layouts from debug information, starting at the markers of opkiln/tiling_type.h and tilingdata_base.h."""
 
 import ctypes
+import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,6 +20,9 @@ Die = Any  # a debugging information entry
 
 _TYPE_MARKER = "OpkilnTilingType<"
 _CLASS_MARKER = "OpkilnTilingClass_"
+# A unit's part of .debug_pubtypes: its length, a version and the unit's offset, then each type's offset and name.
+_INDEX_HEADER = struct.Struct("<IHII")
+_INDEX_ENTRY = re.compile(rb"(....)([^\0]+)\0", re.DOTALL)
 _ALIASES = {"DW_TAG_typedef", "DW_TAG_const_type", "DW_TAG_volatile_type", "DW_TAG_enumeration_type"}
 _STRUCTS = {"DW_TAG_structure_type", "DW_TAG_class_type", "DW_TAG_union_type"}
 _NUMBER_PREFIXES = {
@@ -35,24 +40,37 @@ def read_layouts(library: Path) -> dict[str, Layout]:
         with library.open("rb") as stream:
             elf: Any = ELFFile(stream)
             # The index of types spares us from parsing everything that the standard library declares.
-            if not elf.has_section(".debug_pubtypes"):
+            if (index := elf.get_section_by_name(".debug_pubtypes")) is None:
                 raise BuildError(f"{library} has no index of its types; compile it with -gdwarf-4 -gpubnames")
-            return _read_markers(elf.get_dwarf_info(relocate_dwarf_sections=False))
-    except (OSError, ELFError, DWARFError) as error:
+            return _read_markers(elf.get_dwarf_info(relocate_dwarf_sections=False), _our_types(index.data()))
+    except (OSError, ELFError, DWARFError, struct.error) as error:
         raise BuildError(f"cannot read the tiling data types of {library}: {error}") from None
 
 
-def _read_markers(dwarf: Any) -> dict[str, Layout]:
+def _our_types(index: bytes) -> dict[str, int]:
+    """The offsets of those that may be markers. pyelftools reads the index a byte at a time, which is slow."""
+    found, start = {}, 0
+    while start < len(index):
+        length, _, unit, _ = _INDEX_HEADER.unpack_from(index, start)
+        end = start + 4 + length
+        for offset, name in _INDEX_ENTRY.findall(index, start + _INDEX_HEADER.size, end):
+            if b"OpkilnTiling" in name:
+                found[name.decode()] = unit + int.from_bytes(offset, "little")
+        start = end
+    return found
+
+
+def _read_markers(dwarf: Any, types: dict[str, int]) -> dict[str, Layout]:
     layouts = {}
     keys = defaultdict(set)
-    for name, entry in (dwarf.get_pubtypes() or {}).items():
+    for name, offset in types.items():
         if name.startswith(_TYPE_MARKER):
-            marker = dwarf.get_DIE_from_lut_entry(entry)
+            marker = dwarf.get_DIE_from_refaddr(offset)
             type_name = _marked_name(marker)
             pointer = _type_of(next(_children(marker, "DW_TAG_member")))
             layouts[type_name] = _layout(_resolve(_type_of(pointer)), type_name)
         elif name.rpartition("::")[2].startswith(_CLASS_MARKER):
-            member = next(_children(dwarf.get_DIE_from_lut_entry(entry), "DW_TAG_member"))
+            member = next(_children(dwarf.get_DIE_from_refaddr(offset), "DW_TAG_member"))
             keys[_marked_name(_type_of(member))].add(_text(member).removeprefix("for_"))
     return {
         name: msgspec.structs.replace(layout, registered_for=tuple(sorted(keys[name])))
