@@ -15,6 +15,7 @@ from opkiln.errors import BuildError, UsageError
 from opkiln.wording import did_you_mean
 
 SOURCE_SUFFIXES = (".cpp", ".cc")
+RULES_FILE = "capacity.toml"
 EXPERIMENTAL = "experimental"
 
 # Unless one is itself an operator, these hold drafts, templates and outputs that repeat a tree's op types.
@@ -39,6 +40,10 @@ class OperatorFolder(NamedTuple):
         return snake_case(self.types[0]) if self.types else self.path.name
 
     @property
+    def rules_file(self) -> Path | None:
+        return file if (file := self.path / RULES_FILE).exists() else None
+
+    @property
     def has_suites(self) -> bool:
         """Whether it has a place for GoogleTest files."""
         return any((self.path / "tests" / "ut" / part).is_dir() for part in ("op_host", "op_kernel"))
@@ -47,7 +52,7 @@ class OperatorFolder(NamedTuple):
     def has_python_tests(self) -> bool:
         tests = self.path / "tests"
         own = (file for file in tests.rglob("test_*.py") if file.relative_to(tests).parts[0] not in ("ut", "st"))
-        return (self.path / "capacity.toml").exists() or any(own)
+        return bool(self.rules_file) or any(own)
 
     def answers_to(self, name: str) -> bool:
         return name in self.types or name in map(snake_case, self.types)

@@ -41,6 +41,7 @@ def workers(tmp_path, monkeypatch):
 def record_slow_tests(bench):
     file = bench.build_dir / "tests" / "durations.json"
     file.write_text(json.dumps({"ascend950/add": [[f"test_a.{index}", "host", 10, 0] for index in range(4)]}))
+    return file
 
 
 def test_each_death_fails_one_test(bench, workers):
@@ -71,12 +72,14 @@ def test_a_death_in_a_worker_fails_one_test(bench, workers, statement):
 
 
 def test_workers_follow_the_recorded_durations(bench, workers):
-    bench.write("add/tests/test_a.py", suite("pass", "pass", "pass"))
-    record_slow_tests(bench)
-    assert counts_text(bench.run(jobs=2).results) == "7 passed"
+    bench.write("add/tests/test_a.py", suite() + suite().replace("ok0", "ok1"))
+    file = record_slow_tests(bench)
+    assert counts_text(bench.run(jobs=2).results) == "2 passed"
     assert len(set(workers()) - {"0"}) == 2
-    assert counts_text(bench.run(jobs=2).results) == "7 passed"
-    assert workers()[4:] == ["0"] * 4
+    assert sorted(test[0] for test in json.loads(file.read_text())["ascend950/add"]) == ["test_a.ok0", "test_a.ok1"]
+    file.unlink()
+    assert counts_text(bench.run(jobs=2).results) == "2 passed"
+    assert workers()[2:] == ["0"] * 2
 
 
 def test_workers_run_each_test_once_and_keep_their_temporary_files(bench, tmp_path):

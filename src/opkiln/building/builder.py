@@ -12,7 +12,7 @@ from opkiln.building.cpu_kernel import CpuKernelPlanner
 from opkiln.building.diagnostics import condense, unsupported_feature
 from opkiln.building.editor import EditorCommand, update_compile_commands
 from opkiln.building.folder import BuildFolder, Failures, Progress, StepResult, job_count
-from opkiln.building.host import RULES_FILE, HostPlanner
+from opkiln.building.host import HostPlanner
 from opkiln.building.instruments import NO_INSTRUMENTS, Instruments
 from opkiln.building.kernel import KernelPlanner, kernel_sources
 from opkiln.building.plan import Plan, folder_name
@@ -131,12 +131,11 @@ class Builder:
             if own := failed.among([step]):
                 self._problems[operator] = self.explain(own[0])
                 continue
-            rules = operator.path / RULES_FILE
             built[operator] = BuiltOperator(
                 read_definition(step.outputs[0]),
                 operator.path,
                 plans[operator].library,
-                rules_file=rules if rules.exists() else None,
+                rules_file=operator.rules_file,
                 host_sources=sources[operator],
             )
         return built

@@ -28,7 +28,7 @@ _STATUS = re.compile(r"\x1e(\d+) (\d+) (\d+)")
 _CCACHE_SETTINGS = {"CCACHE_SLOPPINESS": "pch_defines,time_macros", "CCACHE_DEPEND": "1"}
 
 
-def job_count(jobs: int | None) -> int:
+def job_count(jobs: int | None = None) -> int:
     return jobs or len(os.sched_getaffinity(0))
 
 

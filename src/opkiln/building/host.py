@@ -19,8 +19,6 @@ from opkiln.discovery import OperatorFolder, registers_operator
 from opkiln.errors import BuildError
 from opkiln.wiring import Wirings, arch_folder
 
-RULES_FILE = "capacity.toml"
-
 # Tiling data layouts are read from the debug information. Size arithmetic that overflows traps instead of wrapping.
 _FLAGS = ("-O0", "-gdwarf-4", "-gpubnames", "-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error")
 # Clang keeps the path of each overflow check, even of one that only traps.
@@ -67,7 +65,6 @@ class HostPlanner:
         headers = (*PRECOMPILED, "opkiln/inherited_names.h")
         self._logging_side = toolchain.side("op_host", "opkiln_host", flags, headers, build_dir / "host" / "logging")
         self._rules_version = generator_version("capacity", "codegen", "dtypes.py")
-        self._describer_version = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
         self._code: dict[OperatorFolder, HostCode] = {}
 
     def plan(self, operator: OperatorFolder) -> tuple[Plan, tuple[Sources, ...]]:
@@ -92,10 +89,10 @@ class HostPlanner:
 
     def describe(self, operator: OperatorFolder, library: Path, definition_file: Path) -> Step:
         """The step that reads the OpDef, and holds the capacity rules to it."""
-        rules = self.code(operator).rules
-        rules_files = rules.inputs if rules else []
+        rules_files = [rules] if (rules := operator.rules_file) else []
         command = python_command("opkiln.runtime.describe", library, self._soc_file, definition_file, *rules_files)
-        version = digest(self._describer_version, self._rules_version, files_version(rules_files))
+        describer = generator_version("definition.py", "dtypes.py", "layouts", "runtime/describe.py")
+        version = digest(describer, self._rules_version, files_version(rules_files))
         inputs = [library, self._soc_file]
         return Step(f"reading the OpDef of {operator.name}", [definition_file], inputs, [command], version)
 
@@ -170,7 +167,7 @@ class HostPlanner:
         reached = {source: read_with_includes([source], search) for source in files}
         rules_step = None
         generated: list[Path] = []
-        if (rules := folder.path / RULES_FILE).exists():
+        if rules := folder.rules_file:
             generated = [out / "rules" / f"{folder.name}_{suffix}" for suffix in ("capacity.h", "rules.cpp")]
             command = python_command("opkiln.capacity.generate", rules, folder.name, out / "rules")
             version = digest(self._rules_version, files_version([rules]))

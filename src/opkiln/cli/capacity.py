@@ -14,7 +14,7 @@ from opkiln.capacity.arithmetic import LARGEST
 from opkiln.capacity.report import Report, report
 from opkiln.cli import options
 from opkiln.cli.tensor_options import named, shape_of
-from opkiln.discovery import discover
+from opkiln.discovery import RULES_FILE, discover
 from opkiln.dtypes import BY_NAME
 from opkiln.errors import UsageError
 from opkiln.soc import Soc
@@ -64,11 +64,11 @@ def command(
 
 def _rules_file(ops_root: Path, operator: str, soc: Soc) -> Path:
     folder = discover(ops_root).one(operator, soc.name)
-    if folder.socs is not None and soc.name not in folder.socs:
-        raise UsageError(f"{operator} does not support {soc.name}; its OpDef names {', '.join(folder.socs)}")
-    if not (path := folder.path / "capacity.toml").is_file():
-        raise UsageError(f"{operator} has no capacity rules: there is no {path}")
-    return path
+    if not folder.may_support(soc.name):
+        raise UsageError(f"{operator} does not support {soc.name}; its OpDef names {', '.join(folder.socs or ())}")
+    if not folder.rules_file:
+        raise UsageError(f"{operator} has no capacity rules: there is no {folder.path / RULES_FILE}")
+    return folder.rules_file
 
 
 def _tensors(rules: Rules, shapes: Sequence[str], dtypes: Sequence[str], sizes: Sequence[str]) -> dict[str, Tensor]:

@@ -27,7 +27,7 @@ def _resolve_soc(context: click.Context, option: click.Parameter, name: str | No
     return None if name is None else resolve(name)
 
 
-def split_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+def _split_names(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
     names = [name for value in values for name in value.replace(",", " ").replace(";", " ").split()]
     if values and not names:
         raise click.BadParameter("it names no operator")
@@ -76,15 +76,17 @@ _soc = partial(
 )
 soc = _soc(required=True)
 optional_soc = _soc()
-ops = click.option(
+_ops = partial(
+    click.option,
     "--ops",
     "names",
     metavar="A,B",
     multiple=True,
-    callback=split_names,
+    callback=_split_names,
     shell_complete=complete_operators,
-    help="Operators, by folder name.  [default: all that support the SoC]",
 )
+ops = _ops(help="Operators, by folder name.  [default: all that support the SoC]")
+called_ops = _ops(help="Operators that it calls through aclnn.")
 ops_root = click.option(
     "--ops-root",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

@@ -68,15 +68,7 @@ def _seconds(context: click.Context, option: click.Parameter, value: float) -> f
     help="Check as if the device compiler inserted no synchronisation.",
 )
 @options.bisheng_flags
-@click.option(
-    "--ops",
-    "names",
-    metavar="A,B",
-    multiple=True,
-    callback=options.split_names,
-    shell_complete=options.complete_operators,
-    help="Operators that it calls through aclnn.",
-)
+@options.called_ops
 @options.ops_root
 @options.check
 @options.strict

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from opkiln.imports import keep_bytecode_in
 
-_INSTALLED = ("pytest", "numpy", "numpy.random", "numpy.testing", "ml_dtypes")
-_OURS = ("opkiln.testing.plugin", "opkiln.testing.fixtures")
+# What each session would import for itself, and compile again for each build folder.
+_NEEDED = ("numpy.random", "numpy.testing", "ml_dtypes", "pdb", "opkiln.capacity.boundaries", "opkiln.testing.fixtures")
 
 
 def main() -> None:
@@ -26,14 +26,15 @@ def main() -> None:
         answers.flush()
 
     gc.disable()
-    for name in _INSTALLED:
+    from _pytest.config import default_plugins
+
+    from opkiln.testing.supervisor import Supervisor
+
+    for name in (*_NEEDED, *(f"_pytest.{plugin}" for plugin in default_plugins)):
         import_module(name)
     # Only now: installed packages have their bytecode beside them, where this would stop Python from looking.
     keep_bytecode_in(Path.cwd() / "bytecode")
-    for name in _OURS:
-        import_module(name)
-    from opkiln.testing.supervisor import Supervisor
-
+    os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # for the programs that tests start
     gc.freeze()
     gc.enable()
     with suppress(BrokenPipeError, EOFError):  # the command is gone

@@ -1,6 +1,5 @@
 """A pytest session that the user started. Operators are built when a test first needs them. PYTEST_DONT_REWRITE"""
 
-import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from opkiln.building import build_operators
+from opkiln.building.folder import job_count
 from opkiln.definition import BuiltOperator
 from opkiln.discovery import OperatorFolder
 from opkiln.errors import Error, UsageError
@@ -135,7 +135,7 @@ class PlainRun:
         return Subject(plan, built, import_paths(folder), plan.jobs, scratch, scratch / "bytecode")
 
     def _plan(self, soc: Soc, built: Sequence[BuiltOperator]) -> Plan:
-        return Plan(tuple(built), soc, ("host", "kernel"), None, len(os.sched_getaffinity(0)), True, TIME_LIMIT_SECONDS)
+        return Plan(tuple(built), soc, ("host", "kernel"), None, job_count(), True, TIME_LIMIT_SECONDS)
 
     def _build(self, names: tuple[str, ...] | None) -> list[BuiltOperator]:
         """A failure is kept too, or every test would compile the broken source again."""

@@ -90,7 +90,7 @@ def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
     subject = session.config.stash[SUBJECT]
-    if subject.built.rules_file and _BOUNDARY_ID not in subject.done:
+    if subject.built.rules_file and "host" in subject.plan.stages and _BOUNDARY_ID not in subject.done:
         items += session.genitems(pytest.Module.from_parent(session, path=_BOUNDARY_TESTS, nodeid=_BOUNDARY_ID))
     collected = len(items)
     yield

@@ -75,7 +75,6 @@ def _child_environment() -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",  # its threads slow the import of NumPy, and compete with the simulator's
         **kept,
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTHONDONTWRITEBYTECODE": "1",  # until bytecode has its place in the build folder
         "PYTHONHASHSEED": "0",  # a session after a crash must collect the same tests
         "PYTHONUNBUFFERED": "1",  # what a test printed outlives its crash
     }
