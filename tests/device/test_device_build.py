@@ -53,7 +53,7 @@ class Copy:
             self._original,
             folder=folder,
             rules_file=self.add / "capacity.toml",
-            host_sources=HostPlanner(Toolchain(plans), wirings, plans).plan(operator, plans / "definition.json")[1],
+            host_sources=HostPlanner(Toolchain(plans), wirings, plans).plan(operator)[1],
             kernel_sources=kernel_sources(self._original.definition, wirings.of(operator), self.root),
         )
 
