@@ -21,10 +21,11 @@ void FillRows(uint8_t* to, int64_t toStride, const uint8_t* from, const Matrix& 
             std::memcpy(&word, from, size);
             for (int64_t bits = 8 * size; bits < 64; bits *= 2) word |= word << bits;
             const Pair pair = {word, word};
+            const int64_t bytes = columns * size;
             int64_t at = 0;
 #pragma GCC unroll 4
-            for (; at + 16 <= columns * size; at += 16) std::memcpy(to + at, &pair, 16);
-            for (; at < columns * size; at += size) std::memcpy(to + at, &word, size);
+            for (; at + 16 <= bytes; at += 16) std::memcpy(to + at, &pair, 16);
+            for (; at < bytes; at += size) std::memcpy(to + at, &word, size);
         }
     });
 }
