@@ -56,6 +56,21 @@ global_tensor = kernels.kernel(
     """,
     x="int32_t",
 )
+four_bits = kernels.kernel(
+    """
+    LocalTensor<int4b_t> tile(TPosition::VECIN, 0, 64);
+    for (int i = 0; i < 63; ++i) tile.SetValue(i, x.GetValue(63 - i));
+    tile.SetValue(63, -3);
+    for (int i = 0; i < 64; ++i) Show(int(float(tile.GetValue(i))));
+    """,
+    x="int4b_t",
+)
+
+
+def test_an_index_counts_elements_of_four_bits(run):
+    values = np.random.default_rng(0).integers(-8, 8, 64)
+    pairs = (values[::2] & 15 | values[1::2] << 4).astype(np.uint8)
+    assert numbers(run(four_bits, x=pairs)) == [*values[:0:-1], -3]
 
 
 def test_local_tensors(run):

@@ -7,6 +7,22 @@
 #include "opkiln/engine/debug.h"
 #include "opkiln/engine/memory.h"
 
+namespace opkiln::sim {
+
+// Elements of 4 bits, where the index counts those. The first of a byte is its low half, and so is a value.
+template <typename T, typename Ref>
+T LoadNibble(const Ref& tensor, uint64_t index, Site site) {
+    const uint8_t pair = ElementAt<uint8_t, ScalarAccess::Load>(tensor, index / 2, site);
+    return __builtin_bit_cast(T, static_cast<uint8_t>(pair >> index % 2 * 4 & 0xF));
+}
+
+inline void StoreNibble(const LocalRef& tensor, uint64_t index, uint8_t value, Site site) {
+    uint8_t& pair = ElementAt<uint8_t, ScalarAccess::Store>(tensor, index / 2, site);
+    pair = static_cast<uint8_t>(index % 2 == 0 ? (pair & 0xF0) | (value & 0xF) : (pair & 0xF) | value << 4);
+}
+
+}  // namespace opkiln::sim
+
 namespace AscendC {
 
 using QuePosition = TPosition;
@@ -38,12 +54,19 @@ public:
     }
 
     PrimType GetValue(uint32_t index, OPKILN_SITE) const {
+        if constexpr (std::is_same_v<PrimType, int4b_t>) return opkiln::sim::LoadNibble<PrimType>(ref_, index, site);
         return opkiln::sim::ElementAt<PrimType, Access::Load>(ref_, index, site);
     }
 
     template <typename U>
     void SetValue(uint32_t index, U value, OPKILN_SITE) const {
-        opkiln::sim::ElementAt<PrimType, Access::Store>(ref_, index, site) = static_cast<PrimType>(value);
+        if constexpr (!std::is_same_v<PrimType, int4b_t>) {
+            opkiln::sim::ElementAt<PrimType, Access::Store>(ref_, index, site) = static_cast<PrimType>(value);
+        } else if constexpr (std::is_same_v<U, int4b_t>) {
+            opkiln::sim::StoreNibble(ref_, index, value.pair, site);
+        } else {
+            opkiln::sim::StoreNibble(ref_, index, static_cast<uint8_t>(static_cast<int>(value)), site);
+        }
     }
 
     PrimType& operator()(opkiln::sim::Located<uint32_t> index) const {
@@ -108,6 +131,7 @@ public:
     }
 
     PrimType GetValue(uint64_t index, OPKILN_SITE) const {
+        if constexpr (kBits == 4) return opkiln::sim::LoadNibble<PrimType>(ref_, index, site);
         return opkiln::sim::ElementAt<PrimType, Access::Load>(ref_, index, site);
     }
     void SetValue(uint64_t index, PrimType value, OPKILN_SITE) const {
