@@ -21,6 +21,11 @@ set_source_files_properties(
   src/checker/cache_lines.cpp src/checker/deferred_accesses.cpp src/checker/definedness.cpp src/checker/polling.cpp
   src/checker/races.cpp src/checker/results.cpp src/checker/scalar_run.cpp src/checker/undefined_data.cpp
   PROPERTIES UNITY_GROUP checker)
+# Every kernel links these.
+set_source_files_properties(
+  src/machine/core.cpp src/machine/core_calls.cpp src/machine/event_flags.cpp src/machine/local_memory.cpp
+  src/machine/machine.cpp src/machine/placed_tensors.cpp src/machine/pools.cpp src/machine/queues.cpp
+  PROPERTIES UNITY_GROUP machine)
 # These are rarely hot, and share the cost of their headers.
 set_source_files_properties(
   src/checker/access_traps.cpp src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp
@@ -110,7 +115,7 @@ opkiln_header_aliases(pto/pto-inst.hpp ${pto_names} pto/comm/pto_comm_inst.hpp p
 
 # What host kernels link with, and the levels that the build plan compiles them for.
 add_library(opkiln_cpu STATIC src/cpu/launch.cpp src/cpu/raw_pointers.cpp)
-target_include_directories(opkiln_cpu PUBLIC include)
+target_include_directories(opkiln_cpu PUBLIC include PRIVATE src)
 target_link_libraries(opkiln_cpu PUBLIC opkiln_abi)
 file(GENERATE OUTPUT simd_levels.txt CONTENT "${level_table}")
 install(TARGETS opkiln_cpu ARCHIVE DESTINATION sdk/lib)

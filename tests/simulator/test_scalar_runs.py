@@ -182,6 +182,21 @@ def test_the_one_element_that_a_loop_left_out_is_found(run, kernel, edge):
 
 
 @each_kernel
+def test_a_reference_keeps_what_the_run_has_stored_to_a_part_of_its_element(run, kernel):
+    undefined = [call(COPY_OUT, 1, 0, 64), call(DRAIN)]
+    steps = [*undefined, loop(IN_PLACE, SET, 0, 32, stride=8), loop(IN_PLACE, READ, 248, 1, size=8)]
+    _, y, _, _ = outcome(run, kernel, steps, False)
+    assert y[:64:2] == list(range(32))
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_endless_run_lets_other_cores_go_on_and_is_stopped(run, threads):
+    steps = [loop(IN_PLACE, SET, 0, 2**62, stride=0, cores=1), loop(IN_PLACE, SET, 1024, 16, cores=2)]
+    (found,), y, _, _ = outcome(run, aided.all[0], steps, False, LARGE_BYTES, threads, blocks=2, time_limit=0.5)
+    assert (found.kind, found.core, y[256:272]) == ("timeout", 0, list(range(16)))
+
+
+@each_kernel
 def test_cores_on_several_threads_take_two_regions_in_either_order(run, kernel):
     share, steps = LARGE_BYTES // 8, []
     for core in range(8):

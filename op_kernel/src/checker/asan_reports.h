@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "opkiln/engine/site.h"
+#include "machine/code_sites.h"
 
 extern "C" void __sanitizer_symbolize_pc(void* code, const char* format, char* text, size_t bytes);
 
@@ -22,8 +22,7 @@ Site SiteOf(void* code, Site otherwise) {
         char* file = nullptr;
         const auto line = static_cast<uint32_t>(std::strtoul(frame, &file, 10));
         // A finding keeps the name until the process ends.
-        if (line != 0 && std::strstr(file, "/usr/") != file + 1 && std::strstr(file, "opkiln/sdk/") == nullptr)
-            return Site::Here(strdup(file + 1), line);
+        if (line != 0 && IsUsersFile(file + 1)) return Site::Here(strdup(file + 1), line);
     }
     return otherwise;
 }

@@ -13,13 +13,14 @@ using State = Content::State;
 template <typename Marker>
 void FindUndefinedGlobal(const Operand& operand, Marker mark) {
     const GlobalBuffer& buffer = *operand.global;
+    std::unique_lock<std::recursive_mutex> lock;
+    if (buffer.region != nullptr) lock = std::unique_lock(buffer.region->mutex);
     operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         const uint8_t* run = operand.address + offset;
         const auto inside = static_cast<uint64_t>(
             std::clamp<int64_t>(buffer.data + buffer.bytes - run, 0, static_cast<int64_t>(bytes)));
         if (inside < bytes) mark(packed + inside, bytes - inside);
         if (buffer.region == nullptr || inside == 0) return;
-        const std::lock_guard lock(buffer.region->mutex);
         ForEachContent(*buffer.region, run, inside,
                        [&](const Content& content, const uint8_t* begin, const uint8_t* end) {
                            if (content.state == State::Untouched && buffer.Is(OPKILN_BUFFER_UNDEFINED)) {

@@ -1,5 +1,5 @@
 // Turns what AddressSanitizer catches in a host kernel into a finding. Only a build with --asan links this.
-#include "../checker/asan_reports.h"
+#include "checker/asan_reports.h"
 #include "opkiln/cpu_entry.h"
 
 namespace opkiln::sim {

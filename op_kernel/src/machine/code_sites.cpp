@@ -48,8 +48,7 @@ std::pair<std::string, uint32_t> LookUp(uint32_t offset) {
         const std::string frame = text;
         const size_t colon = frame.rfind(':');
         const auto line = static_cast<uint32_t>(std::strtoul(text + (colon + 1), nullptr, 10));
-        const bool ours = frame.rfind("/usr/", 0) == 0 || frame.find("opkiln/sdk/") != std::string::npos;
-        if (found.second == 0 && line != 0 && !ours) found = {frame.substr(0, colon), line};
+        if (found.second == 0 && line != 0 && IsUsersFile(text)) found = {frame.substr(0, colon), line};
     }
     if (frames != nullptr) pclose(frames);
     close(image);
