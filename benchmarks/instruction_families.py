@@ -91,7 +91,7 @@ FAMILIES = {
     "MrgSort": (
         "const uint16_t each = n / 4, lengths[] = {each, each, each, each}; "
         "MrgSort(z, MrgSortSrcList<float>(x, x[n / 2], x[n], x[n + n / 2]), MrgSort4Info(lengths, false, 15, 1))",
-        lambda x: x.ravel().argsort(kind="stable"),
+        None,
     ),
     "GetValue and SetValue": ("for (int i = 0; i < n; ++i) z.SetValue(i, x.GetValue(i))", None),
     "GetValue and SetValue, global": ("for (int i = 0; i < n; ++i) out.SetValue(i, in.GetValue(i))", None),

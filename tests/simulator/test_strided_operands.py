@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from lane_forms import PRELUDE, Typed
 from numerics import lane_indices, mask_words
 from snippets import Snippets
 
@@ -15,7 +16,8 @@ PIPES = {LOAD: "MTE2", ADD: "V", STORE: "MTE3"}
 EVENTS = list(itertools.permutations(PIPES, 2))
 STEP_WORDS, STORED = 12, 1024
 
-kernels = Snippets("strided_operands")
+kernels = Snippets("strided_operands", PRELUDE)
+TOTAL = Typed(kernels, ["float"], "Add(dst, src, dst, 40, 5, {1, 1, 1, 0, 8, 0});", dst="T", src="T")
 # p: the number of steps, and STEP_WORDS for each. Every store has its own part of `outside`.
 PROGRAM = kernels.kernel(
     f"""
@@ -77,20 +79,19 @@ def test_overlaps_are_found_and_the_rest_is_computed_repeat_by_repeat(run):
     for _ in range(1500):
         step, (dst, *sources) = random_add(rng, rng.choice([12, 200]))
         tensor = rng.integers(-999, 999, ELEMENTS, np.int32)
-        expected, chained, partial = tensor.copy(), [False, False], False
+        expected, chained, partial = tensor.copy(), [False, False], [False, False]
         for repeat, to in enumerate(dst):
             expected[to] = expected[sources[0][repeat]] + expected[sources[1][repeat]]
             for side, source in enumerate(sources):
                 chained[side] |= np.isin(source[repeat], dst[:repeat]).any()
-                partial |= np.isin(source[repeat], to).any() and not np.array_equal(source[repeat], to)
+                partial[side] |= np.isin(source[repeat], to).any() and not np.array_equal(source[repeat], to)
         totals = chained[1] and 0 in (step[5], step[11])
         messages = [each.message for each in findings_of(run, [step], tensor)]
         later = [side for side in range(2) if chained[side] and not (side and totals)]
-        if any(chained):
-            assert messages == [f"Add's dst overwrites what a later repeat reads of src{side}" for side in later[:1]], (
-                str(step)
-            )
-        elif partial:
+        partly = any(partial[side] and not chained[side] for side in range(2))
+        if later:
+            assert messages == [f"Add's dst overwrites what a later repeat reads of src{later[0]}"], str(step)
+        elif partly:
             assert [message[:-1] for message in messages] == ["Add's dst partly overlaps src"], str(step)
         elif messages:
             # The same lanes under other strides count as a partial overlap.
@@ -99,8 +100,19 @@ def test_overlaps_are_found_and_the_rest_is_computed_repeat_by_repeat(run):
             ), str(step)
         if not messages:
             np.testing.assert_array_equal(tensor, expected, str(step))
-        seen.add("chained" if later else "total" if totals else "partial" if partial else "clean")
+        seen.add("chained" if later else "total" if totals else "partial" if partly else "clean")
     assert seen == {"chained", "total", "partial", "clean"}
+
+
+def test_a_running_total_hides_no_overlap_of_its_other_source(run):
+    step = [ADD, mask_words(range(64))[0], 3, 0, 1, 0, BLOCK, 1, 8, 0, 1, 0]
+    (finding,) = findings_of(run, [step], np.zeros(ELEMENTS, np.int32))
+    assert finding.message == "Add's dst partly overlaps src0"
+
+
+@pytest.mark.parametrize("repeat", [0, 2, 4])
+def test_a_running_total_keeps_an_undefined_lane(findings, repeat):
+    assert TOTAL.undefined(findings, "float", [], ("src", 32 * (64 * repeat + 7))) == (4 * 7, 4)
 
 
 def random_access(rng):
@@ -146,7 +158,7 @@ class RaceModel:
         self.writes[step[0], written] = len(self.steps)
 
 
-@pytest.mark.parametrize("choices", [4, 80])
+@pytest.mark.parametrize("choices", [4, 15, 80])
 def test_races_go_by_the_exact_bytes(run, choices):
     rng, outcomes = np.random.default_rng(choices), set()
     lines = {PROGRAM.line_of(f"s[0] == {kind}) {'Add' if kind == ADD else 'DataCopy'}"): kind for kind in PIPES}

@@ -25,12 +25,11 @@ void DeferredAccesses::Add(AccessHistory& history, const Entry& entry) {
         entry.Supersedes(*earlier) ? spare_.splice(spare_.begin(), waiting_, earlier) : void(mustWait = true);
     }
     if (!mustWait) return entry.EnterIn(history);
-    if (waiting_.size() == kMostEntries) {
-        waiting_.front().EnterIn(history);
-        spare_.splice(spare_.begin(), waiting_, waiting_.begin());
-    }
     spare_.empty() ? spare_.push_front(entry) : void(spare_.front() = entry);
     waiting_.splice(waiting_.end(), spare_, spare_.begin());
+    if (waiting_.size() <= kMostEntries) return;
+    Settle(history, 0, UINT64_MAX);
+    pause_ = kPause;
 }
 
 void DeferredAccesses::Settle(AccessHistory& history, uint64_t begin, uint64_t end) {

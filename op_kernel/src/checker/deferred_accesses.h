@@ -14,7 +14,10 @@ namespace opkiln::sim {
 
 class DeferredAccesses {
 public:
-    void Clear() { spare_.splice(spare_.end(), waiting_); }
+    void Clear() {
+        spare_.splice(spare_.end(), waiting_);
+        pause_ = 0;
+    }
     bool Empty() const { return waiting_.empty(); }
 
     // Takes an access whose operand starts at `origin`, if that pays and it `follows` all that it could race with.
@@ -22,17 +25,21 @@ public:
     template <typename Follows>
     bool Take(AccessHistory& history, const Access& access, uint64_t origin, uint64_t extent,
               const Footprint& footprint, Follows follows) {
+        if (pause_ != 0) return --pause_, false;
         const uint64_t end = origin + extent;
         const auto allows = [&](const Access& earlier) {
             return (earlier.kind == access.kind && access.kind != Access::Kind::Write) || follows(earlier);
         };
-        bool overlaps = false, takes = footprint.bytes >= kLeastBytes || footprint.RowCount() >= kLeastRows;
+        bool overlaps = false, takes = true;
         for (const Entry& entry : waiting_) {
             if (!entry.Overlaps(origin, end)) continue;
             overlaps = true;
-            takes = takes && allows(entry.access);
+            // An operand that is much smaller is one of many, each to another place.
+            takes = takes && kMostParts * extent >= entry.end - entry.begin && allows(entry.access);
         }
-        if (!overlaps && footprint.contiguous) return false;
+        const bool fewRuns =
+            footprint.contiguous || (footprint.HasUnbrokenRows() && footprint.bytes < kLeastRows * footprint.rowBytes);
+        if (!overlaps && fewRuns) return false;
         history.Visit(origin, takes ? end : origin, [&](const AccessRecord& record, uint64_t, uint64_t) {
             takes = takes && (record.write.epoch.time == 0 || follows(record.write)) &&
                     std::all_of(record.since.begin(), record.since.end(), allows);
@@ -56,15 +63,17 @@ private:
         Footprint footprint;
     };
 
-    // Small operands come in great numbers, each to another place.
-    static constexpr uint64_t kLeastBytes = 256, kLeastRows = 4;
+    static constexpr uint64_t kLeastRows = 8, kMostParts = 8;
     // Every operand is compared with every entry. One TransDataTo5HD makes 32.
     static constexpr size_t kMostEntries = 48;
+    // If there are more, they are not being superseded, and so many strided operands then go straight to the history.
+    static constexpr uint32_t kPause = 1024;
 
     void Add(AccessHistory& history, const Entry& entry);
 
     std::list<Entry> waiting_;
     std::list<Entry> spare_;
+    uint32_t pause_ = 0;  // nothing waits while it lasts
 };
 
 }  // namespace opkiln::sim

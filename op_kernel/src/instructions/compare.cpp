@@ -54,8 +54,7 @@ void CompareInto(Core& core, uint8_t* bits, uint8_t* undefined, uint64_t bytes, 
     loop(dtype, mode, bits, a.Data(), b.Data(), used);
     ClearUnselected(bits, bytes, lanes);
     if (undefined == nullptr) return;
-    constexpr DType kUnsigned[] = {DType::U8, DType::U16, DType::U32, DType::U64};
-    const DType shadow = kUnsigned[__builtin_ctz(BitsOf(dtype) / 8)];
+    const DType shadow = UnsignedOf(BitsOf(dtype) / 8);
     uint8_t* const other = core.Scratch(used);
     loop(shadow, CompareMode::NE, undefined, a.Undefined(), RepeatedScalar().Source(), used);
     loop(shadow, CompareMode::NE, other, b.Undefined(), RepeatedScalar().Source(), used);

@@ -191,15 +191,16 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
 
     const VectorRef sources[] = {src0, src1, ReadsDst(row.arithmetic) ? dst : VectorRef{}};
     const ElementwiseStep step(row.arithmetic, dtype, scalar);
-    int chains = 0, total = ElementwiseStep::kNoTotal;
+    int chains = 0, total = ElementwiseStep::kNoTotal, partial = -1;
     for (int i = 0; i < 3; ++i) {
         const LocalRef* source = sources[i].tensor;
         const bool apart = source == nullptr || source->data >= dst.tensor->data + dst.tensor->bytes ||
                            dst.tensor->data >= source->data + source->bytes;
         if (apart || lanes.count <= lanes.perRepeat || (lanes.countForm && source->data == dst.tensor->data)) continue;
-        if (FindHazard(dst.tensor->data, lanes.Of(instruction, dst, bits), source->data,
-                       lanes.Of(instruction, sources[i], LaneBits(sources[i]))) != Hazard::LaterRepeat)
-            continue;
+        const Hazard hazard = FindHazard(dst.tensor->data, lanes.Of(instruction, dst, bits), source->data,
+                                         lanes.Of(instruction, sources[i], LaneBits(sources[i])));
+        if (hazard == Hazard::SameRepeat) partial = i;
+        if (hazard != Hazard::LaterRepeat) continue;
         ++chains;
         if (!MayAccumulate(row.arithmetic, i, dst, sources[i], lanes)) {
             instruction.core.Report(rules::kOverlap, site, "%s's dst overwrites what a later repeat reads of src%d",
@@ -208,6 +209,9 @@ OPKILN_HOT_PATH void Elementwise(ElementwiseCall call, const LaneRequest& reques
             total = i;
         }
     }
+    // With a chain, the results are written as `Checked`.
+    if (chains != 0 && partial >= 0)
+        instruction.core.Report(rules::kOverlap, site, "%s's dst partly overlaps src%d", row.name, partial);
     if (chains > (total != ElementwiseStep::kNoTotal)) return RunRepeatByRepeat(instruction, step, lanes, dst, sources);
     step.Run(instruction, lanes, dst, sources, chains == 0 ? Overlap::Lanewise : Overlap::Checked, total);
 }

@@ -63,10 +63,7 @@ uint64_t GatherMask(const LocalRef& dst, const VectorRef& src, const GatherMaskR
     const uint32_t laneBytes = BitsOf(dst.dtype) / 8;
     if (request.pattern == nullptr) {
         gather.RequireRange("built-in pattern", request.builtInPattern, 1, std::size(kBuiltIn));
-    } else if (const DType needed = laneBytes == 1   ? DType::U8
-                                    : laneBytes == 2 ? DType::U16
-                                                     : DType::U32;
-               request.pattern->dtype != needed) {
+    } else if (const DType needed = UnsignedOf(laneBytes); request.pattern->dtype != needed) {
         gather.core.Fail(rules::kUnsupported, site, "GatherMask of %s takes a pattern of %s, not of %s",
                          NameOf(dst.dtype), NameOf(needed), NameOf(request.pattern->dtype));
     }

@@ -9,8 +9,9 @@ static_assert(kRunLength == kRankedKeys);
 
 uint32_t ScoreAt(const uint8_t* from, uint32_t scoreBytes) {
     uint32_t word;
-    std::memcpy(&word, from, sizeof(word));
-    return scoreBytes == 2 ? word & 0xFFFF : word;
+    uint16_t half;
+    if (scoreBytes == sizeof(half)) return std::memcpy(&half, from, sizeof(half)), half;
+    return std::memcpy(&word, from, sizeof(word)), word;
 }
 
 // Rises as the score falls, and is the same for both zeros. A NaN lies beyond the infinity of its sign.
@@ -33,24 +34,34 @@ bool AnyScoreUndefined(const uint8_t* undefined, uint64_t count, uint32_t stride
     return false;
 }
 
-}  // namespace
-
-void SortRun(const Bytes& records, const Bytes& scores, const Bytes& indices, uint32_t count, uint32_t scoreBytes) {
+__attribute__((always_inline)) inline void SortScores(const Bytes& records, const Bytes& scores, const Bytes& indices,
+                                                      uint32_t count, uint32_t scoreBytes) {
     int32_t keys[kRunLength], ranks[kRunLength];
-    for (uint32_t i = 0; i < kRunLength; ++i)
+    for (uint64_t i = 0; i < kRunLength; ++i)
         keys[i] = i < count ? KeyAt(scores.data + i * scoreBytes, scoreBytes) : INT32_MAX;
     OPKILN_BEST_LEVEL(RankKeys)(keys, ranks);
-    const auto arrange = [&](uint8_t* to, const uint8_t* runScores, const uint8_t* runIndices) {
-        for (uint32_t i = 0; i < count; ++i)
-            StoreRecord(to + static_cast<uint64_t>(ranks[i]) * kRecordBytes, runScores + i * scoreBytes, scoreBytes,
-                        runIndices + i * kIndexBytes);
-    };
+    const auto arrange = [&](uint8_t* to, const uint8_t* runScores, const uint8_t* runIndices)
+                             __attribute__((always_inline)) {
+#pragma GCC unroll 8
+                                 for (uint64_t i = 0; i < count; ++i)
+                                     StoreRecord(to + static_cast<uint64_t>(ranks[i]) * kRecordBytes,
+                                                 runScores + i * scoreBytes, scoreBytes, runIndices + i * kIndexBytes);
+                             };
     arrange(records.data, scores.data, indices.data);
     if (records.undefined == nullptr) return;
     static constexpr uint8_t kDefined[kRunLength * kIndexBytes] = {};
     arrange(records.undefined, kDefined, indices.undefined != nullptr ? indices.undefined : kDefined);
     if (AnyScoreUndefined(scores.undefined, count, scoreBytes, scoreBytes))
         std::memset(records.undefined, 0xFF, count * kRecordBytes);
+}
+
+}  // namespace
+
+void SortRun(const Bytes& records, const Bytes& scores, const Bytes& indices, uint32_t count, uint32_t scoreBytes) {
+    // With constant sizes, the compiler vectorises the keys.
+    if (count == kRunLength && scoreBytes == 2) return SortScores(records, scores, indices, kRunLength, 2);
+    if (count == kRunLength) return SortScores(records, scores, indices, kRunLength, 4);
+    SortScores(records, scores, indices, count, scoreBytes);
 }
 
 uint64_t MergeRecords(const Bytes& merged, RecordList* lists, int count, bool stopsWhenOneEnds, uint32_t scoreBytes) {

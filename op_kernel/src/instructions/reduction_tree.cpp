@@ -5,6 +5,7 @@
 #include "instructions/control.h"
 #include "instructions/flow.h"
 #include "instructions/repeated_scalar.h"
+#include "loops/selection.h"
 
 namespace opkiln::sim {
 namespace {
@@ -15,6 +16,10 @@ uint64_t InfinityOf(DType dtype) {
 }
 
 uint64_t SignBitOf(DType dtype) { return uint64_t{1} << (BitsOf(dtype) - 1); }
+
+bool IsNan(DType dtype, Scalar lane) {
+    return InfinityOf(dtype) != 0 && (lane.bits & (SignBitOf(dtype) - 1)) > InfinityOf(dtype);
+}
 
 uint64_t PowerOfTwoFor(uint64_t count) { return uint64_t{2} << (63 - __builtin_clzll((count - 1) | 1)); }
 
@@ -37,10 +42,7 @@ Scalar NeutralOf(ReduceType type, DType dtype) {
 }
 
 // Folding does not keep the payload of a NaN.
-bool IsExtreme(DType dtype, Scalar extreme, Scalar lane) {
-    const uint64_t infinity = InfinityOf(dtype);
-    return lane.bits == extreme.bits || (infinity != 0 && (lane.bits & (SignBitOf(dtype) - 1)) > infinity);
-}
+bool IsExtreme(DType dtype, Scalar extreme, Scalar lane) { return lane.bits == extreme.bits || IsNan(dtype, lane); }
 
 ReductionTree::ReductionTree(Instruction& instruction, ReduceType type, const Lanes& lanes, const VectorRef& src,
                              DType resultType)
@@ -134,10 +136,18 @@ uint64_t ReductionTree::RepeatOf(Scalar extreme, const uint8_t* perRepeat) const
 }
 
 uint32_t ReductionTree::LaneOf(Scalar extreme, uint64_t repeat) const {
-    const uint8_t* lanes = values_ + repeat * kRepeatBytes;
-    uint32_t lane = 0;
-    while (lane + 1 < lanes_.width && !(IsExtreme(dtype_, extreme, At(lanes, lane)) && lanes_.Selects(lane))) ++lane;
-    return lane;
+    const LoopSource lanes = {values_ + repeat * kRepeatBytes, LoopSource::kLanes};
+    const RepeatedScalar sought(extreme, 8 * bytes_);
+    const bool isNan = IsNan(dtype_, extreme);
+    uint64_t found[2] = {};
+    OPKILN_BEST_LEVEL(CompareLanes)(isNan ? dtype_ : UnsignedOf(bytes_), isNan ? CompareMode::NE : CompareMode::EQ,
+                                    reinterpret_cast<uint8_t*>(found), lanes, isNan ? lanes : sought.Source(),
+                                    lanes_.width / 8);
+    for (uint32_t word = 0; word < 2; ++word) {
+        if (const uint64_t bits = found[word] & (lanes_.masked ? lanes_.mask[word] : ~uint64_t{0}))
+            return 64 * word + static_cast<uint32_t>(__builtin_ctzll(bits));
+    }
+    return lanes_.width - 1;
 }
 
 }  // namespace opkiln::sim

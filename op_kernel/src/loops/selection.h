@@ -5,6 +5,11 @@
 
 namespace opkiln::sim {
 
+// For taking lanes bit by bit.
+constexpr DType UnsignedOf(uint32_t bytes) {
+    return bytes == 1 ? DType::U8 : bytes == 2 ? DType::U16 : bytes == 4 ? DType::U32 : DType::U64;
+}
+
 // Computes `bytes` of bits, so it goes on to a multiple of eight lanes.
 template <simd::Level>
 void CompareLanes(DType dtype, CompareMode mode, uint8_t* bits, LoopSource a, LoopSource b, size_t bytes);

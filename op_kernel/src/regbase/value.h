@@ -6,6 +6,7 @@
 
 #include "loops/arithmetic.h"
 #include "loops/rearrangement.h"
+#include "loops/selection.h"
 #include "opkiln/engine/regbase.h"
 
 namespace opkiln::sim::reg {
@@ -16,10 +17,6 @@ alignas(64) inline constexpr uint8_t kZeros[kMostBytes] = {};
 inline LoopSource AsLanes(const uint8_t* data) { return {data, LoopSource::kLanes}; }
 inline const MoveLoops& Moves(uint32_t laneBytes) { return OPKILN_BEST_LEVEL(FindMoveLoops)(laneBytes); }
 inline void CopyRegisterBytes(uint8_t* to, const uint8_t* from) { OPKILN_BEST_LEVEL(CopyRepeat)(to, from); }
-
-constexpr DType UnsignedOf(uint32_t bytes) {
-    return bytes == 1 ? DType::U8 : bytes == 2 ? DType::U16 : bytes == 4 ? DType::U32 : DType::U64;
-}
 
 struct Value {
     // Its data is not set.
