@@ -1,23 +1,13 @@
-"""Times one call of each family of RegBase instructions, in a vector function that loops over a tile of float32.
+"""Times each family of RegBase instructions on float32, in a vector function of one register and of many.
 
-.venv/bin/python benchmarks/register_families.py [WORD...]
+.venv/bin/python benchmarks/register_families.py [--no-check] [WORD...]
 """
 
-import argparse
-from functools import partial
+from instruction_families import parse_options, print_table
+from timing import machine
 
-import numpy as np
-from timing import BUILD, REPOSITORY, best_seconds, machine
-
-from opkiln.building import build_kernels
-from opkiln.codegen import render, write_if_changed
-from opkiln.runtime import KernelLibrary
-from opkiln.soc import resolve
-
-ELEMENTS, LANES, CALLS = 4096, 64, 50
-
-# The mask `some` selects lanes at random, and `placesTile` holds the tile's indices in a random order.
-FAMILIES = {
+# The mask `some` selects lanes at random, and `placesTile` holds the tile's indices in a scattered order.
+STATEMENTS = {
     "LoadAlign": "LoadAlign(c, x)",
     "LoadAlign, broadcast": "LoadAlign<float, LoadDist::DIST_BRC_B32>(c, x)",
     "LoadAlign, unpacked": "LoadAlign<half, LoadDist::DIST_UNPACK_B16>(h, (half*)xTile + at)",
@@ -51,29 +41,6 @@ FAMILIES = {
     "Squeeze": "Squeeze(c, a, some)",
 }
 
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="only the rows that hold one of these")
-    options = parser.parse_args()
-    print(machine())
-    soc, source, random = resolve("ascend950"), BUILD / "registers.cpp", np.random.default_rng(0)
-    template = REPOSITORY / "benchmarks/simulator/registers.cpp.j2"
-    write_if_changed(source, render(template, elements=ELEMENTS, statements=list(FAMILIES.values())))
-    kernels = KernelLibrary(build_kernels(source, ["registers"], soc, BUILD), soc)
-    values = random.uniform(0.1, 2, 2 * ELEMENTS).astype(np.float32)
-    places = random.permutation(ELEMENTS).astype(np.uint32)
-
-    def nanoseconds(row, check):
-        launch = partial(kernels.launch, "registers", values, places, threads=1, check=check)
-        seconds = best_seconds({calls: partial(launch, np.array([row, calls])) for calls in (0, CALLS)}, 5)
-        return (seconds[CALLS] - seconds[0]) / (CALLS * ELEMENTS / LANES) * 1e9
-
-    print("\n| ns a call | Checks off | Checks on |\n|---|--:|--:|")
-    for row, name in enumerate(FAMILIES):
-        if not options.words or any(word in name for word in options.words):
-            print(f"| {name} | {nanoseconds(row, False):.0f} | {nanoseconds(row, True):.0f} |")
-
-
 if __name__ == "__main__":
-    main()
+    print(machine())
+    print_table({name: (each, None) for name, each in STATEMENTS.items()}, "registers.cpp", parse_options(__doc__))

@@ -1,6 +1,6 @@
 """Times SIMT functions on one thread of the simulator, beside plain C++ loops that add the same arrays.
 
-.venv/bin/python benchmarks/simulator_simt.py [--elements N] [--rounds N] [KERNEL...]
+.venv/bin/python benchmarks/simulator_simt.py [--elements N] [--rounds N] [--writable] [KERNEL...]
 """
 
 import argparse
@@ -44,13 +44,14 @@ def main():
     parser.add_argument("kernels", nargs="*", help=f"only these, of {', '.join(KERNELS)}")
     parser.add_argument("--elements", type=int, default=1 << 20, help="a multiple of 1,024")
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--writable", action="store_true", help="the inputs too, as all of a program's buffers are")
     options = parser.parse_args()
     print(machine())
     soc, random = resolve("ascend950"), np.random.default_rng(0)
     kernels = KernelLibrary(build_kernels(SOURCES / "simt_patterns.cpp", list(KERNELS), soc, BUILD), soc)
     x, y, z = map(aligned, random.standard_normal((3, options.elements), np.float32))
     places = aligned(random.integers(0, options.elements, options.elements, np.uint32))
-    x.flags.writeable = y.flags.writeable = places.flags.writeable = False
+    x.flags.writeable = y.flags.writeable = places.flags.writeable = options.writable
     count = np.array([options.elements], np.uint32)
     plain = native_library(SOURCES / "plain_loops.cpp")
     arguments = [*(ctypes.c_void_p(array.ctypes.data) for array in (x, y, z)), ctypes.c_size_t(options.elements)]

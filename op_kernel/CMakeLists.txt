@@ -58,7 +58,7 @@ set_source_files_properties(src/instructions/records.cpp src/instructions/sort.c
 # Every load and store of a SIMT thread passes through these.
 file(GLOB simt src/simt/*.cpp)
 set_source_files_properties(${simt} PROPERTIES UNITY_GROUP simt)
-# It finds the current core without a call into the dynamic linker.
+# The engine finds the current core without a call into the dynamic linker.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-mtls-dialect=gnu2 OPKILN_HAS_TLS_DESCRIPTORS)
 target_compile_options(opkiln_kernel PRIVATE $<$<BOOL:${OPKILN_HAS_TLS_DESCRIPTORS}>:-mtls-dialect=gnu2>)

@@ -16,9 +16,11 @@ public:
         if (checks && IsSet(lanes_.undefined, lane)) return lanes_.doubt;
         return Selects(lane) && !values_.IsDefined(lane * bytes_, bytes_) ? values_.doubt : kNoDoubt;
     }
+    bool AreDefined() const { return lanes_.doubt == kNoDoubt && values_.doubt == kNoDoubt; }
     uint64_t operator[](uint32_t lane) const { return values_.Lane(lane, bytes_); }
+    uint64_t OffsetOf(uint32_t lane) const { return (*this)[lane] * unitBytes_; }
     void* AddressOf(uint32_t lane) const {
-        return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(base_) + (*this)[lane] * unitBytes_);
+        return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(base_) + OffsetOf(lane));
     }
 
 private:
@@ -29,18 +31,42 @@ private:
     const uint32_t unitBytes_;
 };
 
-void Collect(Ref dst, const void* base, const Indices& indices, uint32_t laneBytes, uint32_t elementBytes,
-             const Call& call) {
-    Unit& unit = *dst.parts->unit;
-    Value value = Value::Zeros(dst.Bytes());
-    for (uint32_t lane = 0; lane < dst.Bytes() / laneBytes; ++lane) {
+// False if some element needs a closer look.
+bool CollectAtOnce(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value, uint32_t laneBytes,
+                   uint32_t elementBytes) {
+    if (!indices.AreDefined()) return false;
+    uint64_t offsets[kMostBytes / 2];
+    uint8_t* places[kMostBytes / 2];
+    uint32_t count = 0;
+    for (uint32_t lane = 0; lane * laneBytes < value.bytes; count += indices.Selects(lane++)) {
+        offsets[count] = indices.OffsetOf(lane);
+        places[count] = value.data + lane * laneBytes;
+    }
+    if (!unit.AdmitsGather(transfer, offsets, count, elementBytes)) return false;
+    for (uint32_t index = 0; index < count; ++index)
+        std::memcpy(places[index], static_cast<const uint8_t*>(transfer.base) + offsets[index], elementBytes);
+    return true;
+}
+
+void CollectOneByOne(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value, uint32_t laneBytes,
+                     uint32_t elementBytes) {
+    for (uint32_t lane = 0; lane * laneBytes < value.bytes; ++lane) {
         if (const Doubt doubt = indices.DoubtOf(lane, unit.checks)) {
             value.Spoil(doubt, lane * laneBytes, laneBytes);
         } else if (indices.Selects(lane)) {
-            unit.RequireAligned(call, indices.AddressOf(lane), elementBytes);
-            unit.Read({call, dst.parts, base}, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
+            unit.RequireAligned(transfer.call, indices.AddressOf(lane), elementBytes);
+            unit.Read(transfer, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
         }
     }
+}
+
+void Collect(Ref dst, const void* base, const Indices& indices, uint32_t laneBytes, uint32_t elementBytes,
+             const Call& call) {
+    Unit& unit = *dst.parts->unit;
+    const Transfer transfer{call, dst.parts, base};
+    Value value = Value::Zeros(dst.Bytes());
+    if (!CollectAtOnce(unit, transfer, indices, value, laneBytes, elementBytes))
+        CollectOneByOne(unit, transfer, indices, value, laneBytes, elementBytes);
     ++unit.loads;
     Assign(dst, value);
 }

@@ -11,7 +11,8 @@ class Pieces {
 public:
     explicit Pieces(uint64_t capacity) : words_(capacity / 64 + 1) {}
 
-    void Add(uint32_t begin, uint32_t end) {
+    void Add(uint64_t first, uint64_t past) {
+        auto begin = static_cast<uint32_t>(first), end = static_cast<uint32_t>(past);
         begin_ = std::min(begin_, begin);
         end_ = std::max(end_, end);
         for (uint32_t part; begin < end; begin += part) {

@@ -76,11 +76,35 @@ bool Unit::MayMoveOn(const Stream& stream, const uint8_t* address, uint32_t byte
 
 const Stretch& Unit::Note(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing) {
     MarkStored();
-    if (transfer.base != nullptr) return AddPiece(transfer, address, bytes, storing);
-    return Follow(transfer, address, bytes, storing);
+    if (transfer.base == nullptr) return Follow(transfer, address, bytes, storing);
+    Scattered& scattered = FindScattered(transfer, storing);
+    const uint8_t* const begin = std::max(address, scattered.owner.data);
+    const uint8_t* const end = std::min(address + bytes, EndOf(scattered.owner));
+    if (begin < end) scattered.pieces.Add(OffsetOf(begin), OffsetOf(end));
+    return scattered;
 }
 
-Unit::Scattered& Unit::AddPiece(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing) {
+bool Unit::AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes) {
+    const uint64_t origin = OffsetOf(transfer.base);
+    uint64_t least = UINT64_MAX, most = 0, anyBits = origin;
+    for (const uint64_t* each = offsets; each != offsets + count; ++each)
+        least = std::min(least, *each), most = std::max(most, *each), anyBits |= *each;
+    const bool inside = count != 0 && origin < capacity_ && most < capacity_ && origin + most + bytes <= capacity_;
+    if (!inside || (anyBits & (bytes - 1)) != 0) return false;
+    const auto span = static_cast<uint32_t>(most + bytes - least);
+    const uint8_t* const first = Reach(transfer.call, base_ + origin + least, span, false);
+    if (!checks) return true;
+    MarkStored();
+    Scattered& scattered = FindScattered(transfer, false);
+    if (!Holds(scattered.owner, first) || first + span > EndOf(scattered.owner) || MayBePending(first, span) ||
+        core.memory.definedness.MayBeUndefined(core.memory.Locate(first), span))
+        return false;
+    for (uint32_t index = 0; index < count; ++index)
+        scattered.pieces.Add(origin + offsets[index], origin + offsets[index] + bytes);
+    return true;
+}
+
+Unit::Scattered& Unit::FindScattered(const Transfer& transfer, bool storing) {
     const auto* const base = static_cast<const uint8_t*>(transfer.base);
     uint32_t index = 0;
     const auto isIt = [&](const Scattered& each) {
@@ -95,11 +119,7 @@ Unit::Scattered& Unit::AddPiece(const Transfer& transfer, uint8_t* address, uint
         if (scatteredCount_++ == scattered_.size()) scattered_.push_back({{}, Pieces(capacity_)});
         static_cast<Stretch&>(scattered_[index]) = {transfer.call, transfer.through, StartIn(base), {}, {}, storing};
     }
-    Scattered& scattered = scattered_[index];
-    const uint8_t* const begin = std::max(address, scattered.owner.data);
-    const uint8_t* const end = std::min(address + bytes, EndOf(scattered.owner));
-    if (begin < end) scattered.pieces.Add(static_cast<uint32_t>(OffsetOf(begin)), static_cast<uint32_t>(OffsetOf(end)));
-    return scattered;
+    return scattered_[index];
 }
 
 void Unit::CloseScattered(bool storing) {

@@ -175,9 +175,10 @@ void StoreBlocks(void* address, Ref src, uint32_t blockStride, const Predicate& 
     const uint32_t laneBytes = src.LaneBytes(), perBlock = kBlockBytes / laneBytes;
     const Predicate lanes = Thinned(mask, laneBytes);
     const Value plain = Value::Of(src), value = Blended(lanes, laneBytes, plain, plain);
+    const Transfer transfer{call, src.parts, address};
     for (uint32_t block = 0; block < kBlocksPerRepeat; ++block) {
-        PutLanes(unit, {call, src.parts, address}, Past(address, uint64_t{block} * kBlockBytes * blockStride), value,
-                 lanes, laneBytes, block * perBlock, (block + 1) * perBlock);
+        PutLanes(unit, transfer, Past(address, uint64_t{block} * kBlockBytes * blockStride), value, lanes, laneBytes,
+                 block * perBlock, (block + 1) * perBlock);
     }
     ++unit.stores;
 }

@@ -90,6 +90,9 @@ public:
         return true;
     }
 
+    // The same for elements of `bytes` at these offsets from the transfer's base.
+    bool AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes);
+
     void RequireAligned(const Call& call, const void* address, uint32_t alignment);
     // Between memory and the bytes of a value from `first` on.
     void Read(const Transfer& transfer, const void* address, Value& to, uint32_t first, uint32_t bytes);
@@ -172,7 +175,7 @@ private:
     LocalRef OwnerOf(const uint8_t* address);
     const Stretch& Note(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
     Stream& Follow(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
-    Scattered& AddPiece(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
+    Scattered& FindScattered(const Transfer& transfer, bool storing);
     LocalRef StartIn(const uint8_t* address);
     bool MayMoveOn(const Stream& stream, const uint8_t* address, uint32_t bytes);
     void Close(Stream& stream);

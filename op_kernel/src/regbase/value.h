@@ -91,7 +91,8 @@ inline uint32_t FindBit(const uint64_t* words, bool set, uint32_t first, uint32_
 
 // Calls `visit(begin, end)` for each run of set bits.
 template <typename Visitor>
-void ForEachRunOfBits(const uint64_t* words, uint32_t first, uint32_t end, Visitor visit) {
+__attribute__((always_inline)) inline void ForEachRunOfBits(const uint64_t* words, uint32_t first, uint32_t end,
+                                                            Visitor visit) {
     for (uint32_t past; (first = FindBit(words, true, first, end)) < end; first = past)
         visit(first, past = FindBit(words, false, first, end));
 }

@@ -8,8 +8,7 @@ namespace opkiln::sim::simt {
 
 template <uint32_t kBytes>
 OPKILN_IN_THREAD bool StartsWithPoison(const void* address) {
-    constexpr uint64_t kPoison = UINT64_MAX / 0xFF * OPKILN_POISON_BYTE;
-    return __builtin_memcmp(address, &kPoison, kBytes < sizeof kPoison ? kBytes : sizeof kPoison) == 0;
+    return __builtin_memcmp(address, &kPoisonWord, std::min<size_t>(kBytes, sizeof kPoisonWord)) == 0;
 }
 
 template <uint32_t kBytes>

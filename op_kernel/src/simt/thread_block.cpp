@@ -268,46 +268,15 @@ void ThreadBlock::OpenBarrier() {
     order.PassBarrier();
 }
 
-namespace simt {
-
-OPKILN_SIDE_PATH static Threads& ThreadsOutside() {
-    Core* const core = Core::CurrentOrNull();
-    // Host code passes through scopes too.
-    static thread_local const std::unique_ptr<Threads> none = std::make_unique<Threads>();
-    if (core == nullptr) return *none;
-    Threads& threads = ThreadBlock::Of(*core).threads;
-    threads.count = 0;
-    threads.scope = nullptr;
-    threads.grid = core->machine->VectorCores();
-    threads.block = {core->block, 0, 0};
-    return threads;
-}
-
-__attribute__((noinline)) Threads& CurrentThreads() {
-    ThreadBlock* const block = ThreadBlock::RunningOrNull();
-    return block != nullptr ? block->threads : ThreadsOutside();
-}
-
-void EndThreads() { ThreadBlock::RunningOrNull()->End(); }
-
-Scope::Scope(uint32_t placeInSource) : place(placeInSource) {
-    parent = std::exchange(CurrentThreads().scope, this);
-    ordinal = parent != nullptr ? parent->children++ : 0;
-    depth = parent != nullptr ? parent->depth + 1 : 1;
-}
-
-Scope::~Scope() { CurrentThreads().scope = parent; }
-
-void RunThreads(const Function& function, Dim3 shape, const Grid* grid) {
+void simt::RunThreads(const Function& function, Dim3 shape, const Grid* grid) {
     const Site site = grid != nullptr ? grid->site : SiteOfCall(__builtin_return_address(0));
     ThreadBlock::Of(Core::Current()).Run(function, shape, grid, site);
 }
 
-void FailBounds(uint64_t bounds, Site site) {
+void simt::FailBounds(uint64_t bounds, Site site) {
     const uint32_t count = CurrentThreads().count;
     Core::Current().Fail(kThreadCount, site,
                          "this function is started with %u threads, and its launch bounds allow %lu", count, bounds);
 }
 
-}  // namespace simt
 }  // namespace opkiln::sim

@@ -1,4 +1,4 @@
-// What the threads of a SIMT function call: barriers, warp calls and atomics.
+// What the threads of a SIMT function call: their indices, scopes, barriers, warp calls and atomics.
 #include <cstring>
 
 #include "machine/code_sites.h"
@@ -45,7 +45,35 @@ Scalar Atomically(void* address, uint32_t bytes, const void* code, Update update
     return old;
 }
 
+OPKILN_SIDE_PATH Threads& ThreadsOutside() {
+    Core* const core = Core::CurrentOrNull();
+    // Host code passes through scopes too.
+    static thread_local const std::unique_ptr<Threads> none = std::make_unique<Threads>();
+    if (core == nullptr) return *none;
+    Threads& threads = ThreadBlock::Of(*core).threads;
+    threads.count = 0;
+    threads.scope = nullptr;
+    threads.grid = core->machine->VectorCores();
+    threads.block = {core->block, 0, 0};
+    return threads;
+}
+
 }  // namespace
+
+__attribute__((noinline)) Threads& CurrentThreads() {
+    ThreadBlock* const block = ThreadBlock::RunningOrNull();
+    return block != nullptr ? block->threads : ThreadsOutside();
+}
+
+void EndThreads() { ThreadBlock::RunningOrNull()->End(); }
+
+Scope::Scope(uint32_t placeInSource) : place(placeInSource) {
+    parent = std::exchange(CurrentThreads().scope, this);
+    ordinal = parent != nullptr ? parent->children++ : 0;
+    depth = parent != nullptr ? parent->depth + 1 : 1;
+}
+
+Scope::~Scope() { CurrentThreads().scope = parent; }
 
 void Barrier(Site site) { ThreadBlock::Running("a barrier", site).WaitAtBarrier(site); }
 
@@ -85,7 +113,7 @@ Scalar Shuffle(Shuffling shuffling, Scalar value, uint32_t operand, int32_t widt
     if (shuffling == Shuffling::Up && operand <= place) source = lane - operand;
     if (shuffling == Shuffling::Down && operand < size - place) source = lane + operand;
     if (shuffling == Shuffling::Xor && (lane ^ operand) < first + size) source = lane ^ operand;
-    return (meeting.lanes >> source & 1) != 0 ? meeting.values[source] : Scalar{UINT64_MAX / 0xFF * OPKILN_POISON_BYTE};
+    return (meeting.lanes >> source & 1) != 0 ? meeting.values[source] : Scalar{kPoisonWord};
 }
 
 Scalar ReduceWarp(Combiner combine, Scalar value, Site site) {

@@ -11,6 +11,8 @@
 
 namespace opkiln::sim::simt {
 
+inline constexpr uint64_t kPoisonWord = UINT64_MAX / 0xFF * OPKILN_POISON_BYTE;
+
 // Whether an address was meant for the unified buffer, even if it is outside.
 inline bool IsInUnifiedWindow(const Core& core, const void* address) {
     const uint8_t* const first = core.memory.Base(OPKILN_MEMORY_UB) - LocalMemory::kWindowBytes;

@@ -13,7 +13,7 @@ enum class Rounding : uint8_t { NearestEven, Floor, Ceil, NearestAway, Trunc, Od
 constexpr bool RoundsUp(Rounding rounding, bool negative, uint64_t kept, uint64_t rest, uint64_t tie) {
     switch (rounding) {
         case Rounding::NearestEven:
-            return rest > tie || (rest == tie && (kept & 1) != 0);
+            return rest + (kept & 1) > tie;  // without a branch, which real data would take at random
         case Rounding::Floor:
             return rest != 0 && negative;
         case Rounding::Ceil:
