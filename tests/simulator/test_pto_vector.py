@@ -273,13 +273,15 @@ def test_comparisons_give_bits_that_steer_selections(run, form, shape):
         np.testing.assert_array_equal(z, expected)
 
 
-ROUNDINGS = ("NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC")
+ROUNDINGS = ("NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD")
 CONVERSIONS = {
     pair: snippets.vector("TCVT(Z, A, pto::RoundMode(q[0]), pto::SaturationMode(q[1]));", z=pair[1], a=pair[0])
     for pair in [
         ("float", "int16_t"),
+        ("float", "int64_t"),
         ("half", "int8_t"),
         ("float", "float"),
+        ("float", "half"),
         ("float", "bfloat16_t"),
         ("int32_t", "float"),
     ]
@@ -293,7 +295,9 @@ def test_conversions(run, pair):
     unit = {"float": 1 / 4, "half": 1 / 2048, "int32_t": 127}[pair[0]]
     a = (np.random.default_rng(0).integers(-(2**19), 2**19, SHAPE) * unit).astype(source)
     for mode, rounding in enumerate(ROUNDINGS):
-        x = round_to_whole(exact(a), rounding) if is_integer(target) or (source == target and mode) else exact(a)
+        if rounding == "NONE" or (rounding == "ODD" and pair != ("float", "half")):
+            rounding = "TRUNC" if is_integer(target) else "RINT"
+        x = round_to_whole(exact(a), rounding) if is_integer(target) or source == target else exact(a)
         for wraps in range(1 + is_integer(target)):
             z = np.zeros(SHAPE, target)
             run(CONVERSIONS[pair], **shaped(CONVERSIONS[pair], [mode, wraps], z=z, a=a))

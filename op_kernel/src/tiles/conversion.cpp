@@ -33,28 +33,36 @@ void StoreGroups(TileCall& call, const char* role, const TileRef* tile, const Ma
     call.Store(role, Alias::Flat(*tile), Packed(call.core, values).Reshaped(1, values.Count()));
 }
 
+// CAST_ODD is only for float to half. Anywhere else it is as CAST_NONE, which rounds as a C++ cast does.
+Rounding RoundingOf(pto::RoundMode mode, DType from, DType to) {
+    using pto::RoundMode;
+    if (mode == RoundMode::CAST_ODD && from == DType::F32 && to == DType::F16) return Rounding::Odd;
+    if (mode == RoundMode::CAST_NONE || mode == RoundMode::CAST_ODD)
+        return IsAmong(to, kIntegers & ~I4) ? Rounding::Trunc : Rounding::NearestEven;
+    constexpr Rounding kStated[] = {Rounding::NearestEven, Rounding::NearestAway, Rounding::Floor, Rounding::Ceil,
+                                    Rounding::Trunc};
+    return kStated[static_cast<int>(mode) - static_cast<int>(RoundMode::CAST_RINT)];
+}
+
 }  // namespace
 
 void Convert(const char* name, const TileRef& dst, const TileRef& src, pto::RoundMode mode,
              pto::SaturationMode saturation, Site site) {
-    static constexpr Rounding kRoundings[] = {Rounding::NearestEven, Rounding::NearestEven, Rounding::NearestAway,
-                                              Rounding::Floor,       Rounding::Ceil,        Rounding::Trunc,
-                                              Rounding::Odd};
     TileCall call(name, Pipe::V, site);
     Core& core = call.core;
     if (!call.Runs()) return;
     const DType from = src.format->dtype, to = dst.format->dtype;
-    call.RequireRange("mode", static_cast<int>(mode), 0, std::size(kRoundings) - 1);
+    call.RequireRange("mode", static_cast<int>(mode), 0, static_cast<int>(pto::RoundMode::CAST_ODD));
     call.RequireVector("dst", dst);
     const bool has = casts::kModes[core.arch != 2201][static_cast<int>(from)][static_cast<int>(to)] != 0;
     if (!has ||
         (core.arch != 2201 && (from == DType::I4 || to == DType::I4 || (from == DType::I32 && to == DType::F16))))
         core.Report(rules::kUnsupported, site, "%s has no %s from %s to %s", core.machine->soc.family, name,
                     NameOf(from), NameOf(to));
-    const Rounding rounding = kRoundings[static_cast<int>(mode)];
+    const Rounding rounding = RoundingOf(mode, from, to);
     const Matrix given = call.LoadAs("src", src, from, dst.validRows, dst.validColumns);
     Matrix result = ConvertedTo(core, to, given, rounding, saturation == pto::SaturationMode::ON);
-    if (from == DType::F32 && to == from && mode != pto::RoundMode::CAST_NONE)
+    if (from == DType::F32 && to == from)
         result.bytes.data = Converted(core, from, to, given.bytes.data, given.Count(), {rounding, 1, -0.0f});
     call.Store("dst", dst, result);
     call.Finish();
