@@ -159,6 +159,14 @@ void InstallFaultHandlers() {
 
 void SetMemoryOpener(bool (*open)(const void*)) { memoryOpener = open; }
 
+bool CanOpenOnFault() {
+    struct sigaction action;
+    sigaction(SIGSEGV, nullptr, &action);
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    return action.sa_sigaction == OnFault && sigismember(&blocked, SIGSEGV) == 0;
+}
+
 FaultGuard::FaultGuard(Deadline& deadline, const OpkilnKernels* kernels, HostEscape* host)
     : deadline_(deadline), kernels_(kernels), host_(host), watch_(deadline), outer_(currentGuard) {
     thread_local const SignalStack stack;

@@ -14,6 +14,9 @@ void InstallFaultHandlers();
 // `open` is asked first when a kernel touches memory that faults. If it returns true, the kernel goes on. May be null.
 void SetMemoryOpener(bool (*open)(const void* address));
 
+// False if the program has put its own handler of SIGSEGV in front, or this thread blocks the signal.
+bool CanOpenOnFault();
+
 struct HostEscape;
 
 // While this lives, the thread's faults, and its running past the deadline, go to the code that it guards.

@@ -19,7 +19,9 @@ def program(build_program):
     return build_program("pto_direct.cpp", flags=FLAGS, optimisation="0")
 
 
-@pytest.mark.parametrize(("kernel", "expected"), [("square", -X @ X), ("relay", -2 * X), ("hand on", X + 20)])
+@pytest.mark.parametrize(
+    ("kernel", "expected"), [("square", -X @ X), ("relay", -2 * X), ("hand on", X + 20), ("views", 2 * X + 1)]
+)
 def test_tiles_are_placed_and_ordered(program, kernel, expected):
     np.testing.assert_array_equal(printed(program(kernel)), expected)
 

@@ -24,6 +24,8 @@ def errors(result):
         ("poison_as_data", "-67372037 -67372037\n"),
         ("relies_on_auto_sync", "3\n"),
         ("pointer_table", "0 63\n59 122\n"),
+        ("pointer_table_with_signals_blocked", "0 63\n59 122\n"),
+        ("pointer_table_with_own_handler", "0 63\n59 122\nhandled\n"),
         ("debug_launch", "2 65\n"),
         ("waste", ""),
         ("with_event", f"0 {0x01010101}\n"),
@@ -82,6 +84,11 @@ OVERRUN = "out-of-bounds: DataCopy writes bytes 32 to 288 of argument 1, which h
             "runtime-misuse: the pointer given to GmFree is not one that GmAlloc returned, or it has been freed",
         ),
         ("raw_pointer", "one too far", "out-of-bounds: a raw pointer writes byte 256 of argument 0, which has 256"),
+        (
+            "pointer_table_past_the_end",
+            "through one job",
+            "out-of-bounds: a raw pointer writes byte 256 of allocation 2, which has 256",
+        ),
         ("mixed", "on the cube core", "trap: cube core of block 0"),
     ],
 )
@@ -100,12 +107,18 @@ def test_finding_fails_the_synchronisation_and_has_the_whole_format(run, place):
     ]
 
 
-def test_memory_that_is_no_argument_is_checked_too(run, place):
-    (error,) = errors(run("pointer_table_to_undefined"))
+@pytest.mark.parametrize("scenario", ["pointer_table_to_undefined", "pointer_table_spoils_defined"])
+def test_memory_that_is_no_argument_is_checked_too(run, place, scenario):
+    (error,) = errors(run(scenario))
     assert error == (
         f"{place('the store')}: error: uninitialized: this stores undefined data to bytes 0 to 256 of allocation 2, "
         "and the host copies them back"
     )
+
+
+def test_freed_memory_stays_closed_to_kernels(run, place):
+    (error,) = errors(run("pointer_table_to_freed"))
+    assert error.startswith(f"{place('through one job')}: error: crash: the kernel touched address ")
 
 
 def test_freed_contents_do_not_come_back(run):

@@ -64,6 +64,12 @@ def test_tolerances(dtype):
     assert Tolerance(9, 9, 9).exceeded(expected, actual).tolist() == [4]
 
 
+@pytest.mark.filterwarnings("error")
+def test_values_at_the_edges_raise_no_warning():
+    actual, expected = np.array([1, -1.7e308, np.nan]), np.array([np.inf, 1.7e308, -np.nan])
+    assert difference(Outcome(actual, expected, atol=1)).startswith("2 of 3")
+
+
 def test_only_atol_loosens_integers_and_nothing_loosens_infinity():
     large = np.array([2**62, 5000])
     assert Tolerance(ulps=9, rtol=0.5).exceeded(large + 1, large).tolist() == [0, 1]

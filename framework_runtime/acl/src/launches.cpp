@@ -28,7 +28,6 @@ bool IsUsed(const std::vector<Use>& uses, const Allocation& memory) {
 class OpenOnTouch {
 public:
     OpenOnTouch(const DeviceAccess& access, int32_t device) : access_(access), device_(device) {
-        runtime::InstallFaultHandlers();  // the program may have put its own in front
         current_ = this;
         runtime::SetMemoryOpener([](const void* address) { return current_->Open(address); });
     }
@@ -69,12 +68,18 @@ public:
         bool anyClosed = false;
         for (const auto& [data, memory] : Allocation::All()) {
             if (!IsReachable(*memory, device) || IsUsed(task.uses, *memory)) continue;
-            // A debugger would stop at the fault, and the other threads must not see memory before its poison.
-            if (isDebugging_ || !memory->IsInitialised()) access_.Add(memory);
+            // The other threads must not see memory before its poison.
+            if (!memory->IsInitialised()) access_.Add(memory);
             anyClosed |= !memory->IsOpen();
             AddOther(memory);
         }
-        if (anyClosed) openOnTouch_.emplace(access_, device);
+        if (!anyClosed) return;
+        // A debugger would stop at the fault.
+        if (!runtime::IsDebugging() && runtime::CanOpenOnFault()) {
+            openOnTouch_.emplace(access_, device);
+        } else {
+            for (const auto& memory : memory_) access_.Add(memory);
+        }
     }
 
     std::string Run(const OpkilnProgramLaunch& request, const Settings& settings) {
@@ -93,18 +98,24 @@ public:
             static_cast<ProgramLaunch*>(self)->Keep(*content);
         };
         std::string output = runtime::KernelLibrary(*request.kernels, settings.soc).Launch(launch, settings.options);
-        for (const Use& use : task_.uses) {
-            const int64_t offset = use.allocation->TakeStrayWrite();
-            if (offset == 0) continue;
-            Report(task_.site, "out-of-bounds",
-                   Text("a raw pointer writes byte %ld of %s, which has %lu", offset, use.role.c_str(),
-                        use.allocation->bytes),
-                   "run with --asan for the exact place");
-        }
+        ReportStrayWrites();
         return output;
     }
 
 private:
+    void ReportStrayWrites() const {
+        for (size_t i = 0; i < memory_.size(); ++i) {
+            Allocation& memory = *memory_[i];
+            const bool mayBeTouched =
+                i < task_.uses.size() || (memory.kind == Allocation::Kind::kDevice && memory.IsOpen());
+            const int64_t offset = mayBeTouched ? memory.TakeStrayWrite() : 0;
+            if (offset == 0) continue;
+            Report(task_.site, "out-of-bounds",
+                   Text("a raw pointer writes byte %ld of %s, which has %lu", offset, buffers_[i].name, memory.bytes),
+                   "run with --asan for the exact place");
+        }
+    }
+
     void AddArgument(const Use& use, bool isWorkspace) {
         Allocation& memory = *use.allocation;
         access_.Add(use.allocation);
@@ -166,7 +177,6 @@ private:
     std::vector<OpkilnBuffer> buffers_;
     std::vector<OpkilnContent> contents_;
     int32_t workspace_ = -1;
-    const bool isDebugging_ = runtime::IsDebugging();
     const bool zeroed_ = CurrentSettings()->zeroSharedMemory;
 };
 

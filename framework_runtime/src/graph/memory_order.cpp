@@ -116,8 +116,8 @@ MemoryOrder::Spans::iterator MemoryOrder::SplitOffBelow(Spans::iterator span, ui
     if (Span& own = span->second; own.readers.size() > kFewReaders) {
         std::vector<TaskId> all;
         ListReaders(own, all);
-        own.readers = std::vector<TaskId>(
-            1, own.readers.back());  // so that `readers` still tells whether there are any, and the newest
+        // `readers` must still tell whether there are any, and the newest.
+        own.readers = std::vector<TaskId>{own.readers.back()};
         own.earlierReaders = all.empty() ? nullptr : std::make_shared<const std::vector<TaskId>>(std::move(all));
     }
     const auto lower = spans_.emplace_hint(span, at, span->second);

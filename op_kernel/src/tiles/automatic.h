@@ -13,7 +13,7 @@ class AutomaticTiles {
 public:
     // The lowest offset with room for a new tile.
     int64_t Add(const TileFormat& format);
-    // A tile has memory while it or a copy of it lives.
+    // A tile's memory lasts while it, a copy or a view of it lives.
     void CountHolder(const TileFormat& format, int64_t offset, int change);
     // Returns the most bytes that this use shows to have been needed at once.
     int64_t Use(pto::TileType place, int64_t offset, bool reads);

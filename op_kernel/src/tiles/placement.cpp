@@ -59,6 +59,10 @@ void Share(const char* call, TileRef& dst, const TileRef& src, int64_t bytes, Si
     share.CoverOf("src", src, {});
     share.RequirePlace("dst", dst, src.format->place);
     Place(call, dst, OffsetOf(share.core, src.address) + bytes, site);
+    if (src.held == nullptr || dst.format->place != src.format->place) return;
+    CountHolder(src, 1);
+    CountHolder(dst, -1);
+    dst.held = src.held;
 }
 
 }  // namespace
@@ -100,12 +104,13 @@ void Allocate(TileRef& tile, Site site) {
                   NameOf(format.place), offset + format.bytes, room);
     }
     Place("automatic placement", tile, offset, site);
+    tile.held = tile.address;
 }
 
 void CountHolder(const TileRef& tile, int change) {
     Core* const core = Core::CurrentOrNull();
     if (core != nullptr && core->registers.automaticTiles != nullptr)
-        core->registers.automaticTiles->CountHolder(*tile.format, OffsetOf(*core, tile.address), change);
+        core->registers.automaticTiles->CountHolder(*tile.format, OffsetOf(*core, tile.held), change);
 }
 
 void TileCall::NoteAutomaticUse(const TileRef& tile, bool reads) const {

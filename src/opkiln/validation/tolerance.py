@@ -53,10 +53,10 @@ class Tolerance(NamedTuple):
         """The flat indices of the wrong elements."""
         suspects = differing(actual, expected)
         reference = expected.reshape(-1)[suspects]
-        found, needed = widened(actual.reshape(-1)[suspects]), widened(reference)
         allowed = np.broadcast_to(self.atol, expected.shape).flat[suspects]
-        if is_float(expected):
-            allowed = allowed + self.rtol * np.abs(needed) + (self.ulps * last_place(reference) if self.ulps else 0)
-        with np.errstate(invalid="ignore"):  # infinities
+        with np.errstate(all="ignore"):  # infinities and NaNs
+            found, needed = widened(actual.reshape(-1)[suspects]), widened(reference)
+            if is_float(expected):
+                allowed = allowed + self.rtol * np.abs(needed) + (self.ulps * last_place(reference) if self.ulps else 0)
             close = (np.abs(found - needed) <= allowed) & np.isfinite(needed)
         return np.compress(~(close | (found == needed) | (np.isnan(found) & np.isnan(needed))), suspects)

@@ -62,6 +62,23 @@ AICORE void HandOn(float* z, float* x) {
     TSTORE(Rows<16>(z), copy);
 }
 
+// Each view outlives the tile whose memory it has.
+AICORE void KeepViews(float* z, float* x) {
+    using Small = Tile<TileType::Vec, float, 16, 16>;
+    Small reshaped, part;
+    {
+        Small first, second;
+        TLOAD(first, Rows<16>(x));
+        TADDS(second, first, 1);
+        TRESHAPE(reshaped, first);
+        TSUBVIEW(part, second, 0, 0);
+    }
+    Small others[4];
+    for (Small& other : others) TEXPANDS(other, 0);
+    TADD(others[0], reshaped, part);
+    TSTORE(Rows<16>(z), others[0]);
+}
+
 int main(int, char** arguments) {
     float values[256], *x, *z;
     for (int at = 0; at < 256; ++at) values[at] = static_cast<float>(at % 7);
@@ -73,6 +90,7 @@ int main(int, char** arguments) {
     if (kernel == "too large") CopyThroughAccumulator(z, x);
     if (kernel == "relay" || kernel == "reread") Relay(z, x, kernel == "reread");
     if (kernel == "hand on") HandOn(z, x);
+    if (kernel == "views") KeepViews(z, x);
     aclrtMemcpy(values, sizeof(values), z, sizeof(values), ACL_MEMCPY_DEVICE_TO_HOST);
     for (const float value : values) std::printf("%g\n", value);
     aclrtFree(x);

@@ -36,6 +36,7 @@ struct TileRef {
     const TileFormat* format;
     int64_t validRows;
     int64_t validColumns;
+    void* held = nullptr;  // in automatic mode, the start of the memory that it keeps in use
 };
 
 // How TIMG2COL slides its filter.

@@ -17,30 +17,23 @@ inline constexpr bool kAnySize = true;
 inline constexpr bool kAnySize = false;
 #endif
 
-// In automatic mode a tile has memory for as long as it or a copy of it lives.
-template <bool kOwns>
-struct Storage {
-    void Take(TileRef&, Site) {}
+// In automatic mode a tile's memory lasts for as long as it, a copy or a view of it lives.
+template <typename Ref, bool kHolds = kAutomatic>
+struct Holder : Ref {
+    Holder(const Ref& ref, Site) : Ref(ref) {}
 };
 
-template <>
-struct Storage<true> {
-    Storage() = default;
-    Storage(const Storage& other) : taken(other.taken) { CountHolder(taken, 1); }
-    Storage& operator=(const Storage&) = delete;
-    ~Storage() { CountHolder(taken, -1); }
-
-    void Take(TileRef& tile, Site site) {
-        Allocate(tile, site);
-        taken = tile;
-    }
-
-    TileRef taken{};
+template <typename Ref>
+struct Holder<Ref, true> : Ref {
+    Holder(const Ref& ref, Site site) : Ref(ref) { Allocate(*this, site); }
+    Holder(const Holder& other) : Ref(other) { CountHolder(*this, 1); }
+    Holder& operator=(const Holder&) = delete;
+    ~Holder() { CountHolder(*this, -1); }
 };
 
 // What Tile and ConvTile share, for each element type.
 template <typename T, typename Ref>
-struct Elements : Ref {
+struct Elements : Holder<Ref> {
     static_assert(kDTypeOf<T> != DType::Other,
                   "a tile's elements must be integers or floats of a type that the ISA has");
     using TileDType = T*;
@@ -66,10 +59,7 @@ struct Elements : Ref {
     }
 
 protected:
-    Elements(const Ref& ref, Site site) : Ref(ref) { storage_.Take(*this, site); }
-
-private:
-    Storage<kAutomatic> storage_;
+    Elements(const Ref& ref, Site site) : Holder<Ref>(ref, site) {}
 };
 
 }  // namespace opkiln::sim::tiles
