@@ -80,18 +80,52 @@ for use, before, inside in (
         f"Duplicate(a, 1);\n{inside}",
     )
 add(
-    "a loop loads on from the next tensor",
+    "a loop with a mask that has holes stores on into the next tensor",
     "out-of-bounds",
-    "LoadAlign reads bytes 512 to 768 of a tensor that has 512",
-    "Filled(2, 1), Filled(3, 1), Filled(4, 1);\nint32_t *from = Span(2, 128), *next = Span(4, 64), *to = Span(1, 64);",
+    "StoreAlign writes bytes 512 to 516 of a tensor that has 512",
+    "Filled(1, 1);\nint32_t* to = Span(2, 128);\nSpan(4, 64), asc_vf_call<Relay>(Span(0, 64), Span(1, 64));",
     """
-    LoadAlign(b, next);
-    for (int i = 0; i < 3; ++i) {
-        some = First(i == 2 && repaired ? 0 : 64);
-        LoadAlign(a, from + 64 * i);  // here
-        Add<int32_t, MaskMergeMode::MERGING>(b, b, a, some);
-    }
-    StoreAlign(to, b, all);
+    Duplicate(a, 1); some = CreateMask<int32_t, MaskPattern::M4>();
+    for (int i = 0; i < 3 - repaired; ++i) StoreAlign(to + 64 * i, a, some);  // here
+    """,
+)
+SUM = """
+for (int i = 0; i < 3; ++i) {
+    some = First(i == 2 && repaired ? 0 : 64);
+    LoadAlign(a, from + 64 * i);  // here
+    Add<int32_t, MaskMergeMode::MERGING>(b, b, a, some);
+}"""
+STORE, USE = "\nStoreAlign(to, b, all);", "\nLoadAlign(a, next);"
+for use, inside in (
+    ("it has read", USE + SUM + STORE),
+    ("it reads before the store", SUM + USE + STORE),
+    ("it reads after the store", SUM + STORE + USE),
+    ("it writes later", SUM + STORE + "\nStoreAlign(next, b, all);"),
+):
+    add(
+        f"a loop loads on from a tensor that {use}",
+        "out-of-bounds",
+        "LoadAlign reads bytes 512 to 768 of a tensor that has 512",
+        "Filled(2, 1), Filled(3, 1), Filled(4, 1);\n"
+        "int32_t *from = Span(2, 128), *next = Span(4, 64), *to = Span(1, 64);",
+        "Duplicate(b, 0);" + inside,
+    )
+twins.add(
+    "a loop walks on into a tensor that is partly unwritten",
+    "uninitialized",
+    UNDEFINED.format("128 to 256"),
+    f"""
+    Filled(2, 1), Filled(3, 1), Duplicate(At(4), 1, repaired ? 64 : 32), Drain();
+    int32_t *from = Span(2, 128), *to = Span(1, 64);
+    Span(4, 64);
+    __VEC_SCOPE__ {{
+        {REGISTERS}
+        for (int i = 0; i < 3; ++i) LoadAlign(a, from + 64 * i);
+        StoreAlign(to, a, all);
+    }}
+    Duplicate(At(0), 0, 64), Drain();
+    for (int i = 1; i < 4; ++i) DataCopy(z[64 * i], At(0), 64);
+    DataCopy(z, At(1), 64);  // here
     """,
 )
 add(
@@ -393,6 +427,31 @@ HARMLESS = {
             LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();
             for (int32_t* each : tiles) for (int i = 0; i < 2; ++i) LoadAlign(b, each + 64 * i);
             StoreAlign(to, b, all);
+        }
+    """,
+    "a loop walks on to indices, and another function starts there": """
+        DataCopy(At(0), x, 64), DataCopy(At(4), x, 64), Drain();
+        for (int round = 0; round < 2; ++round) {
+            int32_t *table = Span(0, 64), *from = Span(2, 128), *between = Span(6, 64), *to = Span(1, 64);
+            Span(4, 64), Filled(1, -1), Filled(2, 0), Filled(3, 0);
+            __VEC_SCOPE__ {
+                Ints a, indices;
+                MaskReg all = First(64);
+                for (int i = 0; i < 3; ++i) LoadAlign(indices, from + 64 * i);
+                Gather(a, table, (Indices&)indices, all);
+                Scatter(to, a, (Indices&)indices, all);
+            }
+            asc_vf_call<Relay>(between, Span(4, 64));
+        }
+    """,
+    "a loop with a mask that has holes walks through neighbouring tensors": """
+        DataCopy(At(1), x, 64);
+        int32_t* tiles[] = {Span(2, 128), Span(4, 128)};
+        __VEC_SCOPE__ {
+            Ints a;
+            MaskReg some = CreateMask<int32_t, MaskPattern::M4>();
+            Arange(a, 0);
+            for (int32_t* each : tiles) for (int i = 0; i < 2; ++i) StoreAlign(each + 64 * i, a, some);
         }
     """,
     "the scalar unit completes a buffer that is used again": """

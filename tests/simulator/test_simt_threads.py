@@ -1,11 +1,19 @@
 """SIMT threads: their indices, barriers, warp calls, groups and atomics."""
 
+import re
+import resource
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from formulas import tree_sum
 from numerics import DTYPES, assert_same
 from simt_snippets import SimtSnippets
 from snippets import on_950, switch
+
+import opkiln
+from opkiln.runtime import KernelLibrary
 
 pytestmark = on_950
 SNIPPETS = SimtSnippets(
@@ -357,6 +365,51 @@ def test_threads_wait_for_later_warps_and_blocks(run, check):
     x = np.ones(10, np.uint32)
     run(HAND_ON, [96], done=np.zeros(1, np.uint32), x=x, blocks=3, check=check)
     np.testing.assert_array_equal(x, 2 ** np.arange(9, -1, -1))
+
+
+def mapped_mib():
+    """All of this process's address space, and the part that counts where the host does not overcommit."""
+    status = Path("/proc/self/status").read_text()
+    return np.array([int(re.search(rf"{field}:\s*(\d+)", status)[1]) for field in ("VmSize", "VmData")]) / 1024
+
+
+@pytest.fixture
+def hand_on(library_of, soc, tmp_path):
+    """Makes so many blocks wait at once, in a copy of the library that has mapped nothing yet."""
+    built = library_of(SNIPPETS, soc)
+    library = KernelLibrary(shutil.copy(built.path, tmp_path), built.soc)
+
+    def launch(blocks):
+        arrays = {"done": np.zeros(1, np.uint32), "x": np.ones(blocks + 1, np.uint32)}
+        library.launch(HAND_ON.name, *HAND_ON.arguments(arrays, [32]), blocks=blocks, check=False)
+        return arrays["x"][0]
+
+    return launch
+
+
+def test_a_block_that_waits_maps_little_more_than_its_stacks(hand_on):
+    hand_on(4)
+    before = mapped_mib()
+    assert hand_on(20) == 2**20
+    # The stacks take 129 MiB, and a core about 100.
+    assert ((mapped_mib() - before) / 16 < 260).all()
+
+
+def test_stacks_that_the_host_refuses_are_named(hand_on):
+    hand_on(1)
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (int(mapped_mib()[0] + 320) << 20, limits[1]))
+    try:
+        with pytest.raises(opkiln.KernelError) as failure:
+            hand_on(2)
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, limits)
+    (found,) = failure.value.findings
+    assert (found.kind, found.message) == (
+        "capacity",
+        "the host refuses 129 MiB of address space for the stacks of this block's threads",
+    )
+    assert hand_on(2) == 4
 
 
 MEMORY = SNIPPETS.threads(

@@ -51,9 +51,9 @@ bool CollectAtOnce(Unit& unit, const Transfer& transfer, const Indices& indices,
 void CollectOneByOne(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value, uint32_t laneBytes,
                      uint32_t elementBytes) {
     for (uint32_t lane = 0; lane * laneBytes < value.bytes; ++lane) {
-        if (const Doubt doubt = indices.DoubtOf(lane, unit.checks)) {
-            value.Spoil(doubt, lane * laneBytes, laneBytes);
-        } else if (indices.Selects(lane)) {
+        const Doubt doubt = indices.DoubtOf(lane, unit.checks);
+        if (doubt != kNoDoubt) value.Spoil(doubt, lane * laneBytes, laneBytes);
+        if (indices.Selects(lane) && unit.Certain(doubt) == kNoDoubt) {
             unit.RequireAligned(transfer.call, indices.AddressOf(lane), elementBytes);
             unit.Read(transfer, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
         }
@@ -100,9 +100,9 @@ void ScatterElements(void* base, Ref src, Ref index, const Predicate& mask, cons
     uint32_t count = 0;
     unit.RequireAligned(call, base, elementBytes);
     for (uint32_t lane = 0; lane < src.Bytes() / laneBytes; ++lane) {
-        if (const Doubt doubt = indices.DoubtOf(lane, unit.checks)) {
-            unit.RequireDefined(call, "index or mask", doubt);
-        } else if (indices.Selects(lane)) {
+        const Doubt doubt = indices.DoubtOf(lane, unit.checks);
+        if (doubt != kNoDoubt) unit.RequireDefined(call, "index or mask", doubt);
+        if (indices.Selects(lane) && unit.Certain(doubt) == kNoDoubt) {
             unit.Write({call, src.parts, base}, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
             stored[count++] = {indices[lane], lane};
         }

@@ -24,7 +24,7 @@ void Unit::Expose(const LocalRef& tensor) {
     if (Allocation* buffer = core.buffers.Find(tensor); buffer != nullptr && std::exchange(buffer->stale, false))
         PoisonUndefined(core.memory, buffer->tensor.data, static_cast<uint64_t>(buffer->tensor.bytes));
     if (unused_.size() == kMostTensors) unused_.clear();
-    unused_.push_back({tensor.data, kNoDoubt});
+    unused_.push_back(tensor.data);
     if (tensor.serial != 0) return;
     const LocalRef whole = InWholeBlocks(tensor);
     for (LocalRef& known : placed_) {
@@ -57,21 +57,40 @@ LocalRef Unit::OwnerOf(const uint8_t* address) {
 // The tensor of a line that begins there.
 LocalRef Unit::StartIn(const uint8_t* address) {
     const LocalRef owner = OwnerOf(address);
-    for (Unused& each : unused_) {
-        if (!Holds(owner, each.pointer)) continue;
-        Raise(each.overrun);
-        each.pointer = nullptr;
+    for (const uint8_t*& pointer : unused_) {
+        if (Holds(owner, pointer)) pointer = nullptr;
+    }
+    for (Suspicion& each : doubts_) {
+        if (!Holds(owner, each.movedTo)) continue;
+        each.confirmed = true;
+        if (std::exchange(each.stored, false)) Raise(each.finding);
     }
     return owner;
 }
 
 // A loop that strides out of its tensor has gone astray, unless it comes to a pointer that is there for nothing else.
 bool Unit::MayMoveOn(const Stream& stream, const uint8_t* address, uint32_t bytes) {
-    const auto next =
-        std::find_if(unused_.begin(), unused_.end(), [&](const Unused& each) { return each.pointer == address; });
-    if (next == unused_.end()) return false;
-    if (stream.stores) next->overrun = DoubtOf(OutOfBounds(stream, address, bytes));
+    if (std::find(unused_.begin(), unused_.end(), address) == unused_.end()) return false;
+    if (stream.stores) {
+        Raise(DoubtOf(OutOfBounds(stream, address, bytes), address));
+    } else {
+        move_ = {OutOfBounds(stream, address, bytes), address, kNoDoubt, false, false};
+    }
     return true;
+}
+
+// A value has one doubt, so if some of its lanes have one already, only those are followed.
+void Unit::DoubtMove(Value& loaded, uint32_t first, uint32_t bytes) {
+    const Doubt otherwise = loaded.IsDefined(first, bytes) ? kNoDoubt : loaded.doubt;
+    if (otherwise == kNoDoubt) loaded.Spoil(kUnwritten, first, bytes);
+    loaded.doubt = DoubtOf(std::move(move_->finding), move_->movedTo, otherwise);
+    move_.reset();
+}
+
+const LocalRef* Unit::OwnerOfPieces(const Transfer& transfer, void* address) {
+    if (!checks) return nullptr;
+    MarkStored();
+    return &Follow(transfer, static_cast<uint8_t*>(address), 0, true).owner;
 }
 
 const Stretch& Unit::Note(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing) {
@@ -105,10 +124,13 @@ bool Unit::AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint3
 }
 
 Unit::Scattered& Unit::FindScattered(const Transfer& transfer, bool storing) {
+    const LocalRef* const owner = transfer.owner;
     const auto* const base = static_cast<const uint8_t*>(transfer.base);
     uint32_t index = 0;
     const auto isIt = [&](const Scattered& each) {
-        return IsOf(each, transfer) && each.stores == storing && Holds(each.owner, base);
+        return IsOf(each, transfer) && each.stores == storing &&
+               (owner != nullptr ? each.owner.data == owner->data && each.owner.bytes == owner->bytes
+                                 : Holds(each.owner, base));
     };
     while (index < scatteredCount_ && !isIt(scattered_[index])) ++index;
     if (index == kStreams) {
@@ -117,7 +139,8 @@ Unit::Scattered& Unit::FindScattered(const Transfer& transfer, bool storing) {
     }
     if (index == scatteredCount_) {
         if (scatteredCount_++ == scattered_.size()) scattered_.push_back({{}, Pieces(capacity_)});
-        static_cast<Stretch&>(scattered_[index]) = {transfer.call, transfer.through, StartIn(base), {}, {}, storing};
+        static_cast<Stretch&>(scattered_[index]) = {
+            transfer.call, transfer.through, owner != nullptr ? *owner : StartIn(base), {}, {}, storing};
     }
     return scattered_[index];
 }
@@ -141,7 +164,8 @@ Stream& Unit::Follow(const Transfer& transfer, uint8_t* address, uint32_t bytes,
     if (stream != open) {
         strides = through != nullptr && stream->serial == serial && stream->step > 0 &&
                   address - stream->latest == stream->step;
-        keepsOwner = Holds(stream->owner, address) || (strides && !MayMoveOn(*stream, address, bytes));
+        keepsOwner = Holds(stream->owner, address) ||
+                     (strides && !MayMoveOn(*stream, address, bytes != 0 ? bytes : kRegisterBytes));
     } else if (stream = streams + streamCounts_[storing]++ % kStreams; stream == open) {
         stream->begin = stream->end;
     }

@@ -60,8 +60,9 @@ void PutMasked(Unit& unit, const Transfer& transfer, void* address, const Value&
     unit.RequireAligned(transfer.call, address, kBlockBytes);
     const Predicate lanes = Thinned(mask, stride);
     const bool hasHoles = FindBit(lanes.bits, true, FindBit(lanes.bits, false, 0, count), count) < count;
-    PutLanes(unit, {transfer.call, transfer.through, hasHoles ? address : nullptr}, address,
-             Blended(lanes, laneBytes, value, value), lanes, laneBytes, 0, count);
+    const Transfer each =
+        hasHoles ? Transfer{transfer.call, transfer.through, address, unit.OwnerOfPieces(transfer, address)} : transfer;
+    PutLanes(unit, each, address, Blended(lanes, laneBytes, value, value), lanes, laneBytes, 0, count);
     ++unit.stores;
 }
 

@@ -43,6 +43,8 @@ void Unit::StartBlock() {
     checks = core.checks;
     core.memory.pointedAt = true;
     base_ = core.memory.Base(OPKILN_MEMORY_UB);
+    // Pieces are made for one size, and a core goes on to serve other launches.
+    if (capacity_ != core.machine->ubBytes) scattered_.clear(), scatteredCount_ = 0;
     capacity_ = core.machine->ubBytes;
     depth_ = 0;
     squeezed_ = {};
@@ -122,6 +124,7 @@ void Unit::Settle() {
     for (const Tail& tail : tails_) ReportLost(tail);
     tails_.clear();
     unused_.clear();
+    for (Suspicion& each : doubts_) each.confirmed = each.stored = false;
     squeezed_.site = {};
 }
 
@@ -165,12 +168,16 @@ void Unit::Read(const Transfer& transfer, const void* address, Value& to, uint32
     std::memcpy(to.data + first, from, bytes);
     if (!checks) return;
     const Stretch& stretch = Note(transfer, from, bytes, false);
-    if (!Holds(stretch.owner, from)) return to.Spoil(DoubtOf(OutOfBounds(stretch, from, bytes)), first, bytes);
+    if (!Holds(stretch.owner, from)) {
+        move_.reset();
+        return to.Spoil(DoubtOf(OutOfBounds(stretch, from, bytes)), first, bytes);
+    }
     const auto inside = static_cast<uint32_t>(std::min<int64_t>(bytes, EndOf(stretch.owner) - from));
     if (core.memory.definedness.MayBeUndefined(core.memory.Locate(from), inside))
         LoadUndefined(core.memory, from, inside, to.Doubting(kUnwritten) + first);
     if (inside < bytes) to.Spoil(kUnwritten, first + inside, bytes - inside);
     if (MayBePending(from, inside)) DoubtPendingBytes(stretch, from, to, first, inside);
+    if (move_) DoubtMove(to, first, bytes);
 }
 
 void Unit::DoubtPendingBytes(const Stretch& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes) {
@@ -207,16 +214,14 @@ void Unit::Write(const Transfer& transfer, void* address, const Value& from, uin
     const Stretch& stretch = Note(transfer, to, bytes, true);
     if (to < stretch.owner.data || to + bytes > EndOf(stretch.owner)) Raise(OutOfBounds(stretch, to, bytes));
     NotePending(to, bytes);
-    const Doubt doubt = from.IsDefined(first, bytes) ? kNoDoubt : from.doubt;
-    Raise(doubt);
-    StoreUndefined(core.memory, to, bytes, doubt == kUnwritten ? from.undefined + first : nullptr);
-    if (doubt != kUnwritten) return;
+    const bool unwritten = !from.IsDefined(first, bytes) && Raise(from.doubt);
+    StoreUndefined(core.memory, to, bytes, unwritten ? from.undefined + first : nullptr);
+    if (!unwritten) return;
     for (Stream& load : StreamsOf(false)) load.clear = nullptr;
 }
 
 void Unit::RequireDefined(const Call& call, const char* what, Doubt doubt) {
-    Raise(doubt);
-    if (doubt == kUnwritten) core.Report(rules::kUndefinedUse, call.site, "%s's %s is undefined", call.name, what);
+    if (Raise(doubt)) core.Report(rules::kUndefinedUse, call.site, "%s's %s is undefined", call.name, what);
 }
 
 Finding Unit::About(const Rule& rule, const Stretch& stretch, const uint8_t* address, uint64_t bytes) {
@@ -239,17 +244,29 @@ Finding Unit::OutOfBounds(const Stretch& stretch, const uint8_t* address, uint32
     return finding;
 }
 
-Doubt Unit::DoubtOf(Finding finding) {
-    const auto known = std::find_if(doubts_.begin(), doubts_.end(), [&](const Finding& each) {
-        return each.rule == finding.rule && each.site == finding.site && each.relatedSite == finding.relatedSite;
+Doubt Unit::DoubtOf(Finding finding, const uint8_t* movedTo, Doubt otherwise) {
+    const auto known = std::find_if(doubts_.begin(), doubts_.end(), [&](const Suspicion& each) {
+        return each.finding.rule == finding.rule && each.finding.site == finding.site &&
+               each.finding.relatedSite == finding.relatedSite && each.movedTo == movedTo &&
+               each.otherwise == otherwise;
     });
     const auto doubt = static_cast<Doubt>(known - doubts_.begin()) + kUnwritten + 1;
-    if (known == doubts_.end()) doubts_.push_back(std::move(finding));
+    if (known == doubts_.end()) doubts_.push_back({std::move(finding), movedTo, otherwise, false, false});
     return doubt;
 }
 
-void Unit::Raise(Doubt doubt) {
-    if (doubt > kUnwritten) Raise(doubts_[doubt - kUnwritten - 1]);
+Doubt Unit::Certain(Doubt doubt) const {
+    if (doubt <= kUnwritten) return doubt;
+    const Suspicion& suspicion = doubts_[doubt - kUnwritten - 1];
+    return suspicion.movedTo == nullptr || suspicion.confirmed ? doubt : suspicion.otherwise;
+}
+
+bool Unit::Raise(Doubt doubt) {
+    if (doubt <= kUnwritten) return doubt == kUnwritten;
+    Suspicion& suspicion = doubts_[doubt - kUnwritten - 1];
+    if (Certain(doubt) == doubt) return Raise(suspicion.finding), false;
+    suspicion.stored = true;
+    return Raise(suspicion.otherwise);
 }
 
 void Unit::Raise(const Finding& finding) {

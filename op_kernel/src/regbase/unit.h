@@ -7,6 +7,8 @@
 // lying past the tensor, is therefore only a doubt that travels with them. It is reported if they are stored.
 #pragma once
 
+#include <optional>
+
 #include "instructions/lane_arithmetic.h"
 #include "regbase/pieces.h"
 
@@ -48,6 +50,7 @@ struct Transfer {
     const Call& call;
     Register* through;
     const void* base = nullptr;
+    const LocalRef* owner = nullptr;  // of the pieces, if that is settled already
 };
 
 class Unit final : public DeferredWork {
@@ -93,6 +96,9 @@ public:
     // The same for elements of `bytes` at these offsets from the transfer's base.
     bool AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes);
 
+    // The tensor of a store at `address` that comes in pieces, but may stride as a whole one does. Null without checks.
+    const LocalRef* OwnerOfPieces(const Transfer& transfer, void* address);
+
     void RequireAligned(const Call& call, const void* address, uint32_t alignment);
     // Between memory and the bytes of a value from `first` on.
     void Read(const Transfer& transfer, const void* address, Value& to, uint32_t first, uint32_t bytes);
@@ -103,6 +109,9 @@ public:
     // The bytes of an unaligned store that pass the last block's edge wait in `held` for the next call.
     void Hold(const Unaligned& held, const uint8_t* address, uint64_t bytes, const Call& call);
     void Release(const Unaligned& held);
+
+    // What remains of a doubt if every loop that has moved on to another tensor was meant to.
+    Doubt Certain(Doubt doubt) const;
 
     // A Squeeze that counts its bytes must be followed by the StoreUnAlign that takes them.
     void CountSqueezed(const Call& call, uint32_t bytes);
@@ -139,10 +148,13 @@ private:
     struct Scattered : Stretch {
         Pieces pieces;
     };
-    // A pointer that GetPhyAddr has given for this function, to a tensor that no line has started in.
-    struct Unused {
-        const uint8_t* pointer;
-        Doubt overrun;  // of a store that strode on to there, should the tensor have another use
+    // What a Doubt stands for. Where a loop has moved on to another tensor, that is a fault only if the function has
+    // another use for the tensor, which may come before or after the lanes are stored.
+    struct Suspicion {
+        Finding finding;
+        const uint8_t* movedTo;  // null if it is a fault in any case
+        Doubt otherwise;         // of the lanes, if it is none
+        bool confirmed, stored;  // in this function
     };
     static constexpr uint32_t kStreams = 32;
 
@@ -178,6 +190,7 @@ private:
     Scattered& FindScattered(const Transfer& transfer, bool storing);
     LocalRef StartIn(const uint8_t* address);
     bool MayMoveOn(const Stream& stream, const uint8_t* address, uint32_t bytes);
+    void DoubtMove(Value& loaded, uint32_t first, uint32_t bytes);
     void Close(Stream& stream);
     void CloseScattered(bool storing);
     void MarkStored();
@@ -185,9 +198,10 @@ private:
     void DoubtPendingBytes(const Stretch& load, const uint8_t* address, Value& to, uint32_t first, uint32_t bytes);
     Finding About(const Rule& rule, const Stretch& stretch, const uint8_t* address, uint64_t bytes);
     Finding OutOfBounds(const Stretch& stretch, const uint8_t* address, uint32_t bytes);
-    Doubt DoubtOf(Finding finding);
+    Doubt DoubtOf(Finding finding, const uint8_t* movedTo = nullptr, Doubt otherwise = kNoDoubt);
     void Raise(const Finding& finding);
-    void Raise(Doubt doubt);
+    // For lanes that are stored. Returns whether they are to count as unwritten.
+    bool Raise(Doubt doubt);
     void ReportLost(const Tail& tail);
 
     uint8_t* base_ = nullptr;
@@ -207,7 +221,9 @@ private:
     uint32_t scatteredCount_ = 0;  // the rest wait to be used again
     std::vector<Stretch> stretches_;
     std::vector<LocalRef> placed_;  // tensors that only GetPhyAddr has told of
-    std::vector<Unused> unused_;
+    // The pointers that GetPhyAddr has given for this function, to tensors that no line has started in.
+    std::vector<const uint8_t*> unused_;
+    std::optional<Suspicion> move_;  // of the load that is under way
 
     // The stores that no barrier has followed: a range around them all, and those of `stretches_` before `mapped_`.
     const uint8_t* pendingBegin_ = nullptr;
@@ -215,7 +231,7 @@ private:
     IntervalMap<Pending> pending_;
     size_t mapped_ = 0;
 
-    std::vector<Finding> doubts_;
+    std::vector<Suspicion> doubts_;
     std::vector<Tail> tails_;
     Squeezed squeezed_{};
     ArithmeticLoop loops_[SlotOf(Arithmetic::FlushedDiv, DType::Other)] = {};

@@ -88,10 +88,7 @@ constexpr uint64_t kCanary = 0x5AFE'57AC'C0DE'CAFE;
 
 }  // namespace
 
-Stacks::Stacks() {
-    mprotect(memory_.Data(), static_cast<size_t>(first_ - memory_.Data()), PROT_NONE);
-    madvise(first_, kRegionBytes, MADV_NOHUGEPAGE);
-}
+Stacks::Stacks() { madvise(memory_.Data(), memory_.Bytes(), MADV_NOHUGEPAGE); }
 
 void* Stacks::Start(void (*body)()) {
     const uint32_t index = freeCount_ != 0 ? free_[--freeCount_] : used_++;

@@ -9,6 +9,7 @@ using simt::kWarpLanes;
 using simt::Scope;
 
 constexpr Rule kSplitBarrier{"deadlock", "let every thread of the block reach the same barrier, equally often"};
+constexpr Rule kNoStacks{"capacity", "raise `ulimit -v`, or let the host overcommit memory"};
 constexpr Rule kThreadCount{"out-of-range", "start fewer threads, or raise __launch_bounds__, to at most 2048"};
 constexpr Rule kEndlessWait{"timeout",
                             "wait only for other threads: the code after the call runs once they have ended"};
@@ -80,7 +81,14 @@ void ThreadBlock::Run(const simt::Function& function, simt::Dim3 shape, const si
     core.memory.loans.Close();
     // A core that failed in a thread still has its set.
     stacks_.reset();
-    stacks_ = simt::Spares<simt::Stacks>::Borrow();
+    try {
+        stacks_ = simt::Spares<simt::Stacks>::Borrow();
+    } catch (const std::bad_alloc&) {
+        // A core must not leave its fiber while it handles an exception.
+    }
+    if (stacks_ == nullptr)
+        core.Fail(kNoStacks, site, "the host refuses %zu MiB of address space for the stacks of this block's threads",
+                  simt::Stacks::kSetBytes >> 20);
     stacks_->LendTo(core);
     watched = (core.checks || core.profiled != nullptr) && function.runWatched != nullptr;
     if (watched) order.Reset(threads.count);
