@@ -20,7 +20,11 @@ def bound(position, alignment="1"):
         ("__ubuf__ P<A, B> x{}, y;", f"__ubuf__ P<A, B> (&x){bound('VECCALC')}, (&y){bound('VECCALC')};"),
         ("extern __ubuf__ char x[];", f" __ubuf__ char (&x)[]{bound('VECCALC')};"),
         ("if (a) {} __biasbuf__ T x[1];", f"if (a) {{}} __biasbuf__ T (&x)[1]{bound('C2')};"),
-        ("__align__(2 * 64) __ubuf__ T x[1];", f"__align__(2 * 64) __ubuf__ T (&x)[1]{bound('VECCALC', '2*64')};"),
+        ("__align__(2 * 64) __ubuf__ T x[1];", f"__align__(2 * 64) __ubuf__ T (&x)[1]{bound('VECCALC', '2 * 64')};"),
+        (
+            "alignas(sizeof(long\nint)>>1) __ca__ T x[1];",
+            f"alignas(sizeof(long\nint)>>1) __ca__ T (&x)[1]{bound('A2', 'sizeof(long int)>>1')};",
+        ),
     ],
 )
 def test_a_declaration_is_bound(statement, expected):

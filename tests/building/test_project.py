@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import subprocess
 import sys
@@ -211,7 +212,10 @@ def test_a_broken_operator_stops_no_other_and_leaves_no_wheel(project):
     [
         ("__builtin_abort()", "error: reading the OpDef of idle: the process was killed by signal 6 (Aborted)"),
         ("__builtin_exit(0)", "error: reading the OpDef of idle: the process exited with status 0"),
-        ('(__builtin_printf("given up"), __builtin_exit(3))', "given up"),
+        (
+            '(__builtin_printf("given up"), __builtin_exit(0))',
+            "given up\nerror: reading the OpDef of idle: the process exited with status 0",
+        ),
     ],
 )
 def test_a_library_that_ends_its_reader_stops_no_other(project, statement, message):
@@ -250,6 +254,17 @@ def test_sigterm_leaves_nothing_running(project, tmp_path, stage):
         assert (build.stderr.read().splitlines()[-1], build.wait()) == ("Interrupted", 130)
         with BuildFolder(project.root / "build"):  # waits for every holder of the lock
             pass
+
+
+def test_an_opdef_that_hangs_ends_with_a_killed_command(project, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    project.write("idle/op_host/waits.cpp", f'#include <cstdio>\nint c = getc(fopen("{pipe}", "r"));\n')
+    command = [sys.executable, "-m", "opkiln", "--soc=ascend950", "--ophost", "--ops=idle"]
+    with subprocess.Popen(command, cwd=project.root) as build, pipe.open("w") as writer:
+        build.kill()
+        reader_gone = select.poll()
+        reader_gone.register(writer, select.POLLERR)
+        assert reader_gone.poll(20_000)
 
 
 def test_a_failed_test_or_none_selected_leaves_no_wheel(project):

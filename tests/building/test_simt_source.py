@@ -35,6 +35,21 @@ def rewritten(*texts):
         ),
         ("void f() { if (a) g(); while (b) {} }", None),
         (
+            "auto f() const -> a::B<decltype(c), 2>& { return asc_any(1); } void g() { if (a) f(); }",
+            "auto f() const -> a::B<decltype(c), 2>& { FUNCTION_SCOPE return asc_any(1); }"
+            "void g() { FUNCTION_SCOPE SCOPE if (a) SCOPE f(); }",
+        ),
+        (
+            "void g() { auto f = [&] { asc_any(1); }; int x[2]{asc_any(1)}; if (a) f(); }",
+            "void g() { FUNCTION_SCOPE auto f = [&] { FUNCTION_SCOPE asc_any(1); }; int x[2]{asc_any(1)};"
+            "SCOPE if (a) SCOPE f(); }",
+        ),
+        ("void g() { h(p()->a, T{asc_any(1)}); }", "void g() { FUNCTION_SCOPE h(p()->a, T{asc_any(1)}); }"),
+        (
+            "void g() { if (p()->a) { asc_any(1); } }",
+            "void g() { FUNCTION_SCOPE SCOPE if (p()->a) SCOPE { asc_any(1); } }",
+        ),
+        (
             "int f() { if (a) x = asc_any(1); else if (b) {} return 0; }",
             "int f() { FUNCTION_SCOPE SCOPE if (a) SCOPE x = asc_any(1); else SCOPE if (b) {} return 0; }",
         ),

@@ -107,6 +107,41 @@ def test_a_session_with_threads_is_not_forked(bench, workers):
     assert workers() == ["0"] * 2
 
 
+def test_a_file_opened_on_import_keeps_its_position(bench):
+    """Forks would share it, as they would that of the archive which `np.load` keeps open."""
+    test = """
+        import os, pytest, time
+        data = open(__file__, "rb", buffering=0)
+        @pytest.mark.parametrize("start", range(4))
+        def test_reads(start):
+            data.seek(start)
+            time.sleep(0.1)
+            assert data.read(2) == b"import"[start : start + 2]
+        """
+    bench.write("add/tests/test_a.py", test)
+    record_slow_tests(bench)
+    assert counts_text(bench.run(jobs=2).results) == "4 passed"
+
+
+def test_a_workers_failed_teardown_and_other_ways_out_are_reported(bench):
+    test = """
+        import pytest
+        @pytest.fixture(scope="session")
+        def dirty():
+            yield
+            raise ValueError("left dirty")
+        def test_exits(): pytest.exit("", 0)
+        def test_uses(dirty): pass
+        """
+    bench.write("add/tests/test_a.py", test)
+    record_slow_tests(bench)
+    results = bench.results(jobs=2)
+    assert {name: (result.status, result.message.splitlines()[0]) for name, result in results.items()} == {
+        "test_a.exits": ("failed", "the process exited with status 2"),
+        "test_a.uses": ("failed", "ValueError: left dirty"),
+    }
+
+
 def test_other_ways_out_fail_one_test_each(bench, workers):
     deaf = "signal.signal(signal.SIGXCPU, signal.SIG_IGN)\n    while True: pass"
     bench.write("add/tests/test_a.py", suite("sys.exit(0)", "pytest.exit('', 0)", "raise KeyboardInterrupt", deaf))

@@ -101,6 +101,19 @@ def test_a_filter_and_a_stage_select_cases(run, everything):
     assert "none of 11 is for this SoC" in run("-u", "--opkernel", "--gtest_filter=None.*").stdout
 
 
+def test_what_a_global_environment_does_is_reported(run, everything, monkeypatch):
+    def outcomes():
+        tests = run("-u", "--ophost", "--gtest_filter=Shapes.right").tests
+        return {name: (test["status"], test["message"]) for name, test in tests.items() if name != "tiling.build"}
+
+    monkeypatch.setenv("RAMP_PREPARE", "python3 absent.py")
+    failed = {"infershape.fixture": ("failed", "a script failed with status 2: python3 absent.py")}
+    assert outcomes() == failed | {"Shapes.right": ("passed", "")}
+    monkeypatch.delenv("RAMP_PREPARE")
+    monkeypatch.setenv("RAMP_SKIP", "1")
+    assert outcomes() == {"Shapes.right": ("skipped", "no data")}
+
+
 def test_noexec_compiles_and_runs_nothing(run, everything):
     done = run("--noexec", "--opkernel")
     assert (done.returncode, done.tests) == (0, {})

@@ -132,6 +132,14 @@ def test_cmake_runs_again_only_after_a_change(files, monkeypatch):
     assert read() == (3, 2, ["b"])
 
 
+def test_a_name_that_is_not_text_is_remembered(files, monkeypatch):
+    odd = os.fsdecode("中".encode("gbk"))
+    files.write(SCALE | {CMAKE: "add_kernel_sources(AUTO_SYNC false)", f"math/scale/tests/{odd}/data.bin": ""})
+    assert not has_auto_sync(files.wiring("scale").kernel_options)
+    monkeypatch.delattr(evaluate, "_run_cmake")
+    assert not has_auto_sync(files.wiring("scale").kernel_options)
+
+
 def test_errors_name_the_file(files):
     files.write(SCALE | {CMAKE: "\nadd_moduls_sources()"})
     with pytest.raises(BuildError) as error:

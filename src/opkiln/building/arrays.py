@@ -85,5 +85,5 @@ def _arguments(tokens: Sequence[Token], call: int) -> bytes:
     for at, depth in walk(tokens, call, 1):
         if depth == 0:
             break
-        words.append(tokens[at].text)
+        words.append(b" " * (tokens[at].start > tokens[at - 1].end) + tokens[at].text)
     return b"".join(words[1:])

@@ -126,8 +126,8 @@ class BuildFolder:
 
         def ended(index: int, status: int, output: str) -> None:
             step, failed = stale[index], status != 0 or not stale[index].outputs[0].exists()
-            if status < 0 or (failed and not output.strip()):
-                output += f"error: {step.purpose}: {describe_exit(status)}"
+            if failed and not (status == 1 and output.strip()):  # with status 1 it has said why
+                output = f"{output.rstrip()}\nerror: {step.purpose}: {describe_exit(status)}".lstrip()
             results[index] = StepResult(step, failed, output.rstrip(), after.record(step, failed=failed))
             if progress:
                 progress(len(results), len(stale), step.purpose)

@@ -123,13 +123,7 @@ class _Source:
         for body, end in self.partner.items():
             if self.words[body] != b"{":
                 continue
-            close = body - 1
-            while self._word(close) in (b"const", b"noexcept", b"mutable", b"override"):
-                close -= 1
-            if self._word(close) != b")" or close not in self.partner:
-                continue
-            name = self.partner[close] - 1
-            if self._word(name) in _CONTROL or self._word(name) == b"constexpr":
+            if (name := self._name_before(body)) is None:
                 continue
             start = name
             while self._word(start - 1) not in (b";", b"{", b"}"):
@@ -139,6 +133,25 @@ class _Source:
             yield _Function(
                 self._word(name) if is_name(self.tokens, name) else b"", range(start, body), range(body, end)
             )
+
+    def _name_before(self, body: int) -> int | None:
+        """The name of the function that a brace starts, or the end of a lambda's captures."""
+        close = body - 1
+        if self._word(close) == b"]":
+            return close if self._word(self.partner.get(close, close) - 1) in (b"=", b"(", b",") else None
+        at = close
+        while self._word(at) not in (b";", b"{", b"}", b"(", b"=", b"->"):
+            at = min(at, self.partner.get(at, at)) - 1
+        if has_trailing_type := self._word(at) == b"->":
+            close = at - 1
+        while self._word(close) in (b"const", b"noexcept", b"mutable", b"override"):
+            close -= 1
+        if self._word(close) != b")" or close not in self.partner:
+            return None
+        name = self.partner[close] - 1
+        if has_trailing_type and self._word(name) != b"]" and self._word(name - 1) not in (b"auto", b"::"):
+            return None
+        return None if self._word(name) in _CONTROL or self._word(name) == b"constexpr" else name
 
     def _bounds(self, head: range, default: bytes) -> bytes:
         """The most threads that a function takes, if threads start in it."""

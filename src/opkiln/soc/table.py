@@ -62,7 +62,7 @@ class Timing(_Strict, frozen=True):
     global_memory: GlobalTiming
 
 
-class Architecture(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Architecture(_Strict, frozen=True):
     compiler_targets: dict[str, str]
     kib: dict[str, int]
     paths: dict[str, str]
@@ -83,7 +83,7 @@ class PartRow(msgspec.Struct, frozen=True, array_like=True):
     ddr_rate: int
 
 
-class Family(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Family(_Strict, frozen=True):
     arch: int
     parts: list[PartRow]
     runs_kernels: bool = False

@@ -51,8 +51,8 @@ class Verdicts:
             case "disabled":
                 self._record(event["name"], "skipped", "disabled by its name")
             case "fixture":
+                self._conclude(printed)
                 self._fixture = f"{event['name']}."
-                self._begin(printed)
             case "start":
                 self._conclude(printed)
                 self._case = event["name"]
@@ -68,9 +68,14 @@ class Verdicts:
                 self._command_start = printed
             case "command_failed" if _RUNS_SCRIPT.search(event["message"]):
                 self._problems.append(self._script_failure(event))
-            case "end" | "skipped" | "fixture_end" | "finished":
+            case "end" | "skipped" | "fixture_end":
                 self._conclude(printed, skipped=event["type"] == "skipped")
-                self.finished = event["type"] == "finished"
+            case "finished":
+                # No case starts after a global environment has skipped or failed.
+                for name in self.remaining:
+                    self._record(name, "skipped", self._skip_reason or "it did not start")
+                self._conclude(printed)
+                self.finished = True
 
     def interrupt(self, cause: str) -> None:
         """The program has died. That fails the case that it was in, or else all that the fixture had yet to run."""

@@ -52,7 +52,7 @@ def run_session(subject: Subject, *plugins: object) -> int:
         *("--import-mode=importlib", "--strict-markers", "--continue-on-collection-errors"),
         *("--capture=no", "--tb=native", "-qq", "--no-summary", "--color=no", "."),
     ]
-    return pytest.main(arguments, [_Start(subject), *plugins])
+    return pytest.main(arguments, [_Start(subject), Workers(subject.workers, Journal(subject.scratch)), *plugins])
 
 
 def source_paths(subject: Subject) -> list[Path]:
@@ -76,7 +76,6 @@ class _Start:
 def pytest_configure(config: pytest.Config) -> None:
     subject = config.stash[SUBJECT]
     config.pluginmanager.register(Recorder(subject, source_paths(subject)))
-    config.pluginmanager.register(Workers(subject.workers, Journal(subject.scratch)))
 
 
 def pytest_collection(session: pytest.Session) -> None:

@@ -1,5 +1,6 @@
 """Has CMake evaluate a folder's files against the functions in cmake/, and keeps what it found."""
 
+import json
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import asdict
 
 from opkiln.codegen import digest, write_if_changed
 from opkiln.errors import BuildError
@@ -32,8 +34,8 @@ def has_cmake_files(folder: Path) -> bool:
 def recall(root: Path, out: Path) -> Records | None:
     """What `evaluate` last found, if that still holds."""
     try:
-        earlier = msgspec.json.decode((out / _CACHE).read_bytes(), type=_Evaluation)
-    except (FileNotFoundError, msgspec.DecodeError):
+        earlier = msgspec.convert(json.loads((out / _CACHE).read_bytes()), _Evaluation)
+    except (FileNotFoundError, ValueError, msgspec.ValidationError):
         return None
     return earlier.records if earlier.stamp == _stamp(root, earlier.watched) else None
 
@@ -44,7 +46,8 @@ def evaluate(root: Path, folder: Path, soc_name: str, out: Path) -> Records:
     # A folder's time changes with its list of files, which is all that a glob sees.
     folders = [parent for part in ("op_host", "op_kernel", "tests") for parent, _, _ in os.walk(folder / part)]
     watched = [*records.pop("watched", ()), *_files_read(out), str(folder), *folders]
-    write_if_changed(out / _CACHE, msgspec.json.encode(_Evaluation(watched, _stamp(root, watched), records)))
+    # msgspec cannot write a file name that is not UTF-8.
+    write_if_changed(out / _CACHE, json.dumps(asdict(_Evaluation(watched, _stamp(root, watched), records))))
     return records
 
 
