@@ -94,6 +94,14 @@ FAULTS = [
         "q[0] ? TABS(At<Nz<float, TileType::Vec>>(0x10000, 4, 20), A) : TABS(Z, A);",
         "unsupported: TABS's dst must be row-major and without boxes, or a single column",
     ),
+    (OLDER, "TFMODS(q[0] ? A : Z, A, 3);", "overlap: TFMODS's dst shares memory with src0"),
+    (OLDER, "q[0] ? TDIVS(A, 3, A) : TDIVS(A, A, 3);", "overlap: TDIVS's dst shares memory with src1"),
+    (
+        OLDER,
+        "const auto scales = At<Column<float>>(0x14000, 4, 1); TROWMAX(scales, A, TMP);"
+        "TQUANT<QuantType::INT8_SYM>(At<Vec<int8_t>>(0x10000, 4, 20), q[0] ? Z : A, scales, TMP);",
+        UNDEFINED.format(320),
+    ),
     (BOTH, "A.SetValidCol(20 + q[0]); TROWSUM(Z, A, TMP);", UNDEFINED.format(4)),
     (BOTH, "if (!q[0]) TEXPANDS(TMP, 1); TADD(Z, A, TMP);", UNDEFINED.format(320)),
     (OLDER, "TROWMAX(At<Column<float>>(0x10000, 4, 1), A, q[0] ? Z : TMP);", UNDEFINED.format(320)),

@@ -79,6 +79,20 @@ def test_products(run, element, m, k, n):
         np.testing.assert_array_equal(z, times * a.astype(float) @ b.astype(float) + biased * d, err_msg=form)
 
 
+ELSEWHERE = on_cube(
+    factors("half", "float") + "TMATMUL(C, A, B); TMATMUL_ACC(At<Acc<float>>(0x8000, 16, 16), C, A, B);",
+    z="float",
+    a="half",
+    b="half",
+)
+
+
+def test_a_product_accumulates_only_in_place(findings):
+    a, b = np.ones((2, 16, 16), np.float16)
+    first = findings(ELSEWHERE, **shaped(ELSEWHERE, z=np.zeros((16, 16), np.float32), a=a, b=b))[0]
+    assert first.message == "TMATMUL_ACC adds to what c holds, so cIn must be at c's address"
+
+
 SCALES = 2.0 ** -(np.arange(20)[None] % 4)
 RELU = "AtomicType::AtomicNone, ReluPreMode::NormalRelu"
 AGAIN = "Settle(); TMOV(A, M); Settle(); TMATMUL(C, A, B); Settle(); TSTORE(out, C)"

@@ -157,7 +157,9 @@ PADDING = {
         TMOV(ZL, loaded);
         loaded.SetValidCol(p[5]);
         if (q[0] == 1) TFILLPAD_EXPAND(filled, A);
-        if (q[0] == 2) TFILLPAD_INPLACE(loaded, loaded);
+        auto below = At<Padded>(0x10000 + 5 * 96, 3, 24);
+        TEXPANDS(below, 7);
+        if (q[0] == 2) TFILLPAD_INPLACE(At<Padded>(0x10000, 7, 11), loaded);
         loaded.SetValidShape(8, 24);
         if (q[0] != 0) TMOV(Z, q[0] == 1 ? filled : loaded);
         """,
@@ -168,10 +170,13 @@ PADDING = {
 
 
 @pytest.mark.parametrize(("pad", "form"), list(zip(PADS, (0, 1, 2, 0), strict=True)))
-def test_a_load_pads_its_last_block_and_tfillpad_the_whole_tile(run, pad, form):
+def test_a_load_pads_its_last_block_and_tfillpad_the_valid_rows(run, pad, form):
     z, zl, a = zeros(8, 24), zeros(5, 16), distinct(5, 11)
     run(PADDING[pad], **shaped(PADDING[pad], [form], z=z, zl=zl, a=a))
-    np.testing.assert_array_equal(z, np.pad(a, ((0, 3), (0, 13)), constant_values=PADS[pad]))
+    expected = np.pad(a, ((0, 3), (0, 13)), constant_values=PADS[pad])
+    if form == 2:
+        expected[7] = 7
+    np.testing.assert_array_equal(z, expected)
     np.testing.assert_array_equal(zl, z[:5, :16])
 
 
@@ -311,6 +316,15 @@ def records(scores, indices):
     order = np.argsort(-scores, kind="stable")
     words = np.take_along_axis(scores, order, -1).view(f"u{scores.itemsize}").astype(np.uint32)
     return np.stack([words, np.take_along_axis(indices, order, -1)], -1).view(scores.dtype).reshape(1, -1)
+
+
+FIRST_ROW = snippets.vector("TSORT32(At<Vec<float>>(0, 1, 64), A, I);", z="float", a="float", i="uint32_t")
+
+
+def test_a_sort_takes_its_rows_from_dst(run):
+    z, a, i = zeros(2, 64), distinct(2, 32), np.arange(32, dtype=np.uint32)[None]
+    run(FIRST_ROW, **shaped(FIRST_ROW, z=z, a=a, i=i))
+    np.testing.assert_array_equal(z, np.vstack([records(a[:1], i), zeros(1, 64)]))
 
 
 @pytest.mark.parametrize(("element", "dtype"), [("float", np.float32), ("half", np.float16)])

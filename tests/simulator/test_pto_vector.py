@@ -63,6 +63,7 @@ CALLS = {
     "TROWEXPAND(Z, A)": (COMMON, lambda a, **_: a[:, :1]),
     "TCOLEXPAND(Z, A)": (COMMON, lambda a, **_: a[:1]),
     "TROWEXPANDSUB(Z, RS, A, TMP)": (COMMON, lambda a, rs, **_: rs - a),
+    "TCOLEXPANDSUB(Z, At<decltype(B)>(2 << 14, 1, 77), A)": (COMMON, lambda a, b, **_: b[:1] - a),
     "TMOV(Z, A)": (COMMON, lambda a, **_: a),
 }
 for name, (kinds, compute, tmp) in BINARY.items():
@@ -173,10 +174,62 @@ def test_partial_extremes_keep_their_indices(run, which):
     z, a, b = (numbers(rng, shape, np.float32) for shape in (SHAPE, SHAPE, (4, 50)))
     zi, i, j = (numbers(rng, each.shape, np.uint32, 0, 1000) for each in (z, a, b))
     run(PARTIAL_INDEX, **shaped(PARTIAL_INDEX, [which], z=z, a=a, b=b, zi=zi, i=i, j=j))
-    stays = a[:4, :50] < b if which else a[:4, :50] > b
+    stays = a[:4, :50] <= b if which else a[:4, :50] >= b
     a[:4, :50], i[:4, :50] = np.where(stays, a[:4, :50], b), np.where(stays, i[:4, :50], j)
     np.testing.assert_array_equal(z, a)
     np.testing.assert_array_equal(zi, i)
+
+
+@pytest.mark.parametrize(("soc", "chosen"), [("ascend910b", 2), ("ascend950", 1)])
+def test_the_socs_choose_different_sources_at_a_nan(run, chosen):
+    a, b = np.float32([[[np.nan, 0]], [[0, np.nan]]])
+    zi, i, j = (np.full((1, 2), index, np.uint32) for index in range(3))
+    for which in range(2):
+        run(PARTIAL_INDEX, **shaped(PARTIAL_INDEX, [which], z=np.zeros_like(a), a=a, b=b, zi=zi, i=i, j=j))
+        assert zi.tolist() == [[chosen, chosen]]
+
+
+REMAINDERS = {
+    element: snippets.vector(
+        one_of(
+            [
+                "TFMOD(Z, A, B)",
+                "TREM(Z, A, B, TMP)",
+                "TFMOD<FmodAlgorithm::HIGH_PRECISION>(Z, A, B)",
+                "TREMS<RemSAlgorithm::HIGH_PRECISION>(Z, A, 0.1f, TMP)",
+            ]
+        ),
+        **dict.fromkeys("zab", element),
+    )
+    for element in FLOATS
+}
+
+
+@pytest.mark.parametrize("which", range(4))
+def test_remainders_come_from_a_rounded_quotient(run, soc, which):
+    # A tenth as a float is a little more than a tenth, and 1 over it rounds to 10.
+    a, b = np.float32([[1, -1, 2]]), np.full((1, 3), 0.1, np.float32)
+    z = np.ones_like(a)
+    run(REMAINDERS["float"], **shaped(REMAINDERS["float"], [which], z=z, a=a, b=b))
+    exactly = (np.remainder if which % 2 else np.fmod)(a, b)
+    np.testing.assert_array_equal(z, exactly if which > 1 and soc == "ascend950" else 0)
+
+
+@on_950
+def test_a_remainder_of_halves_is_truncated(run):
+    z, a, b = np.float16([[[0, 0]], [[-0.001, 7]], [[1000, -2]]])
+    run(REMAINDERS["half"], **shaped(REMAINDERS["half"], [1], z=z, a=a, b=b))
+    assert z.tolist() == [[999.5, -1]]
+
+
+WIDE_REMAINDER = snippets.vector("TREM(Z, A, B, TMP);", **dict.fromkeys("zab", "int64_t"))
+
+
+@on_950
+def test_a_remainder_of_64_bits_has_the_sign_of_the_dividend(run):
+    z, a, b = np.int64([[[9, 9, 9]], [[-8, 8, 8]], [[5, -5, 0]]])
+    run(WIDE_REMAINDER, **shaped(WIDE_REMAINDER, z=z, a=a, b=b))
+    assert z.tolist() == [[-3, 3, 0]]
 
 
 TOTALS = {"SUM": np.sum, "PROD": np.prod, "MAX": np.max, "MIN": np.min}
@@ -274,8 +327,16 @@ def test_comparisons_give_bits_that_steer_selections(run, form, shape):
 
 
 ROUNDINGS = ("NONE", "RINT", "ROUND", "FLOOR", "CEIL", "TRUNC", "ODD")
+SATURATIONS = ("mode, pto::SaturationMode::ON", "mode, pto::SaturationMode::OFF", "mode", "TMP, mode")
+
+
+def converting(pair):
+    calls = switch("q[1]", [f"TCVT(Z, A, {rest});" for rest in SATURATIONS])
+    return snippets.vector(f"const auto mode = pto::RoundMode(q[0]); {calls}", z=pair[1], a=pair[0])
+
+
 CONVERSIONS = {
-    pair: snippets.vector("TCVT(Z, A, pto::RoundMode(q[0]), pto::SaturationMode(q[1]));", z=pair[1], a=pair[0])
+    pair: converting(pair)
     for pair in [
         ("float", "int16_t"),
         ("float", "int64_t"),
@@ -305,6 +366,22 @@ def test_conversions(run, pair):
             np.testing.assert_array_equal(z, expected, err_msg=rounding)
 
 
+WRAPPING = [("float", "int16_t"), ("half", "int8_t"), ("half", "uint8_t"), ("int32_t", "int16_t")]
+WRAPPING += [("half", "int16_t"), ("int64_t", "int32_t")]
+DEFAULTS = {pair: CONVERSIONS.get(pair) or converting(pair) for pair in [*WRAPPING, ("float", "int32_t")]}
+
+
+@pytest.mark.parametrize("pair", list(DEFAULTS), ids="-".join)
+@pytest.mark.parametrize("form", [2, 3], ids=SATURATIONS[2:])
+def test_the_types_decide_whether_a_conversion_saturates(run, pair, form):
+    source, target = (DTYPES[name] for name in pair)
+    limits = np.iinfo(target)
+    whole = np.array([[5, 1.25 * (limits.max + 1), -1.5 * (limits.max + 1)]], np.int64)
+    z = np.zeros(whole.shape, target)
+    run(DEFAULTS[pair], **shaped(DEFAULTS[pair], [0, form], z=z, a=whole.astype(source)))
+    np.testing.assert_array_equal(z, whole.astype(target) if pair in WRAPPING else whole.clip(limits.min, limits.max))
+
+
 FUSED = snippets.vector("TFUSEDMULADD(Z, A, B);", **dict.fromkeys("zab", "half"))
 
 
@@ -325,13 +402,14 @@ AFFINE = snippets.vector(
     """
     TDEQUANT(Z, C, SS, OS);
     TQUANT<QuantType::INT8_SYM>(ZC, A, SS, TMP);
-    TQUANT<QuantType::INT8_ASYM>(ZU, A, SS, TMP, &OS);
+    TQUANT<QuantType::INT8_ASYM>(ZU, B, SS, TMP, &OS);
     """,
     z="float",
     zc="int8_t",
     zu="uint8_t",
     c="int8_t",
     a="float",
+    b="float",
     ss="float",
     os="float",
 )
@@ -363,7 +441,7 @@ def test_quantisation_by_rows(run):
     z, a = numbers(rng, (2, *SHAPE), np.float32, -99, 99)
     zc, c, zu = *numbers(rng, (2, *SHAPE), np.int8), np.zeros(SHAPE, np.uint8)
     scales, offsets = numbers(rng, (2, SHAPE[0], 1), np.float32, 1, 9) / 4
-    run(AFFINE, **shaped(AFFINE, z=z, zc=zc, zu=zu, c=c, a=a, ss=scales, os=offsets))
+    run(AFFINE, **shaped(AFFINE, z=z, zc=zc, zu=zu, c=c, a=a, b=a.copy(), ss=scales, os=offsets))
     np.testing.assert_array_equal(z, (c - offsets) * scales)
     np.testing.assert_array_equal(zc, np.rint(a * scales).clip(-128, 127))
     np.testing.assert_array_equal(zu, np.rint(a * scales + offsets).clip(0, 255))

@@ -13,7 +13,7 @@ enum class Form : uint8_t {
 
 namespace formulas {
 #define OPKILN_ROW(name) constexpr Formula name = Arithmetic::name;
-OPKILN_ROW(Identity) OPKILN_ROW(Abs) OPKILN_ROW(Not) OPKILN_ROW(Relu) OPKILN_ROW(Exp) OPKILN_ROW(Ln) OPKILN_ROW(Sqrt)
+OPKILN_ROW(Abs) OPKILN_ROW(Not) OPKILN_ROW(Relu) OPKILN_ROW(Exp) OPKILN_ROW(Ln) OPKILN_ROW(Sqrt)
 OPKILN_ROW(Rsqrt) OPKILN_ROW(Add) OPKILN_ROW(Sub) OPKILN_ROW(Mul) OPKILN_ROW(Div) OPKILN_ROW(Max) OPKILN_ROW(Min)
 OPKILN_ROW(And) OPKILN_ROW(Or) OPKILN_ROW(ShiftLeft) OPKILN_ROW(ShiftRight) OPKILN_ROW(LeakyRelu) OPKILN_ROW(MulAdd)
 #undef OPKILN_ROW

@@ -44,10 +44,15 @@ Rounding RoundingOf(pto::RoundMode mode, DType from, DType to) {
     return kStated[static_cast<int>(mode) - static_cast<int>(RoundMode::CAST_RINT)];
 }
 
+bool WrapsByDefault(DType from, DType to) {
+    if (to == DType::I16) return IsAmong(from, kFloats | I32);
+    return IsAmong(to, kInt8s) ? from == DType::F16 : to == DType::I32 && from == DType::I64;
+}
+
 }  // namespace
 
 void Convert(const char* name, const TileRef& dst, const TileRef& src, pto::RoundMode mode,
-             pto::SaturationMode saturation, Site site) {
+             const pto::SaturationMode* saturation, Site site) {
     TileCall call(name, Pipe::V, site);
     Core& core = call.core;
     if (!call.Runs()) return;
@@ -61,7 +66,8 @@ void Convert(const char* name, const TileRef& dst, const TileRef& src, pto::Roun
                     NameOf(from), NameOf(to));
     const Rounding rounding = RoundingOf(mode, from, to);
     const Matrix given = call.LoadAs("src", src, from, dst.validRows, dst.validColumns);
-    Matrix result = ConvertedTo(core, to, given, rounding, saturation == pto::SaturationMode::ON);
+    const bool saturates = saturation != nullptr ? *saturation == pto::SaturationMode::ON : !WrapsByDefault(from, to);
+    Matrix result = ConvertedTo(core, to, given, rounding, saturates);
     if (from == DType::F32 && to == from)
         result.bytes.data = Converted(core, from, to, given.bytes.data, given.Count(), {rounding, 1, -0.0f});
     call.Store("dst", dst, result);
@@ -112,6 +118,8 @@ void QuantiseRows(const TileRef& dst, const TileRef& src, const TileRef& scale, 
     const Term offsets = offset != nullptr ? Term(ForEachRow(call, "offset", *offset, values)) : Term();
     const Matrix result = call.New(DType::F32, values.rows, values.columns);
     Compute(call, Arithmetic::MulAdd, result, values, scales, offsets);
+    // Arch 2201 keeps its intermediate values in the source too.
+    call.Spoil(&src);
     call.Spoil(tmp);
     call.Store("dst", dst, result);
     call.Finish();

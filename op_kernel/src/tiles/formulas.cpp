@@ -18,37 +18,42 @@ T OnIntegers(Special special, T a, T b) {
             result *= left & 1 ? square : 1;
         return static_cast<T>(result);
     }
-    if (b == 0 || byMinusOne) return b == 0 ? T(-1) : T{};
+    // 64-bit remainders are a routine of their own, which truncates the quotient.
+    constexpr bool kWide = sizeof(T) == 8;
+    if (b == 0 || byMinusOne) return b == 0 && !kWide ? T(-1) : T{};
     const auto rest = static_cast<T>(a % b);
-    return special == Special::Remainder && rest != 0 && (rest < T{}) != (b < T{}) ? static_cast<T>(rest + b) : rest;
+    const bool floors = special == Special::Remainder && !kWide;
+    return floors && rest != 0 && (rest < T{}) != (b < T{}) ? static_cast<T>(rest + b) : rest;
 }
 
-double OnFloats(Special special, double a, double b) {
-    if (special == Special::Power) return std::pow(a, b);
-    const double rest = std::fmod(a, b);
-    return special == Special::Remainder && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+double OnFloats(Formula formula, float a, float b) {
+    if (formula.special == Special::Power) return std::pow(double{a}, double{b});
+    const bool floors = formula.special == Special::Remainder;
+    // Unless it is exact, the quotient and the product are each rounded.
+    const float rest = formula.exact ? std::fmod(a, b) : a - (floors ? std::floor(a / b) : std::trunc(a / b)) * b;
+    return floors && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 template <typename T>
-void SpecialLoop(Special special, uint8_t* dst, const LoopSource* sources, size_t bytes) {
+void SpecialLoop(Formula formula, uint8_t* dst, const LoopSource* sources, size_t bytes) {
     for (size_t at = 0; at < bytes; at += sizeof(T)) {
         const auto lane = [&](int i) {
             return *reinterpret_cast<const T*>(sources[i].data + (at & sources[i].offsetMask));
         };
         T& result = *reinterpret_cast<T*>(dst + at);
         if constexpr (std::is_integral_v<T>) {
-            result = OnIntegers(special, lane(0), lane(1));
+            result = OnIntegers(formula.special, lane(0), lane(1));
         } else {
-            result = T(OnFloats(special, static_cast<float>(lane(0)), static_cast<float>(lane(1))));
+            result = T(OnFloats(formula, static_cast<float>(lane(0)), static_cast<float>(lane(1))));
         }
     }
 }
 
 // False if it is none of the types.
 template <typename... Types>
-bool RunSpecialLoop(Special special, const Matrix& dst, const LoopSource* sources) {
+bool RunSpecialLoop(Formula formula, const Matrix& dst, const LoopSource* sources) {
     const size_t bytes = dst.Count() * dst.Size();
-    return ((dst.dtype == kDTypeOf<Types> && (SpecialLoop<Types>(special, dst.bytes.data, sources, bytes), true)) ||
+    return ((dst.dtype == kDTypeOf<Types> && (SpecialLoop<Types>(formula, dst.bytes.data, sources, bytes), true)) ||
             ...);
 }
 
@@ -73,16 +78,19 @@ OPKILN_SIDE_PATH void ComputeWithoutLoop(const Instruction& call, Formula formul
                                          const Term* const* terms, const LoopSource* sources) {
     if (formula.special == Special::Xor)
         return ExclusiveOr(call.core, dst.bytes.data, sources, dst.Count() * dst.Size());
-    if (formula.special != Special::None &&
+    const bool remainderOfHalves =
+        dst.dtype == DType::F16 && (formula.special == Special::Fmod || formula.special == Special::Remainder);
+    if (formula.special != Special::None && !remainderOfHalves &&
         RunSpecialLoop<int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t, int64_t, uint64_t, Half, BFloat16, float>(
-            formula.special, dst, sources))
+            formula, dst, sources))
         return;
-    if (OPKILN_BEST_LEVEL(FindArithmeticLoop)(formula.arithmetic, DType::F32) == nullptr)
+    if (!remainderOfHalves && OPKILN_BEST_LEVEL(FindArithmeticLoop)(formula.arithmetic, DType::F32) == nullptr)
         call.core.Fail(rules::kUnsupported, call.site, "%s does not take %s", call.name, NameOf(dst.dtype));
     const auto widen = [&](int i) { return ConvertedTo(call.core, DType::F32, MatrixOf(*terms[i], dst)); };
     const Matrix wide = NewMatrix(call.core, DType::F32, dst.rows, dst.columns, false);
     Compute(call, formula, wide, widen(0), widen(1), widen(2));
-    const Rounding rounding = IsAmong(dst.dtype, types::kIntegers) ? Rounding::Trunc : Rounding::NearestEven;
+    const Rounding rounding =
+        remainderOfHalves || IsAmong(dst.dtype, types::kIntegers) ? Rounding::Trunc : Rounding::NearestEven;
     std::memcpy(dst.bytes.data, ConvertedTo(call.core, dst.dtype, wide, rounding).bytes.data, dst.Count() * dst.Size());
 }
 

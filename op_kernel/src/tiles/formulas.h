@@ -14,6 +14,7 @@ struct Formula {
 
     Arithmetic arithmetic = Arithmetic::Identity;
     Special special = Special::None;
+    bool exact = false;  // whether a remainder of floats is the true one
 };
 
 // A matrix, or one value for every lane.

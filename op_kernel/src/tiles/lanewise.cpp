@@ -45,13 +45,28 @@ Matrix LoadForRows(TileCall& call, const char* role, const TileRef& src, const T
     return given.Spread(rows, columns);
 }
 
-// Which source has the values for the rows. Either may cover a narrow dst, and then its layout tells.
-size_t SourceForRows(const TileRef& src0, const TileRef& src1, const TileRef& dst) {
+bool Covers(const TileRef& src, const TileRef& dst) {
+    return src.validRows >= dst.validRows && src.validColumns >= dst.validColumns;
+}
+
+// Which source is spread over dst. Either may cover a narrow dst, and then the layout tells which is for the rows.
+size_t SpreadSource(Form form, const Source* sources, const TileRef& dst) {
+    if (form != Form::ByRow && form != Form::ByColumn) return 1;
+    const TileRef &src0 = *sources[0].tile, &src1 = *sources[1].tile;
+    if (form == Form::ByColumn) return Covers(src0, dst) || !Covers(src1, dst) ? 1 : 0;
     const auto suits = [&](const TileRef& src) {
         return !src.format->rowMajor || HasBlockForRows(src, dst.format->dtype);
     };
-    const bool covers = src0.validRows >= dst.validRows && src0.validColumns >= dst.validColumns;
-    return covers && (suits(src1) || !suits(src0)) ? 1 : 0;
+    return Covers(src0, dst) && (suits(src1) || !suits(src0)) ? 1 : 0;
+}
+
+// Arch 2201 takes several steps for these, and writes dst before it has last read the sources.
+bool WorksInDst(LanewiseCall which, const Source& first, DType dtype) {
+    using Call = LanewiseCall;
+    if (which == Call::TDIVS) return first.tile == nullptr && IsAmong(dtype, kFloats);
+    constexpr Call kCalls[] = {Call::TRECIP, Call::TFMOD, Call::TFMODS, Call::TREM, Call::TREMS,
+                               Call::TPRELU, Call::TANDS, Call::TORS,   Call::TXOR, Call::TXORS};
+    return std::find(std::begin(kCalls), std::end(kCalls), which) != std::end(kCalls);
 }
 
 // The part of a source that lies in dst's valid region.
@@ -85,7 +100,7 @@ OPKILN_SIDE_PATH void CombineParts(TileCall& call, Formula formula, const TileRe
 }  // namespace
 
 void Lanewise(LanewiseCall which, const TileRef& dst, std::initializer_list<Source> sources, const TileRef* tmp,
-              Site site) {
+              bool highPrecision, Site site) {
     const CallRow& row = kLanewise[static_cast<int>(which)];
     TileCall call(row.name, Pipe::V, site);
     if (!call.Runs()) return;
@@ -94,8 +109,7 @@ void Lanewise(LanewiseCall which, const TileRef& dst, std::initializer_list<Sour
     if (call.core.checks) call.RequireVector("dst", dst);
     if (row.form == Form::Partial) return CombineParts(call, row.first, dst, sources.begin());
 
-    const size_t spread =
-        row.form == Form::ByRow ? SourceForRows(*sources.begin()[0].tile, *sources.begin()[1].tile, dst) : 1;
+    const size_t spread = SpreadSource(row.form, sources.begin(), dst);
     Term terms[3];
     for (size_t i = 0; i < sources.size(); ++i) {
         static constexpr const char* kRoles[] = {"src0", "src1", "src2"};
@@ -119,14 +133,18 @@ void Lanewise(LanewiseCall which, const TileRef& dst, std::initializer_list<Sour
         }
     }
     call.Spoil(tmp);
-    const Matrix result = call.Result("dst", dst, ValidOf(dst), Overlap::Lanewise);
+    const bool apart = call.core.checks && call.core.arch == 2201 && call.core.registers.automaticTiles == nullptr &&
+                       WorksInDst(which, *sources.begin(), dtype);
+    const Matrix result = call.Result("dst", dst, ValidOf(dst), apart ? Overlap::Never : Overlap::Lanewise);
     if (which == LanewiseCall::TFUSEDMULADD && dtype == DType::F16) {
         // The product of two halves is exact as a float, so it is not rounded before the sum.
         for (Term& term : terms) term = ConvertedTo(call.core, DType::F32, term.matrix);
         Compute(call, row.first, terms[0].matrix, terms[0], terms[1], terms[2]);
         result.Take(ConvertedTo(call.core, dtype, terms[0].matrix, Rounding::NearestEven, false));
     } else if (row.then == Arithmetic::Identity) {
-        Compute(call, row.first, result, terms[0], terms[1], terms[2]);
+        Formula formula = row.first;
+        formula.exact = highPrecision && call.core.arch != 2201 && dtype == DType::F32;
+        Compute(call, formula, result, terms[0], terms[1], terms[2]);
     } else {
         const bool adds = row.then == Arithmetic::Add;
         const Matrix first = call.New(dtype, result.rows, result.columns);
@@ -161,7 +179,10 @@ void ChooseExtremes(bool largest, const TileRef* const (&values)[3], const TileR
     for (int64_t row = 0; row < shared.rows; ++row) {
         for (int64_t column = 0; column < shared.columns; ++column) {
             const Matrix value = best.Lane(row, column), place = places.Lane(row, column);
-            if (largest ? a.Get(row, column) > b.Get(row, column) : a.Get(row, column) < b.Get(row, column))
+            const Number first = a.Get(row, column), second = b.Get(row, column);
+            const Number high = largest ? first : second, low = largest ? second : first;
+            // A tie goes to src0. With a NaN, the two archs choose differently.
+            if (call.core.arch == 2201 ? high >= low : !(high < low))
                 value.Take(a.Lane(row, column)), place.Take(aIndices.Lane(row, column));
             if (a.Lane(row, column).AnyUndefined() || b.Lane(row, column).AnyUndefined())
                 value.MarkUndefined(), place.MarkUndefined();

@@ -177,8 +177,10 @@ void FillPadding(const TileRef& dst, const TileRef& src, bool expands, Site site
                          to.rows, to.columns, from.rows, from.columns);
     }
     call.CoverOf("dst", dst, ValidOf(src));
+    // The vector unit fills whole rows, but none below the valid ones.
+    const int64_t rows = onCube || !to.rowMajor ? to.rows : std::max(dst.validRows, src.validRows);
     const Matrix given = call.LoadBits("src", src, ValidOf(src), to.dtype),
-                 padded = call.New(to.dtype, to.rows, to.columns);
+                 padded = call.New(to.dtype, rows, to.columns);
     padded.Fill(PaddingOf(to));
     padded.Take(given);
     call.Store("dst", dst, padded, Overlap::Checked);

@@ -64,6 +64,8 @@ void Multiply(const char* name, const TileRef& dst, const Factors& factors, cons
     if (addend != nullptr) {
         const bool bias = addend->format->place != TileType::Acc;
         if (bias) call.RequirePlace("bias", *addend, TileType::Bias);
+        if (!bias && addend->address != dst.address && core.registers.automaticTiles == nullptr)
+            core.Report(rules::kUnsupported, site, "%s adds to what c holds, so cIn must be at c's address", name);
         call.RequireSameType(bias ? "bias" : "cIn", *addend, dtype);
         start =
             ConvertedTo(core, dtype, call.Load(bias ? "bias" : "cIn", *addend, {0, 0, bias ? 1 : m, n})).Spread(m, n);

@@ -31,7 +31,7 @@ void SortRuns(const TileRef& dst, const TileRef& src, const TileRef& indices, co
     TileCall call("TSORT32", Pipe::V, site);
     if (!call.Runs()) return;
     RequireType(call, dst.format->dtype, support::kSort);
-    const int64_t rows = src.validRows, columns = src.validColumns;
+    const int64_t rows = dst.validRows, columns = src.validColumns;
     if (tmp == nullptr && columns % kRunLength != 0)
         call.core.Report(rules::kTileShape, site,
                          "TSORT32's src has %ld valid columns; without a tmp it needs a multiple of 32", columns);

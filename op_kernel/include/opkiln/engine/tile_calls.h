@@ -1,5 +1,5 @@
 // The regular families of PTO instructions. The front end makes its templates from these rows, and the engine its
-// rules.
+// rules. opkiln/pto/lanewise.h defines the forms of operands, and tiles/call_rows.h the formulas.
 #pragma once
 
 #include <cstdint>

@@ -93,7 +93,7 @@ void SyncCores(pto::SyncCoreType kinds, int64_t cores, const void* workspace, Si
 
 // `sources` are in the order of the arithmetic. Only arch 2201 uses a `tmp`, and leaves it undefined.
 void Lanewise(LanewiseCall call, const TileRef& dst, std::initializer_list<Source> sources, const TileRef* tmp,
-              Site site);
+              bool highPrecision, Site site);
 void Fill(const TileRef& dst, Scalar value, Site site);
 void Expand(const TileRef& dst, const TileRef& src, bool alongRows, Site site);
 void Reduce(ReducingCall call, const TileRef* values, const TileRef* indices, const TileRef& src, const TileRef* tmp,
@@ -104,8 +104,9 @@ void ChooseExtremes(bool largest, const TileRef* const (&values)[3], const TileR
 void Compare(const TileRef& dst, const TileRef& src0, Source src1, bool onlyFirst, pto::CmpMode mode, Site site);
 void Select(const TileRef& dst, const TileRef& mask, const TileRef& src0, Source src1, const TileRef& tmp, Site site);
 
+// Without a `saturation`, the pair of types decides.
 void Convert(const char* call, const TileRef& dst, const TileRef& src, pto::RoundMode mode,
-             pto::SaturationMode saturation, Site site);
+             const pto::SaturationMode* saturation, Site site);
 // A sum or difference, scaled if there is a `scale`, rectified and narrowed.
 void Rectify(const TileRef& dst, const TileRef& src0, const TileRef& src1, bool subtracts, const float* scale,
              const TileRef* tmp, Site site);

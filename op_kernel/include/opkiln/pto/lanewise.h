@@ -3,18 +3,19 @@
 
 #include "opkiln/pto/events.h"
 
-// Explicit template arguments are accepted in the ISA's order. Results are as exact as the type allows at any
-// precision.
+// Explicit template arguments are accepted in the ISA's order.
 #define OPKILN_HEAD_Plain
-#define OPKILN_HEAD_Precise auto = 0,
-#define OPKILN_ON_TILES(name, head, sources, tmp, ...)            \
-    template <OPKILN_HEAD_##head typename...>                     \
-    RecordEvent name(OPKILN_TILE dst, __VA_ARGS__, OPKILN_EVENTS) \
-        OPKILN_ISSUE(Lanewise, opkiln_tiles::LanewiseCall::name, dst, {OPKILN_LIST sources}, tmp)
-#define OPKILN_WITH_SCALAR(name, head, sources, tmp, ...)   \
-    template <OPKILN_HEAD_##head typename Dst, typename...> \
-    RecordEvent name(Dst& dst, __VA_ARGS__, OPKILN_EVENTS)  \
-        OPKILN_ISSUE(Lanewise, opkiln_tiles::LanewiseCall::name, dst, {OPKILN_LIST sources}, tmp)
+#define OPKILN_HEAD_Precise auto kPrecision = 0,
+#define OPKILN_IS_HIGH_Plain false
+#define OPKILN_IS_HIGH_Precise static_cast<int>(kPrecision) != 0
+#define OPKILN_ON_TILES(name, head, sources, tmp, ...)                          \
+    template <OPKILN_HEAD_##head typename...>                                   \
+    RecordEvent name(OPKILN_TILE dst, __VA_ARGS__, OPKILN_EVENTS) OPKILN_ISSUE( \
+        Lanewise, opkiln_tiles::LanewiseCall::name, dst, {OPKILN_LIST sources}, tmp, OPKILN_IS_HIGH_##head)
+#define OPKILN_WITH_SCALAR(name, head, sources, tmp, ...)                \
+    template <OPKILN_HEAD_##head typename Dst, typename...>              \
+    RecordEvent name(Dst& dst, __VA_ARGS__, OPKILN_EVENTS) OPKILN_ISSUE( \
+        Lanewise, opkiln_tiles::LanewiseCall::name, dst, {OPKILN_LIST sources}, tmp, OPKILN_IS_HIGH_##head)
 #define OPKILN_SCALAR typename Dst::DType
 #define OPKILN_VALUE(value) opkiln::sim::Scalar::Of(static_cast<OPKILN_SCALAR>(value))
 
@@ -39,7 +40,7 @@
 #define OPKILN_ScalarAddsDst(name, head) \
     template <typename Dst, typename Src> \
     RecordEvent name(Dst& dst, Src& a, typename Src::DType s, OPKILN_EVENTS) \
-        OPKILN_ISSUE(Lanewise, opkiln_tiles::LanewiseCall::name, dst, {a, OPKILN_VALUE(s), dst}, nullptr)
+        OPKILN_ISSUE(Lanewise, opkiln_tiles::LanewiseCall::name, dst, {a, OPKILN_VALUE(s), dst}, nullptr, false)
 
 #define OPKILN_REDUCE(name, values, indices, tmp, ...) \
     template <typename...> \
@@ -98,13 +99,14 @@ RecordEvent TSELS(Dst& dst, OPKILN_TILE mask, OPKILN_TILE a, OPKILN_TILE tmp, OP
     template <bool = true, typename...> \
     RecordEvent TCVT(OPKILN_TILE dst, OPKILN_TILE src, __VA_ARGS__, OPKILN_EVENTS) \
         OPKILN_ISSUE(Convert, "TCVT", dst, src, mode, saturation)
-OPKILN_ROW(SaturationMode::ON, RoundMode mode)
-OPKILN_ROW(SaturationMode::ON, OPKILN_TILE, RoundMode mode)
-OPKILN_ROW(saturation, RoundMode mode, SaturationMode saturation)
-OPKILN_ROW(saturation, OPKILN_TILE, RoundMode mode, SaturationMode saturation)
+OPKILN_ROW(nullptr, RoundMode mode)
+OPKILN_ROW(nullptr, OPKILN_TILE, RoundMode mode)
+OPKILN_ROW(&saturation, RoundMode mode, SaturationMode saturation)
+OPKILN_ROW(&saturation, OPKILN_TILE, RoundMode mode, SaturationMode saturation)
 #undef OPKILN_ROW
 
-OPKILN_INSTRUCTION(TPACK, (OPKILN_TILE dst, OPKILN_TILE src), Convert, "TPACK", dst, src, RoundMode::CAST_RINT, SaturationMode::ON)
+inline constexpr SaturationMode kOpkilnSaturates = SaturationMode::ON;
+OPKILN_INSTRUCTION(TPACK, (OPKILN_TILE dst, OPKILN_TILE src), Convert, "TPACK", dst, src, RoundMode::CAST_RINT, &kOpkilnSaturates)
 OPKILN_INSTRUCTION(TADDRELUCONV, (OPKILN_TILE dst, OPKILN_TILE a, OPKILN_TILE b), Rectify, dst, a, b, false, nullptr, nullptr)
 OPKILN_INSTRUCTION(TSUBRELUCONV, (OPKILN_TILE dst, OPKILN_TILE a, OPKILN_TILE b), Rectify, dst, a, b, true, nullptr, nullptr)
 OPKILN_INSTRUCTION(TADDDEQRELU, (OPKILN_TILE dst, OPKILN_TILE a, OPKILN_TILE b, float scale, OPKILN_TILE tmp),

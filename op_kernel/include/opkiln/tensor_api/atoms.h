@@ -97,7 +97,7 @@ OPKILN_OPERATION(CopyL0C2UB, CopyL0C2UBTrait)
             "this copy does not convert, so the tensors need one element type");                                       \
         opkiln::sim::CopyTensor(opkiln::sim::TensorCopy::path, dst.OpkilnMatrices(), src.OpkilnMatrices(), site);      \
     }
-struct CopyL12BT;
+struct CopyL12BT;  // every row names it, as the one copy that converts
 OPKILN_TENSOR_COPIES(OPKILN_ROW)
 #undef OPKILN_ROW
 #undef OPKILN_OPERATION

@@ -6,7 +6,8 @@
 
 namespace AscendC::Te {
 
-// The address of the scales in L0A or L0B stays a number, as one in global memory does.
+// Scales in L0A or L0B have no position of their own. They borrow GM's, so that MakeMemPtr leaves their address as it
+// is.
 namespace Location {
 #define OPKILN_ROW(name, position)                                        \
     struct name {                                                         \
@@ -128,6 +129,7 @@ private:
     opkiln::sim::MatrixAxis Axis() const {
         const auto shape = layout_.template Shape<kPath...>();
         const auto stride = layout_.template Stride<kPath...>();
+        // An implicit conversion, which braces would refuse as narrowing.
         const auto wide = [](size_t value) { return value; };
         if constexpr (Std::is_tuple_v<decltype(shape)>) {
             return {wide(std::get<0>(shape)), wide(std::get<1>(shape)), wide(std::get<0>(stride)),
