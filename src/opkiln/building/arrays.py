@@ -17,6 +17,7 @@ _POSITIONS = {
 _MARK = re.compile(rb"\b(?:%b)[^;{}*&=\[]*[\[;{]" % b"|".join(_POSITIONS))
 _STORAGE = (b"static", b"extern")
 _ALIGNMENT = (b"__align__", b"alignas")
+_ATTRIBUTE = b"__attribute__"
 _NOT_AN_ARRAY = {b"*", b"&", b"=", b"typedef", b"using", b"return"}
 
 
@@ -55,29 +56,39 @@ def _declaration(tokens: Sequence[Token], qualifier: int) -> list[Edit]:
     specifiers = [at for at, depth in (*before, *after) if depth == 0 and at < names[0][0]]
     if any(tokens[at].text in _NOT_AN_ARRAY for at in specifiers):
         return []
-    alignment = next((_arguments(tokens, at) for at in specifiers if tokens[at].text in _ALIGNMENT), b"1")
+    alignment = next((_arguments(tokens, at) for at, depth in (*before, *after) if _aligns(tokens, at, depth)), b"1")
     binding = b" = OPKILN_DECLARED_ARRAY(%b, (%b))" % (_POSITIONS[tokens[qualifier].text], alignment)
     edits = [Edit(tokens[at].start, tokens[at].end, b"") for at in specifiers if tokens[at].text in _STORAGE]
     for name, last in names:
         edits.append(Edit(tokens[name].start, tokens[name].end, b"(&%b)" % tokens[name].text))
-        edits += [Edit(tokens[at].start, tokens[at].end, b"") for at in (last - 1, last) if tokens[last].text == b"}"]
+        if tokens[last].text == b"}":
+            initialiser = range(last - 1 - (tokens[last - 2].text == b"="), last + 1)
+            edits += [Edit(tokens[at].start, tokens[at].end, b"") for at in initialiser]
         edits.append(Edit(tokens[last].end, tokens[last].end, binding))
     return edits
 
 
 def _declarators(tokens: Sequence[Token], following: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Each of the form `name`, `name{}` or `name[A][B]`, as its first and last token."""
-    name, angles = None, 0
+    """Each `name` or `name[A][B]`, with any attributes and `{}` or `= {}`, as its first and last token."""
+    name, angles, in_attribute = None, 0, False
     for at, depth in following:
         angles += {b"<": 1, b">": -1}.get(tokens[at].text, 0) if depth == 0 else 0
         if depth != 0 or angles != 0:
             continue
-        if is_name(tokens, at):
+        is_empty = (b"{", b"}") in [(text_at(tokens, at + step), text_at(tokens, at + step + 1)) for step in (-1, 1)]
+        if in_attribute or tokens[at].text == _ATTRIBUTE:
+            in_attribute = not in_attribute  # only its name and its last bracket are at this depth
+        elif is_name(tokens, at):
             name = None if text_at(tokens, at - 1) in (b"*", b"&") else at
-        elif tokens[at].text != b"]" and (text_at(tokens, at - 1), tokens[at].text) != (b"{", b"}"):
+        elif tokens[at].text != b"]" and not is_empty:
             name = None
         if name is not None and text_at(tokens, at + 1) in (b",", b";", b""):
             yield name, at
+
+
+def _aligns(tokens: Sequence[Token], at: int, depth: int) -> bool:
+    is_attribute = tokens[at].text in (b"aligned", b"__aligned__") and text_at(tokens, at - 3) == _ATTRIBUTE
+    return text_at(tokens, at + 1) == b"(" and (is_attribute or (depth == 0 and tokens[at].text in _ALIGNMENT))
 
 
 def _arguments(tokens: Sequence[Token], call: int) -> bytes:
