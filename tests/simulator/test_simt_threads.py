@@ -13,6 +13,7 @@ from simt_snippets import SimtSnippets
 from snippets import on_950, switch
 
 import opkiln
+from opkiln.building import build_kernels
 from opkiln.runtime import KernelLibrary
 
 pytestmark = on_950
@@ -374,14 +375,16 @@ def mapped_mib():
 
 
 @pytest.fixture
-def hand_on(library_of, soc, tmp_path):
-    """Makes so many blocks wait at once, in a copy of the library that has mapped nothing yet."""
-    built = library_of(SNIPPETS, soc)
-    library = KernelLibrary(shutil.copy(built.path, tmp_path), built.soc)
+def hand_on(library_of, soc, build_dir, tmp_path):
+    """Makes so many blocks wait at once, in a library that has mapped nothing yet and is never emulated."""
+    target = library_of(SNIPPETS, soc).soc
+    source = build_dir / "snippets" / f"{SNIPPETS.name}.cpp"
+    built = build_kernels(source, [each.name for each in SNIPPETS.all], target, build_dir)
+    library = KernelLibrary(shutil.copy(built, tmp_path), target)
 
     def launch(blocks):
         arrays = {"done": np.zeros(1, np.uint32), "x": np.ones(blocks + 1, np.uint32)}
-        library.launch(HAND_ON.name, *HAND_ON.arguments(arrays, [32]), blocks=blocks, check=False)
+        library.launch(HAND_ON.name, *HAND_ON.arguments(arrays, [32]), blocks=blocks, threads=1, check=False)
         return arrays["x"][0]
 
     return launch

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "instructions/bit_runs.h"
 #include "instructions/rows.h"
 
 namespace opkiln::sim {
@@ -14,25 +15,16 @@ bool Footprint::SameAs(const Footprint& other) const {
 }
 
 Footprint::Run* Footprint::MaskedRuns(Run* runs) const {
-    const uint64_t lanes = std::min<uint64_t>(rowBytes * 8 / laneBits, 128);
-    // The first lane from `lane` on whose bit, once flipped, is set.
-    const auto next = [&](uint64_t lane, uint64_t flip) {
-        for (; lane < lanes; lane = lane / 64 * 64 + 64) {
-            if (const uint64_t rest = (mask[lane / 64] ^ flip) >> lane % 64)
-                return std::min(lanes, lane + static_cast<uint64_t>(__builtin_ctzll(rest)));
-        }
-        return lanes;
-    };
+    const auto lanes = static_cast<uint32_t>(std::min<uint64_t>(rowBytes * 8 / laneBits, 128));
     uint64_t piece = 0;
-    for (uint64_t first = next(0, 0), last; first < lanes; first = next(last, 0)) {
-        last = next(first, ~uint64_t{0});
+    ForEachRunOfBits(mask.data(), 0, lanes, [&](uint64_t first, uint64_t last) {
         for (uint64_t begin = first * laneBits / 8, end = CeilDivide(last * laneBits, 8); begin < end;) {
             while ((piece + 1) * pieceBytes <= begin) ++piece;
             const uint64_t cut = std::min(end, (piece + 1) * pieceBytes);
             *runs++ = {begin, piece * pieceStride + begin - piece * pieceBytes, cut - begin};
             begin = cut;
         }
-    }
+    });
     return runs;
 }
 

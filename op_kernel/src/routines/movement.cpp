@@ -212,7 +212,7 @@ void DropOut(const RoutineCall& call, TensorRef dst, TensorRef src, TensorRef ma
     routine.RequireRange("dropOutMode", mode, 0, 4);
     const bool bits = mode == 0 ? shape.maskColumns < shape.columns : mode >= 3, gapless = mode == 2 || mode == 3;
     const uint64_t perByte = bits ? 8 : 1, count = uint64_t{shape.rows} * shape.columns;
-    const uint64_t run = gapless ? count : shape.columns, runBytes = (run + perByte - 1) / perByte;
+    const uint64_t run = gapless ? count : shape.columns, runBytes = CeilDivide(run, perByte);
     if (!gapless) routine.RequireRange("maskLastAxis", shape.maskColumns, static_cast<int64_t>(runBytes), UINT32_MAX);
     const auto x = routine.Load<Real>("src", src, Grid::Flat(count));
     const Packed kept =

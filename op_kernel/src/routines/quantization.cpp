@@ -78,8 +78,8 @@ void Encode(Core& core, const Packed& result, DType working, const uint8_t* valu
 // The elements that share a scale.
 struct Patch {
     Grid GridOver(const PaddedRows& shape) const {
-        const uint64_t across = (shape.used + width - 1) / width;
-        return {(shape.rows + height - 1) / height, across, across};
+        const uint64_t across = CeilDivide(shape.used, width);
+        return {CeilDivide(shape.rows, height), across, across};
     }
 
     uint64_t height;

@@ -144,7 +144,7 @@ void Routine::UseTemporary(temporary::Size need) {
 
 void Routine::Finish(temporary::Size need) {
     // However much temporary space it has, that is no work.
-    Performs(Work::Repeats, (largestBytes_ + kRepeatBytes - 1) / kRepeatBytes);
+    Performs(Work::Repeats, CeilDivide(largestBytes_, kRepeatBytes));
     UseTemporary(need);
     for (const Pending* result = results_; result != results_ + resultCount_; ++result) {
         if (result->words) Pack(result->packed, result->words);
