@@ -2,8 +2,20 @@
 
 import numpy as np
 import pytest
-from numerics import DTYPES, assert_same, cast_inputs, exact, lane_indices, mask_words, packed, round_to, round_to_whole
-from snippets import SOCS, Snippets, on_910b, on_950, switch
+from numerics import (
+    DTYPES,
+    assert_same,
+    cast_inputs,
+    exact,
+    hifloat8_values,
+    hybrid_rounded,
+    lane_indices,
+    mask_words,
+    packed,
+    round_to,
+    round_to_whole,
+)
+from snippets import SOCS, Snippets, if_950, on_910b, on_950, switch
 
 MODES = ["NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"]
 PLAIN, ROUNDED, USUAL = MODES[:1], MODES[1:6], MODES[:6]
@@ -172,3 +184,28 @@ def test_scalar_casts(run, text):
     dst = np.zeros(len(src), DTYPES[result])
     run(scalar_casts[text], [len(src)], dst=dst, src=src)
     assert_same(dst, round_to(exact(src), dst.dtype, mode), src)
+
+
+hybrid = kernels.on_chip(
+    if_950(
+        """
+        const auto codes = y.ReinterpretCast<hifloat8_t>();
+        p[0] ? Cast(codes, x.ReinterpretCast<half>(), RoundMode::CAST_HYBRID, p[1])
+             : Cast(codes, x.ReinterpretCast<float>(), RoundMode::CAST_HYBRID, p[1]);
+        """,
+    ),
+    y="uint8_t",
+    x="uint8_t",
+)
+
+
+@on_950
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_hybrid_rounding(run, dtype):
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    rng = np.random.default_rng(0)
+    floats = np.concatenate([rng.normal(size=2**16) * 2.0 ** rng.integers(-26, 18, 2**16), 2.0 ** np.arange(-32, 32)])
+    for x in np.array_split(halves[np.isfinite(halves)] if dtype == np.float16 else floats.astype(dtype), 2):
+        codes = np.zeros(len(x), np.uint8)
+        run(hybrid, [dtype == np.float16, len(x)], y=codes, x=x.view(np.uint8))
+        np.testing.assert_array_equal(hifloat8_values()[codes], hybrid_rounded(x))

@@ -1,8 +1,8 @@
-"""Races, the data cache, deadlocks and events."""
+"""Races, the data cache, deadlocks, events and mutexes."""
 
 import numpy as np
 import pytest
-from snippets import on_910b
+from snippets import if_950, on_910b
 from twins import UNORDERED, Twins
 
 twins = Twins("order")
@@ -320,6 +320,64 @@ twins.add(
     "while (x.GetValue(1) != repaired) {}  // here",
     time_limit=0.2,
 )
+
+MUTEX_COPY = """
+    const MutexID id = AllocMutexID();
+    Mutex::Lock<PIPE_MTE2>(id);
+    DataCopy(At(0), x, 64);
+    Mutex::Unlock<PIPE_MTE2>(id);
+"""
+for name, kind, message, body in [
+    (
+        "another mutex",
+        "race",
+        "DataCopy on pipe MTE3 reads bytes that DataCopy on pipe MTE2 writes" + UNORDERED,
+        """
+        const MutexID other = repaired ? id : AllocMutexID();
+        Mutex::Lock<PIPE_MTE3>(other);
+        DataCopy(z, At(0), 64);  // here
+        Mutex::Unlock<PIPE_MTE3>(other);
+        """,
+    ),
+    (
+        "unlocked by another pipe",
+        "unpaired-event",
+        "pipe V unlocks mutex 0, which it has not locked",
+        """
+        Mutex::Lock<PIPE_MTE3>(id);
+        repaired ? Mutex::Unlock<PIPE_MTE3>(id) : Mutex::Unlock<PIPE_V>(id);  // here
+        """,
+    ),
+    (
+        "locked twice",
+        "unpaired-event",
+        "mutex 0 is locked again while pipe V has it",
+        """
+        if (!repaired) Mutex::Lock<PIPE_V>(id);
+        Mutex::Lock<PIPE_S>(id);  // here
+        Mutex::Unlock<PIPE_S>(id);
+        """,
+    ),
+    (
+        "left locked",
+        "unpaired-event",
+        "mutex 0 is still locked when the kernel ends",
+        "if (!repaired) Mutex::Lock<PIPE_V>(id);  // here",
+    ),
+    (
+        "released twice",
+        "unpaired-event",
+        "mutex 0 is released, but it is not allocated",
+        "for (int i = repaired; i < 2; ++i) ReleaseMutexID(id);  // here",
+    ),
+    (
+        "loops left on",
+        "leftover-mode",
+        "loop mode is still on when the kernel ends",
+        "if (!repaired) SetLoopModePara({1, 1, 0, 0, 0, 0}, DataCopyMVType::UB_TO_OUT);  // here",
+    ),
+]:
+    twins.add(name, kind, message, if_950(MUTEX_COPY + body), results=[])
 
 CHAIN = twins.snippets.kernel(
     """

@@ -1,13 +1,25 @@
-"""DataCopy, DataCopyPad and Fill, and loads from read-only inputs, which the engine reads in place."""
+"""Copies by rows, slices, fractals and axes; Fill; and loads from read-only inputs."""
 
 import numpy as np
 import pytest
 from numerics import assert_same, lane_indices, random_bits
-from snippets import Snippets, on_910b, on_950, switch
+from snippets import Snippets, if_950, on_910b, on_950, switch
+from twins import PRELUDE
 
 LOAD, STORE, WITHIN = range(3)
 
-kernels = Snippets("copies")
+kernels = Snippets(
+    "copies",
+    PRELUDE
+    + """
+    inline LocalTensor<int32_t> Whole(int32_t value) {
+        const LocalTensor<int32_t> all(TPosition::VECCALC, 0, 1024);
+        Duplicate(all, value, 1024);
+        Drain();
+        return all;
+    }
+    """,
+)
 
 
 def between_memories(*calls):
@@ -279,3 +291,138 @@ def test_a_load_keeps_what_an_input_held_before_an_output_overwrote_it(run):
     source.flags.writeable = False
     run(overwritten_input, source=source, alias=alias)
     assert alias[:1024].tolist() == [0] * 512 + list(range(512))
+
+
+def into_tile(body):
+    """A kernel that fills 1024 elements on chip, which start as -1, from `x`, and stores them to `z`."""
+    return kernels.kernel(
+        f"const auto all = Whole(-1);\n{body}\nDrain();\nDataCopy(z, all, 1024);", x="int32_t", z="int32_t"
+    )
+
+
+def counting():
+    return np.arange(1024, dtype=np.int32)
+
+
+def tile_of(run, snippet, p=()):
+    x, z = counting(), np.zeros(1024, np.int32)
+    run(snippet, p, x=x, z=z)
+    return x, z
+
+
+slices = into_tile(
+    """
+    const SliceInfo from[] = {{3, uint32_t(p[0]), 5, 2, 50}, {1, 5, 1, 1, 7}, {0, 1, 0, 1, 2}};
+    const SliceInfo to[] = {{8, 47, 8, 2, 56}, {0, 2, 0, 1, 3}, {0, uint32_t(p[1]), 1, 1, 3}};
+    DataCopy(all, x, to, from, 3);
+    Drain();
+    const uint32_t shape[] = {50, 7};
+    x.SetShapeInfo(ShapeInfo(2, shape));
+    const SliceInfo back[] = {{1, 8, 0, 1}, {0, 6, 5, 1}}, own[] = {{8, 23, 0, 1, 56}, {0, 0, 0, 1, 1}};
+    DataCopy(x, all, back, own, 2);
+    """
+)
+
+
+def test_slices(run):
+    x, z = tile_of(run, slices, [39, 2])
+    expected, stored = np.full(1024, -1), counting()
+    picked = counting()[:700].reshape(2, 7, 50)[:, 1:6:2][..., np.r_[3:19, 24:40]]
+    expected[:504].reshape(3, 3, 56)[::2, :, np.r_[8:24, 32:48]] = picked
+    stored[np.r_[1:9, 301:309]] = expected[8:24]
+    np.testing.assert_array_equal([z, x], [expected, stored])
+
+
+to_fractals = into_tile("DataCopy(all, x, Nd2NzParams(2, 3, 13, 100, p[0], 7, 2, 160));")
+from_fractals = kernels.kernel(
+    """
+    const auto all = Whole(0);
+    DataCopy(all, x, 1024);
+    Drain();
+    SetAtomicAdd<int32_t>();
+    DataCopy(z, all, Nz2NdParamsFull(2, 3, p[0], 2, 4, 70, 33));
+    SetAtomicNone();
+    """,
+    x="int32_t",
+    z="int32_t",
+)
+
+
+def test_nd_to_nz(run):
+    expected = np.full((128, 8), -1)
+    for matrix, row in np.ndindex(2, 3):
+        padded = np.pad(counting()[100 * matrix + 20 * row :][:13], (0, 3))
+        expected[20 * matrix + 2 * row + np.array([0, 7])] = padded.reshape(2, 8)
+    np.testing.assert_array_equal(tile_of(run, to_fractals, [20])[1], expected.ravel())
+
+
+def test_nz_to_nd_under_atomic_mode(run):
+    z, expected = np.full(1024, 5000, np.int32), np.full(1024, 5000)
+    run(from_fractals, [32], x=counting(), z=z)
+    for matrix, row, column in np.ndindex(2, 3, 32):
+        expected[33 * matrix + 70 * row + column] += 512 * matrix + 64 * (column // 16) + 16 * row + column % 16
+    np.testing.assert_array_equal(z, expected)
+
+
+@pytest.mark.parametrize(
+    ("snippet", "p", "message"),
+    [
+        (
+            slices,
+            [40, 2],
+            "out-of-range: DataCopy's srcSliceInfo[0] spans 38 elements, which is not bursts of 16 with gaps of 5",
+        ),
+        (slices, [39, 0], "out-of-range: DataCopy reads 12 bursts of 2 blocks, and writes 6 of 2"),
+        (slices, [60, 2], "out-of-range: DataCopy's endIndex is 60; it must be 3 to 50"),
+        (to_fractals, [600], "out-of-bounds: DataCopy reads bytes 0 to 4852 of argument 0, which has 4096"),
+        (from_fractals, [24], "misaligned: DataCopy's dValue is 24; it must be a multiple of 16"),
+    ],
+)
+def test_bad_layouts_are_refused(refusal, snippet, p, message):
+    assert refusal(snippet, p=p, x=counting(), z=counting()) == message
+
+
+axes = into_tile(
+    if_950("""
+    static constexpr NdDmaConfig kNearest = {true}, kCommon = {false, 1, 0};
+    const MultiCopyParams<int32_t, 3> params = {
+        {{uint64_t(p[1]), uint64_t(p[2]), 100}, {1, 10, 80}, {4, 3, 2}, {2, 1, 0}, {3, 2, 1}}, 77};
+    NdDmaDci();
+    if (p[0] == 0) DataCopy(all, x, params);
+    if (p[0] == 1) DataCopy<int32_t, 3, kNearest>(all, x, params);
+    if (p[0] == 2) DataCopy<int32_t, 3, kCommon>(all, x, params);
+    """)
+)
+loops = into_tile(
+    if_950("""
+    SetLoopModePara({2, 3, 40, 64, 400, 160}, DataCopyMVType::OUT_TO_UB);
+    DataCopyPad(all, x, DataCopyExtParams(2, 12, 4, 0, 0), {true, 0, 5, 0});
+    ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
+    Drain();
+    SetLoopModePara({3, 1, 160, 64, 0, 0}, DataCopyMVType::UB_TO_OUT);
+    DataCopy(x, all, 8);
+    ResetLoopModePara(DataCopyMVType::UB_TO_OUT);
+    """)
+)
+
+
+@on_950
+@pytest.mark.parametrize("strides", [(1, 6), (9, 1), (0, 2)], ids=["slice", "transpose", "broadcast"])
+@pytest.mark.parametrize("config", range(3), ids=["constant", "nearest", "common"])
+def test_copies_along_several_axes(run, config, strides):
+    picked = np.lib.stride_tricks.as_strided(counting(), (2, 3, 4), (400, 4 * strides[1], 4 * strides[0]))
+    widths = (1, 0) if config == 2 else [(0, 1), (1, 2), (2, 3)]
+    padded = np.pad(picked, widths, "edge") if config == 1 else np.pad(picked, widths, constant_values=77)
+    expected = np.full(1024, -1)
+    expected[:240].reshape(3, 8, 10)[tuple(map(slice, padded.shape))] = padded
+    np.testing.assert_array_equal(tile_of(run, axes, [config, *strides])[1], expected)
+
+
+@on_950
+def test_copies_in_loops(run):
+    x, z = tile_of(run, loops)
+    expected, stored = np.full((128, 8), -1), counting()
+    for outer, inner, row in np.ndindex(3, 2, 2):
+        expected[5 * outer + 2 * inner + row] = np.pad(counting()[100 * outer + 10 * inner + 4 * row :][:3], (0, 5))
+    stored.reshape(-1, 8)[0:6:2] = expected[0:15:5]
+    np.testing.assert_array_equal([z, x], [expected.ravel(), stored])

@@ -4,7 +4,8 @@ import msgspec
 import numpy as np
 import pytest
 from numerics import DTYPES, assert_same, edge_values, exact, is_integer, round_to
-from snippets import Snippets, on_910b, on_950, switch
+from snippets import Snippets, if_950, on_910b, on_950, switch
+from twins import PRELUDE
 
 from opkiln.runtime import KernelLibrary
 
@@ -12,7 +13,16 @@ THREADS = (1, 2, 7)
 # Enough data that the simulator spreads the cores over threads at once.
 ROW = 512
 
-kernels = Snippets("cores", f"constexpr int kRow = {ROW};")
+kernels = Snippets(
+    "cores",
+    PRELUDE
+    + f"""
+    constexpr int kRow = {ROW};
+
+    __BLOCK_LOCAL__ inline int32_t ownCount = 100;
+    inline void Count(int32_t by) {{ ownCount += by; }}
+    """,
+)
 BARRIERS = {
     "hardware": "SyncAll();",
     "software": "SyncAll(flags, scratch);",
@@ -213,3 +223,106 @@ def test_scalar_atomics_return_the_old_value(run, text):
 def test_910b_has_no_scalar_atomics(refusal):
     found = refusal(scalar_atomics["AtomicAdd(at, value)"], x=np.zeros(1, np.int32))
     assert found == "unsupported: Ascend910B has no AtomicAdd"
+
+
+block_local = kernels.kernel(
+    """
+    Count(GetBlockIdx());
+    if (p[0]) SyncAll();
+    Async<EngineType::AIC, Count>(1000);
+    Async<EngineType::AIV, Count>(GetBlockIdx());
+    DataCopy(z[8 * GetBlockIdx()], Filled(0, ownCount), 8);
+    """,
+    z="int32_t",
+)
+
+
+@pytest.mark.parametrize(("blocks", "waits"), [(6, True), (200, False)])
+def test_each_block_has_its_own_block_local_variables(run, blocks, waits):
+    z = np.zeros(8 * blocks, np.int32)
+    run(block_local, [waits], z=z, blocks=blocks)
+    np.testing.assert_array_equal(z[::8], 100 + 2 * np.arange(blocks))
+
+
+in_turns = kernels.kernel(
+    """
+    if (p[0] != 1) InitDetermineComputeWorkspace(w, At(1));
+    for (int round = 0; round < 2; ++round) {
+        if (p[0] != 2) WaitPreBlock(w, At(1));
+        DataCopy(At(0), z, 8);
+        Drain();
+        Muls(At(0), At(0), 10, 8);
+        Adds(At(0), At(0), int32_t(GetBlockIdx() + 1), 8);
+        Drain();
+        DataCopy(z, At(0), 8);
+        NotifyNextBlock(w, At(1));
+    }
+    """,
+    z="int32_t",
+    w="int32_t",
+)
+
+
+def test_blocks_take_turns_in_order(run, findings):
+    arrays = {"z": np.zeros(8, np.int32), "w": np.ones(32, np.int32), "blocks": 4}
+    run(in_turns, [0], **arrays)
+    assert list(arrays["z"]) == [12341234] * 8
+    assert [findings(in_turns, p=[fault], **arrays | {"blocks": 1})[0].message for fault in (1, 2)] == [
+        "WaitPreBlock needs a call of InitDetermineComputeWorkspace before it",
+        "NotifyNextBlock needs a call of WaitPreBlock before it",
+    ]
+
+
+group = kernels.kernel(
+    """
+    GroupBarrier<PipeMode::MTE3_MODE> barrier(wAddress, 2, 3);
+    const int64_t block = GetBlockIdx();
+    for (int round = 0; round < 2; ++round) {
+        if (block >= 3) {
+            DataCopy(z[16 * round + 8 * (block - 3)], Filled(round, int32_t(10 * round + block)), 8);
+            if (round < p[0]) barrier.Arrive(block - 3);
+        } else {
+            barrier.Wait(block);
+            DataCopy(At(round), z[16 * round], 16);
+            Drain();
+            printf("%d ", At(round).GetValue(0) + At(round).GetValue(8));
+        }
+    }
+    """,
+    z="int32_t",
+    w="int32_t",
+)
+
+
+def test_one_group_waits_for_another(run, findings, refusal):
+    arrays = {"z": np.zeros(32, np.int32), "w": np.zeros(384, np.int32), "blocks": 5}
+    assert run(group, [2], **arrays).split() == ["7", "27"] * 3
+    assert refusal(group, p=[1], **arrays) == (
+        "deadlock: waiting for ever for every block of the group to arrive: core 0-2; already ended: core 3-4"
+    )
+    short = findings(group, p=[2], **arrays | {"w": np.zeros(256, np.int32)})
+    assert [each.message for each in short] == [
+        f"{call} needs 1536 bytes of gmWorkspace, which has 1024" for call in ("Wait", "Arrive")
+    ]
+
+
+mailbox = kernels.kernel(
+    if_950(
+        """
+        KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
+        __ssbuf__ int32_t* box = static_cast<int32_t*>(GetSsbufBaseAddr());
+        if ASCEND_IS_AIV {
+            box[760 * GetSubBlockIdx()] = GetBlockIdx() + 1;
+            CrossCoreSetFlag<2, PIPE_MTE3>(0);
+        } else {
+            CrossCoreWaitFlag(0);
+            printf("%d %d %d;", box[0], box[760], box[8] != 0);
+        }
+        """,
+    )
+)
+
+
+@on_950
+def test_the_cores_of_a_block_share_their_scalar_buffer(run):
+    assert run(mailbox, blocks=2) == "1 2 1;3 4 1;"

@@ -8,8 +8,7 @@ from fractals import PRELUDE
 from snippets import on_950
 from twins import UNORDERED, Twins
 
-from opkiln import BuildError, Graph
-from opkiln.building.cores import likely_cores, one_build_flags
+from opkiln import Graph
 from opkiln.runtime import open_operators
 
 twins = Twins(
@@ -462,12 +461,6 @@ def test_only_the_cube_core_dumps_its_memories(run):
     ]
 
 
-def test_a_program_tells_the_cores_apart_only_at_run_time():
-    assert one_build_flags([b"#ifdef __DAV_VEC__\nif constexpr (g_coreType == AIV) {}"]) == []
-    with pytest.raises(BuildError, match="tests __DAV_C220_CUBE__, but it is compiled once for both kinds of core"):
-        one_build_flags([b"#ifdef __DAV_C220_CUBE__\nMmad(c, a, b, params);"])
-
-
 @pytest.mark.parametrize(("blocks", "cores"), [(3, (3, 6)), (30, (24, 48))])
 def test_a_mixed_operator_is_built_for_each_kind_of_core_and_holds_both_in_a_graph(build_native_ops, blocks, cores):
     # An emulated kernel's bridge does not say which cores it takes.
@@ -477,19 +470,3 @@ def test_a_mixed_operator_is_built_for_each_kind_of_core_and_holds_both_in_a_gra
         y = graph.submit(gram, x.astype(np.float16), out=np.empty_like(x))
     assert np.array_equal(y, np.sqrt(x @ x.swapaxes(1, 2)))
     assert [(task.cube_cores, task.vector_cores) for task in graph.tasks] == [cores]
-
-
-@pytest.mark.parametrize(
-    ("code", "cores"),
-    [
-        ("TQue<TPosition::VECIN, 1> q; void LoadData(int MAX_AIC_NUM); // Mmad(c)", (0, 1)),
-        ("Mmad(c, a, b, params);", (1, 0)),
-        ("TQue<QuePosition::VECIN, 1> q; Fixpipe(z, c, params);", (1, 2)),
-        ("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);", (1, 1)),
-        ("REGIST_MATMUL_OBJ(&pipe, w, mm);", (1, 2)),
-        ("MatmulImpl<A, B, C> mm;", (1, 0)),
-        ("#define ASCENDC_CUBE_ONLY\nREGIST_MATMUL_OBJ(&pipe, w, mm);", (1, 0)),
-    ],
-)
-def test_a_kernel_starts_on_the_cores_that_it_has_work_for(code, cores):
-    assert likely_cores([code.encode()]) == cores

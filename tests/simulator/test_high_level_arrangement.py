@@ -15,6 +15,16 @@ CALLS = Calls(
     #define W(x) As<uint32_t>(x)
     #define S(x) As<int16_t>(x)
     constexpr SortConfig kFalling = {SortType::RADIX_SORT, true};
+
+    template <typename T>
+    struct Sorter {
+        void Descend(const LocalTensor<float>& y, const LocalTensor<float>& x);
+        static constexpr SortConfig kOrder = {SortType::RADIX_SORT, true};
+    };
+    template <typename T>
+    void Sorter<T>::Descend(const LocalTensor<float>& y, const LocalTensor<float>& x) {
+        Sort<float, false, kOrder>(y, x, 8);
+    }
     """,
 )
 
@@ -70,6 +80,15 @@ def test_sorting_integers(run, others):
     assert rising.tolist() == again.tolist() == falling[::-1].tolist() == sorted(x.tolist())
     assert places.tolist() == np.argsort(~x, kind="stable").tolist()
     assert carried.tolist() == labels[np.argsort(x, kind="stable")].tolist()
+
+
+OWN_OPTIONS = CALLS.add("Sorter<int>().Descend(F(a), F(b));")
+
+
+def test_a_class_template_holds_the_options_of_a_call(run):
+    y = blank(8)
+    OWN_OPTIONS(run, y, np.arange(8, dtype=np.float32))
+    assert y.tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
 
 
 TOP_K = CALLS.add("TopK<half, true, true>(H(a), I(b), H(c), I(d), As<bool>(e), 5, {}, {3, 64, 50}, p[1]);")
@@ -177,6 +196,19 @@ def test_transpose(run, kind):
     y = blank(np.prod(shape), np.int16)
     TRANSPOSE(run, y, source(counting(*shape)), p=[kind, *shape])
     assert y.tolist() == result(counting(*shape)).reshape(-1).tolist()
+
+
+PAIRED_ROWS = CALLS.add("Transpose(a, b, TransposeType::TRANSPOSE_ND2NZ_WITH_INTLV, {1, 1, U(1), U(2)});")
+
+
+def test_transpose_interleaves_pairs_of_rows(run, refusal):
+    x, y = random_bits(np.uint8, 6 * 64).reshape(6, 64), blank((4, 3, 16, 2), np.uint8)
+    PAIRED_ROWS(run, y, x, p=x.shape)
+    for row, column in np.ndindex(x.shape):
+        assert y[column // 16, row // 2, column % 16, row % 2] == x[row, column]
+    assert (
+        PAIRED_ROWS(refusal, y, x, p=[3, 64]) == "misaligned: Transpose's axis length is 3; it must be a multiple of 2"
+    )
 
 
 TRANS_DATA = {

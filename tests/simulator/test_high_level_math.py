@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from high_level import Calls, assert_rounded, normal
-from numerics import DTYPES, blank, edge_values, is_blank, random_bits
+from numerics import DTYPES, blank, edge_values, every_value, is_blank, random_bits
 from snippets import on_950
 
 pytestmark = on_950
@@ -127,7 +127,7 @@ def sweep(dtype, size=8192):
     """Pairs of any bits, and of values near zeros, poles, ties and the ends of domains and of reductions."""
     rng = np.random.default_rng(5)
     if dtype == np.float16:
-        firsts = np.arange(2**16, dtype=np.uint16).view(dtype).reshape(-1, size)
+        firsts = every_value(dtype).reshape(-1, size)
     else:
         near_one = rng.choice([-1, 1], size) * (1 + rng.uniform(-1, 1, size) * 0.5 ** rng.integers(0, 24, size))
         turns = np.rint(2 ** rng.uniform(0, 28, size)) * np.pi / 2

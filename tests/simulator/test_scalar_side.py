@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numerics import packed
 from snippets import Snippets, on_950, switch
 
 import opkiln
@@ -69,7 +70,7 @@ four_bits = kernels.kernel(
 
 def test_an_index_counts_elements_of_four_bits(run):
     values = np.random.default_rng(0).integers(-8, 8, 64)
-    pairs = (values[::2] & 15 | values[1::2] << 4).astype(np.uint8)
+    pairs = packed(values.astype(np.int8))
     assert numbers(run(four_bits, x=pairs)) == [*values[:0:-1], -3]
 
 

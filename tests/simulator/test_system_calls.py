@@ -1,8 +1,8 @@
-"""The calls that look at the core itself, and what a kernel keeps outside its arguments."""
+"""The calls that look at the core itself, scalar helpers, and what a kernel keeps outside its arguments."""
 
+import ml_dtypes
 import numpy as np
 import pytest
-from numerics import blank, hifloat8_values, hybrid_rounded
 from snippets import Snippets, if_910b, if_950, on_910b, on_950, switch
 
 kernels = Snippets(
@@ -11,18 +11,6 @@ kernels = Snippets(
     #include <cassert>
 
     constexpr __gm__ int32_t kPrimes[8] = {2, 3, 5, 7, 11, 13, 17, 19};
-
-    #if __NPU_ARCH__ == 3510
-    template <typename T>
-    struct Sorter {
-        void Descend(const LocalTensor<float>& y, const LocalTensor<float>& x);
-        static constexpr SortConfig kOrder = {SortType::RADIX_SORT, true};
-    };
-    template <typename T>
-    void Sorter<T>::Descend(const LocalTensor<float>& y, const LocalTensor<float>& x) {
-        Sort<float, false, kOrder>(y, x, 8);
-    }
-    #endif
     """,
 )
 
@@ -63,28 +51,6 @@ def test_a_constant_table_is_global_memory_to_read(run, refusal):
     )
 
 
-mailbox = kernels.kernel(
-    if_950(
-        """
-        KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_2);
-        __ssbuf__ int32_t* box = static_cast<int32_t*>(GetSsbufBaseAddr());
-        if ASCEND_IS_AIV {
-            box[760 * GetSubBlockIdx()] = GetBlockIdx() + 1;
-            CrossCoreSetFlag<2, PIPE_MTE3>(0);
-        } else {
-            CrossCoreWaitFlag(0);
-            printf("%d %d %d;", box[0], box[760], box[8] != 0);
-        }
-        """,
-    )
-)
-
-
-@on_950
-def test_the_cores_of_a_block_share_their_scalar_buffer(run):
-    assert run(mailbox, blocks=2) == "1 2 1;3 4 1;"
-
-
 # In the order of CheckLocalMemoryIAParam's switches. Each touches only block p[2].
 ACCESSES = {
     "GetValue reads": "x.GetValue(8 * p[2]);",
@@ -121,77 +87,60 @@ def test_a_guarded_range_traps_only_the_access_named(run, refusal, kind, access)
         run(guarded, [kind, watched, block, 0], x=x)
 
 
-paired_rows = kernels.on_chip(
-    "Transpose(y, x, TransposeType::TRANSPOSE_ND2NZ_WITH_INTLV, {1, 1, uint32_t(p[0]), uint32_t(p[1])});",
-    y="uint8_t",
-    x="uint8_t",
+scalars = kernels.kernel(
+    """
+    static_assert(Std::is_floating_point<const half>::value && Std::is_same_v<Std::add_pointer_t<int>, int*>);
+    static_assert(Std::is_tuple_v<Shape<int>> && Std::is_one_of_v<int, float, int> && Std::ceil_align(33, 32) == 64);
+    const complex64 real = 4, both(1, 2);
+    uint16_t type, operation;
+    SetStoreAtomicConfig<AtomicDtype::ATOMIC_S32, AtomicOp::ATOMIC_SUM>();
+    GetStoreAtomicConfig(type, operation);
+    const bool listed = TILING_KEY_LIST(7, 0);
+    ASSERT(p[0] != 0);
+    WaitPreTaskEnd(), ICachePreLoad(2), DataCachePreload(GlobalTensor<uint64_t>(), 0), MetricsProfStart();
+    TRACE_START(1), PrintTimeStamp(1), TRACE_STOP(1), MetricsProfStop(), SetNextTaskStart();
+    printf("%d %d %f %d %f %f ", Std::sqrt(p[0]), Std::abs(-p[0]), Std::min(2.5f, -1.0f), max(p[0], 3),
+           abs(-0.5f), sqrt(2.25f));
+    printf("%f %f %d %d", real.real + real.imag, both.imag, type, listed);
+    """
 )
 
 
-@on_950
-def test_transpose_interleaves_pairs_of_rows(run, refusal):
-    x = np.random.default_rng(0).integers(0, 256, (6, 64), np.uint8)
-    y = blank((4, 3, 16, 2), np.uint8)
-    run(paired_rows, x.shape, y=y, x=x)
-    for row, column in np.ndindex(x.shape):
-        assert y[column // 16, row // 2, column % 16, row % 2] == x[row, column]
-    assert refusal(paired_rows, p=[3, 64], y=y, x=x) == (
-        "misaligned: Transpose's axis length is 3; it must be a multiple of 2"
-    )
+def test_scalar_helpers(run, refusal):
+    n = 3037000499**2 - 1
+    expected = f"3037000498 {n} -1.000000 {n} 0.500000 1.500000 4.000000 2.000000 4 1"
+    assert run(scalars, [n]) == expected
+    assert refusal(scalars, p=[0]) == "trap: assertion `p[0] != 0` failed"
 
 
-hybrid = kernels.on_chip(
+LIMITS = ("Max", "Lowest", "Min", "Infinity", "NegativeInfinity", "DeNormMin", "QuietNaN", "SignalingNaN")
+limits = kernels.on_chip(
     if_950(
-        """
-        const auto codes = y.ReinterpretCast<hifloat8_t>();
-        p[0] ? Cast(codes, x.ReinterpretCast<half>(), RoundMode::CAST_HYBRID, p[1])
-             : Cast(codes, x.ReinterpretCast<float>(), RoundMode::CAST_HYBRID, p[1]);
-        """,
+        "\n".join(
+            [
+                *(f"NumericLimits<half>::{name}(h[{16 * i}], 16);" for i, name in enumerate(LIMITS)),
+                *(f"b.SetValue({i}, NumericLimits<bfloat16_t>::{name}());" for i, name in enumerate(LIMITS)),
+                *(f"f.SetValue({i}, NumericLimits<float>::{name}());" for i, name in enumerate(LIMITS)),
+                *(
+                    f'printf("%d %d ", NumericLimits<int8_t>::{n}(), NumericLimits<uint32_t>::{n}());'
+                    for n in LIMITS[:3]
+                ),
+                'printf("%f %f", Cast(fp8_e4m3fn_t(17.5f)), static_cast<float>(fp8_e8m0_t(0.25f)));',
+            ]
+        )
     ),
-    y="uint8_t",
-    x="uint8_t",
+    h="half",
+    b="bfloat16_t",
+    f="float",
 )
 
 
 @on_950
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
-def test_hybrid_rounding(run, dtype):
-    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    rng = np.random.default_rng(0)
-    floats = np.concatenate([rng.normal(size=2**16) * 2.0 ** rng.integers(-26, 18, 2**16), 2.0 ** np.arange(-32, 32)])
-    for x in np.array_split(halves[np.isfinite(halves)] if dtype == np.float16 else floats.astype(dtype), 2):
-        codes = np.zeros(len(x), np.uint8)
-        run(hybrid, [dtype == np.float16, len(x)], y=codes, x=x.view(np.uint8))
-        np.testing.assert_array_equal(hifloat8_values()[codes], hybrid_rounded(x))
-
-
-two_pipes = kernels.kernel(
-    """
-    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY)
-    TPipe first;
-    TBuf<> buffer;
-    if (p[0]) first.InitBuffer(buffer, 32);
-    for (int round = 0; round < 2; ++round) {
-        TPipe member;
-        member = first;
-        member.InitBuffer(buffer, 32);
-        printf("%d;", opkiln::sim::AddressOf(buffer.Get<uint8_t>().OpkilnRef()));
-    }
-    """
-)
-
-
-def test_a_second_pipe_runs_unchecked_while_the_first_is_unused(run, refusal):
-    message = "queue-misuse: a core can have one TPipe at a time, and this is a second"
-    assert run(two_pipes, [0], check=False) == "0;0;"
-    assert refusal(two_pipes, p=[0]) == refusal(two_pipes, p=[1], check=False) == message
-
-
-own_options = kernels.on_chip(if_950("Sorter<int>().Descend(y, x);"), y="float", x="float")
-
-
-@on_950
-def test_a_class_template_holds_the_options_of_a_call(run):
-    y = blank(8)
-    run(own_options, y=y, x=np.arange(8, dtype=np.float32))
-    assert y.tolist() == [7, 6, 5, 4, 3, 2, 1, 0]
+def test_numeric_limits(run):
+    arrays = {"h": np.zeros(128, np.float16), "b": np.zeros(8, ml_dtypes.bfloat16), "f": np.zeros(8, np.float32)}
+    assert run(limits, **arrays) == "127 4294967295 -128 0 -128 0 18.000000 0.250000"
+    for found in (arrays["h"][15::16].copy(), arrays["b"], arrays["f"]):
+        info = ml_dtypes.finfo(found.dtype)
+        assert list(found[:6]) == [info.max, info.min, info.smallest_normal, np.inf, -np.inf, info.smallest_subnormal]
+        words = found.view(f"u{found.itemsize}")
+        assert list(words[6:] - words[3]) == [2 ** (info.nmant - 1), 2 ** (info.nmant - 2)]

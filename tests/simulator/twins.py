@@ -1,6 +1,5 @@
 """Kernels that have one fault, and lose it when `repaired` is true. `// here` marks the line to blame."""
 
-import re
 import textwrap
 from dataclasses import dataclass
 
@@ -63,11 +62,11 @@ class Twin:
         return failure.value.findings
 
     def verify(self, run):
-        """The fault is the only finding, and the repair leaves none. `*` in a message stands for any text."""
+        """The fault is the only finding, and the repair leaves none."""
         (found,) = self.findings(run)
         blamed = (self.kind, self.snippet.name, self.snippet.line_of("// here"))
         assert (found.kind, found.file, found.line) == blamed, found
-        assert re.fullmatch(".*".join(map(re.escape, self.message.split("*"))), found.message), found.message
+        assert found.message == self.message
         self.launch(run, True, time_limit=None)
 
 
