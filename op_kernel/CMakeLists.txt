@@ -18,9 +18,9 @@ set_source_files_properties(
   src/instructions/lanes.cpp src/instructions/overlap.cpp src/machine/global_memory.cpp PROPERTIES UNITY_GROUP tile_path)
 # The checker's parts call each other for every operand.
 set_source_files_properties(
-  src/checker/cache_lines.cpp src/checker/deferred_accesses.cpp src/checker/definedness.cpp src/checker/polling.cpp
-  src/checker/races.cpp src/checker/results.cpp src/checker/scalar_run.cpp src/checker/undefined_data.cpp
-  PROPERTIES UNITY_GROUP checker)
+  src/checker/access_log.cpp src/checker/cache_lines.cpp src/checker/deferred_accesses.cpp src/checker/definedness.cpp
+  src/checker/polling.cpp src/checker/races.cpp src/checker/results.cpp src/checker/scalar_run.cpp
+  src/checker/undefined_data.cpp PROPERTIES UNITY_GROUP checker)
 # Every kernel links these.
 set_source_files_properties(
   src/machine/core.cpp src/machine/core_calls.cpp src/machine/event_flags.cpp src/machine/local_memory.cpp

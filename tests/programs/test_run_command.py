@@ -29,9 +29,11 @@ def test_the_compilers_options_free_the_reserved_part_of_ub(run_scenario):
     stack, calls = "--cce-disable-vf-stack-reserved-ubuf", "--cce-disable-asc-reserved-ubuf"
     for options, kibibytes in (("-g", 248), (calls, 250), (stack, 254)):
         refusal = f"error: capacity: 1 x 262144 bytes do not fit in UB: it has {kibibytes << 10} bytes"
-        assert refusal in run_scenario("all_of_ub", f"--bisheng_flags={options}").stderr
+        result = run_scenario("all_of_ub", f"--bisheng_flags={options}")
+        assert refusal in result.stderr
+        assert result.stdout == f"{kibibytes << 10}\n"
     result = run_scenario("all_of_ub", f"--bisheng_flags={stack},{calls}")
-    assert (result.returncode, result.stdout) == (0, "7\n")
+    assert (result.returncode, result.stdout) == (0, "262144\n7\n")
 
 
 def test_auto_sync_off_and_time_limit(run_scenario, place):

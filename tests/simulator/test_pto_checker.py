@@ -151,3 +151,38 @@ def test_syncall_orders_only_what_has_finished(run, findings, members):
     run(EXCHANGE, p=[0, members], blocks=4, **arrays)
     assert arrays["z"][:, 0].tolist() == [*range(1, members), 0]
     assert {finding.kind for finding in findings(EXCHANGE, p=[1, members], blocks=4, **arrays)} == {"race"}
+
+
+# q: where a row of eight is stored to the table, whether that comes first, what orders the two, and if it is defined.
+GATHER_AND_STORE = snippets.vector(
+    """
+    auto row = At<Vec<float>>(0x10000, 1, 8);
+    if (q[3]) TEXPANDS(row, 1.0f);
+    Settle();
+    for (const int64_t step : {q[1], 1 - q[1]}) {
+        if (step == 1) TSTORE(Dense<float>(tableAddress + 4 * q[0], 1, 8), row);
+        if (step == 0) MGATHER<Coalesce::Elem>(Z, Dense<float>(tableAddress, 4, 20), I);
+        if (q[2]) Settle();
+    }
+    """,
+    z="float",
+    i="int32_t",
+    table="float",
+)
+
+
+@pytest.mark.parametrize("soc", ["ascend950"])
+@pytest.mark.parametrize("store_first", [0, 1])
+def test_a_gather_meets_only_the_elements_that_it_takes(run, findings, store_first):
+    def given(at, ordered, defined):
+        arrays = {"z": np.zeros((1, 4), np.float32), "table": np.zeros((4, 20), np.float32)}
+        return shaped(GATHER_AND_STORE, [at, store_first, ordered, defined], i=np.int32([[70, 9, 18, 9]]), **arrays)
+
+    run(GATHER_AND_STORE, **given(10, False, False))
+    run(GATHER_AND_STORE, **given(11, True, True))
+    for at, element in ((11, 18), (2, 9), (63, 70)):
+        (found,) = findings(GATHER_AND_STORE, **given(at, False, True))
+        assert (found.kind, found.first_byte, found.end_byte) == ("race", 4 * element, 4 * element + 4)
+    if store_first:
+        (found,) = findings(GATHER_AND_STORE, **given(11, True, False))
+        assert (found.kind, found.first_byte, found.end_byte) == ("uninitialized", 8, 12)

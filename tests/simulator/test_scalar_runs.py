@@ -12,6 +12,14 @@ LARGE_BYTES = 600 * 512
 """More pages than a run can keep."""
 
 LOOPS = """
+#include <sched.h>
+
+// The checker does not see this, and it ends no run.
+inline void Relay(uint64_t* baton, bool passes, uint64_t turn) {
+    if (passes) return __atomic_store_n(baton, turn, __ATOMIC_RELEASE);
+    while (__atomic_load_n(baton, __ATOMIC_ACQUIRE) != turn) sched_yield();
+}
+
 template <typename Tensor>
 uint64_t Access(const Tensor& tensor, int64_t how, int64_t index, int value) {
     switch (how) {
@@ -68,6 +76,7 @@ INTERPRETER = f"""
             case 9: SyncAll(); break;
             case 10: AtomicAdd(global.GetPhyAddr(0), 1); break;
             case 11: Duplicate(tile, 7, 5, count / 16, 1, 2); break;
+            case 13: Relay(seen.GetPhyAddr(0) + 15, place, count); break;
             default:
                 held ? queue.FreeTensor(tiles[1]) : void(tiles[1] = queue.AllocTensor<int32_t>());
                 held = !held;
@@ -77,7 +86,7 @@ INTERPRETER = f"""
     seen.GetPhyAddr(0)[2 * core] = digest;
     seen.GetPhyAddr(0)[2 * core + 1] = GetSystemCycle() - gaps;
 """
-LOOP, COPY_IN, COPY_OUT, FILL, ADD, DRAIN, LOADED, FLUSH, FLUSH_ALL, SYNC_ALL, ATOMIC, STRIPE, RENEW = range(13)
+LOOP, COPY_IN, COPY_OUT, FILL, ADD, DRAIN, LOADED, FLUSH, FLUSH_ALL, SYNC_ALL, ATOMIC, STRIPE, RENEW, RELAY = range(14)
 PLAIN, QUEUED, INPUT, IN_PLACE, OUTPUT = range(5)
 GET, SET, READ, ASSIGN = 0, 2, 4, 5
 EVERY_CORE = 0xFF
@@ -206,3 +215,48 @@ def test_cores_on_several_threads_take_two_regions_in_either_order(run, kernel):
     findings, y, z, _ = outcome(run, kernel, steps, False, size=LARGE_BYTES, threads=4, blocks=8)
     assert findings == []
     assert y == z == list(range(share // 16)) * 32
+
+
+def in_turn(steps):
+    """Has two cores on two threads take their steps in this order. Each waits in its own code, with its run open."""
+    relayed = []
+    for turn, step in enumerate(steps):
+        # A reference is judged at the next access, so the turn ends with one.
+        closing = loop(INPUT, GET, 4 * turn, 1, cores=step[0])
+        relayed += [call(RELAY, 0, 0, turn, step[0]), step, closing, call(RELAY, 1, 0, turn + 1, step[0])]
+    return [*relayed, call(RELAY, 0, 0, len(steps))]
+
+
+TWO_THREADS = {"size": LARGE_BYTES, "threads": 2, "blocks": 2, "time_limit": 30}
+
+
+def test_a_core_that_spins_after_a_loop_holds_up_no_other(run):
+    steps = [loop(OUTPUT, SET, 0, 16, cores=1), loop(OUTPUT, SET, 64, 16, cores=2), call(COPY_IN, 2, 32, 8, cores=2)]
+    findings, _, z, _ = outcome(run, aided.all[0], in_turn(steps), False, **TWO_THREADS)
+    assert [(found.kind, found.first_byte, found.end_byte) for found in findings] == [("race", 32, 64)]
+    assert z[:32] == [*range(16)] * 2
+
+
+def random_turn(rng, span):
+    cores, at = rng.choice([1, 2]), rng.integers(span // 32) * 32
+    if rng.random() < 0.8:
+        size = rng.choice([1, 4, 4, 8])
+        return loop(rng.choice([IN_PLACE, OUTPUT]), rng.integers(6), at, rng.integers(4, 40), size, size, cores)
+    return call(rng.choice([COPY_IN, COPY_OUT, FLUSH, FLUSH_ALL]), rng.choice([2, 4]), at, 16, cores)
+
+
+@each_kernel
+def test_open_runs_of_two_threads_give_the_same_findings_and_values(run, kernel):
+    kinds = set()
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        span = rng.choice([256, 768, TILE_BYTES - 64])
+        steps = [call(FILL, 0, 0, TILE_BYTES // 4), call(DRAIN)]
+        steps += in_turn([random_turn(rng, span) for _ in range(rng.integers(2, 14))])
+        (found, *values), (expected, *expected_values) = (
+            outcome(run, kernel, steps, apart, **TWO_THREADS) for apart in (False, True)
+        )
+        assert set(found) == set(expected), seed
+        assert values == expected_values, seed
+        kinds |= {each.kind for each in found}
+    assert kinds == {"race", "cache-line", "uninitialized"}

@@ -175,3 +175,87 @@ def test_races_go_by_the_exact_bytes(run, choices):
         assert {frozenset((lines[each.line], lines[each.related_line])) for each in races} == model.races
         outcomes.add(bool(model.races))
     assert outcomes == {False, True}
+
+
+# p: whether each row is a copy of its own, the number of steps, and seven for each. Steps share no on-chip bytes.
+GLOBAL_ROWS = kernels.kernel(
+    """
+    const LocalTensor<int32_t> tiles(TPosition::VECCALC, 0, 40 * 1024);
+    Duplicate(tiles, 1, 512);
+    PipeBarrier<PIPE_ALL>();
+    for (int64_t step = 0; step < p[1]; ++step) {
+        const int64_t* s = p + 2 + 7 * step;
+        if ((s[0] >> GetBlockIdx() & 1) == 0) continue;
+        const auto loaded = tiles[512 * (step + 2)], stored = tiles[s[6] * 504];
+        const DataCopyParams in(p[0] ? 1 : s[3], s[4], s[5], 0), out(in.blockCount, s[4], 0, s[5]);
+        for (int64_t row = 0; row < s[3]; row += in.blockCount) {
+            const auto place = x[s[2] + 8 * row * (s[4] + s[5])];
+            const int64_t packed = 8 * row * s[4];
+            if (s[1] == 0) DataCopy(loaded[packed], place, in);
+            if (s[1] == 1) DataCopy(loaded[packed], place, in);
+            if (s[1] == 2) DataCopy(place, stored[packed], out);
+            if (s[1] == 3) DataCopy(place, stored[packed], out);
+            if (s[1] == 4) SetAtomicAdd<int32_t>(), DataCopy(place, stored[packed], out), SetAtomicNone();
+        }
+        if (s[1] == 5) for (int64_t i = 0; i < 8; ++i) x.GetValue(s[2] + i);
+        if (s[1] == 6) for (int64_t i = 0; i < 8; ++i) x.SetValue(s[2] + i, 3);
+        if (s[1] == 7) PipeBarrier<PIPE_ALL>();
+        if (s[1] == 8) PipeBarrier<PIPE_ALL>(), SyncAll();
+    }
+    """,
+    x="int32_t",
+)
+
+
+def random_rows(rng, cores):
+    """Tiles of a matrix with 128 columns, each of which comes several times. No row is small enough for a flag."""
+    # Between cores, atomics give way and scalar stores are flags, so there the number of copies counts.
+    kinds = [[0, 1], [2, 3], [0, 1, 2, 3, 5], [2, 4, 4], [0, 1, 2, 3, 4, 5, 6]][rng.integers(5 if cores == 1 else 3)]
+    tiles = []
+    for _ in range(rng.integers(2, 9)):
+        blocks, pitch = rng.choice([2, 4]), rng.choice([16, 16, 16, 4, 9])
+        at = 128 * 8 * rng.integers(4) + 16 * rng.integers(8)
+        tiles.append([at, rng.choice([1, 2, 8]), blocks, pitch - blocks, rng.random() < 0.1])
+    steps, orders = [], rng.choice([0.1, 0.9])
+    for _ in range(rng.integers(2, 30)):
+        kind = rng.choice(kinds) if rng.random() < 0.9 else rng.integers(4)
+        steps.append([1 << rng.integers(cores), kind, *tiles[rng.integers(len(tiles))]])
+        if rng.random() < orders:
+            steps.append([3, 7 + (rng.random() < 0.8), 0, 0, 0, 0, 0])
+    return steps
+
+
+def test_rows_of_global_memory_give_the_same_findings_together_as_apart(run):
+    def outcome(steps, apart, cores):
+        x = np.zeros(40 * 128, np.int32)
+        try:
+            run(GLOBAL_ROWS, [apart, len(steps), *np.ravel(steps)], x=x, results=["x"], blocks=cores, threads=1)
+        except opkiln.KernelError as error:
+            return {(each.kind, each.line, each.related_line, each.core, each.first_byte) for each in error.findings}
+        return set()
+
+    kinds = set()
+    for seed in range(600):
+        cores = 1 + seed % 2
+        steps = random_rows(np.random.default_rng(seed), cores)
+        found = outcome(steps, False, cores)
+        assert found == outcome(steps, True, cores), seed
+        kinds |= {each[0] for each in found} or {"none"}
+    assert kinds == {"none", "race", "cache-line", "uninitialized"}
+
+
+TWO_FILES = kernels.kernel(
+    """
+    const LocalTensor<int32_t> tile(TPosition::VECCALC, 0, 8);
+    #line 7 "first.h"
+    DataCopy(x, tile, 8);
+    #line 7 "second.h"
+    DataCopy(x[8], tile, 8);
+    """,
+    x="int32_t",
+)
+
+
+def test_undefined_data_is_blamed_on_each_file_that_stores_it(findings):
+    found = findings(TWO_FILES, x=np.zeros(16, np.int32), results=["x"])
+    assert [(each.file, each.first_byte) for each in found] == [("first.h", 0), ("second.h", 32)]

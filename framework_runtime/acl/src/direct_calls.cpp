@@ -57,8 +57,8 @@ void DirectLaunch::Submit() {
                                         LaunchOnAllMemory,
                                         Abandon,
                                         nullptr};
-    const OpkilnProgramLaunch request{&table, nullptr, [](void*) {}, nullptr, 0,          1,
-                                      0,      0,       nullptr,      1,       kSite.line, kSite.file};
+    const OpkilnProgramLaunch request{&table,  nullptr, [](void*) {}, nullptr,    0, 1, 0, 0,
+                                      nullptr, 1,       kSite.line,   kSite.file, 0};
     opkiln_acl_launch(&request);
     if (!direct.open_) direct.fiber_.Leave();
     // The core has stopped in the middle of the caller's code, which cannot go on.

@@ -218,9 +218,10 @@ void Submit(const OpkilnProgramLaunch& request, const std::shared_ptr<void>& cal
     Stream* stream = request.at_once ? nullptr : &RequireStream(request.stream);
     const std::shared_ptr<const Settings> settings = stream != nullptr ? stream->context->settings : CurrentSettings();
     const int32_t device = stream != nullptr ? stream->context->device : -1;
-    if (request.dynamic_ub_bytes > settings->soc.Get()->ub_bytes) {
+    const uint64_t ubBytes = settings->soc.Get()->ub_bytes + request.freed_ub_bytes;
+    if (request.dynamic_ub_bytes > ubBytes) {
         Refuse(ACL_ERROR_RT_PARAM_INVALID, "it asks for %lu bytes of dynamic UB, and a core has %lu",
-               request.dynamic_ub_bytes, settings->soc.Get()->ub_bytes);
+               request.dynamic_ub_bytes, ubBytes);
     }
     const auto run = [request, call, settings, device, workspace = FindWorkspace(request)](const Task& task) {
         ReportLaunch([&] { return ProgramLaunch(task, device, workspace).Run(request, *settings); });

@@ -28,6 +28,7 @@ void Submit(BoundKernel* kernel, OpkilnProgramLaunch launch, std::initializer_li
     kernel->site = Site::Here(launch.file, launch.line);
     launch.kernels = &table;
     launch.call = kernel;
+    launch.freed_ub_bytes = opkiln_freed_ub_bytes;
     launch.release = [](void* call) { delete static_cast<BoundKernel*>(call); };
     launch.arguments = arguments.begin();
     launch.argument_count = static_cast<uint32_t>(arguments.size());

@@ -1,17 +1,15 @@
 #include "checker/cache_lines.h"
 
+#include "checker/region_lock.h"
 #include "checker/watch.h"
 
 namespace opkiln::sim {
 namespace {
 
-// Calls `visit` on the writes in a range that have not gone through the core's own cache.
 template <typename Visitor>
 void ForEachOutsideWrite(const Core& core, const Region& region, uint64_t begin, uint64_t end, Visitor visit) {
     const auto consider = [&](const Access& write) {
-        if (write.epoch.time == 0 || write.kind == Access::Kind::Read) return;
-        if (write.epoch.core != core.block || write.epoch.pipe != Pipe::S || write.kind != Access::Kind::Write)
-            visit(write);
+        if (IsOutsideWrite(core, write)) visit(write);
     };
     region.history.Visit(begin, end, [&](const AccessRecord& record, uint64_t, uint64_t) {
         consider(record.write);
@@ -62,7 +60,7 @@ void StoreThroughCache(const Instruction& instruction, const Operand& operand, R
 }
 
 void Flush(Core& core, const uint8_t* address, Region& region) {
-    const std::lock_guard lock(region.mutex);
+    const RegionLock lock(region);
     const auto stored = region.storedLines.find(static_cast<uint64_t>(address - region.begin) / kLineBytes);
     if (stored == region.storedLines.end() || stored->second.store.epoch.core != core.block) return;
     stored->second.dirtyBytes = 0;
@@ -102,12 +100,13 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
     });
 }
 
-bool LoadLine(Core& core, Region& region, uint64_t line) {
+bool LoadLine(Core& core, Region& region, uint64_t line, bool mayBeWritten) {
     auto& lines = core.cachedLines;
     const size_t held = lines.size();
     CachedLine& cached =
         lines.try_emplace(lines.end(), region.begin + line * kLineBytes, CachedLine{&region, {}})->second;
     if (lines.size() == held) return false;
+    if (!mayBeWritten) return true;
     ForEachOutsideWrite(core, region, line * kLineBytes, (line + 1) * kLineBytes, [&](const Access& write) {
         if (!HasSeen(cached, write)) cached.writes.push_back(write);
     });

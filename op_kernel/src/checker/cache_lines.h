@@ -15,8 +15,15 @@ inline uint64_t BytesOfLine(uint64_t line, uint64_t begin, uint64_t end) {
 void CheckCacheLines(const Instruction& instruction, const Operand& operand, Region& region, uint64_t begin,
                      uint64_t end);
 
-// Takes a line into the core's cache. Returns false if it was there.
-bool LoadLine(Core& core, Region& region, uint64_t line);
+// Whether it is a write that has not gone through the core's own cache.
+inline bool IsOutsideWrite(const Core& core, const Access& access) {
+    if (access.epoch.time == 0 || access.kind == Access::Kind::Read) return false;
+    return access.epoch.core != core.block || access.epoch.pipe != Pipe::S || access.kind != Access::Kind::Write;
+}
+
+// Takes a line into the core's cache. Returns false if it was there. Unless the line `mayBeWritten` from outside, this
+// needs no lock.
+bool LoadLine(Core& core, Region& region, uint64_t line, bool mayBeWritten = true);
 
 // A bit for each line of a range that is stale in the core's cache, or that another core may yet write back.
 uint64_t LinesWithHazards(const Core& core, const Region& region, uint64_t begin, uint64_t end);

@@ -33,6 +33,7 @@ bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
     std::vector<Look>& looks = core.looks;
     for (const Look& earlier : looks) {
         if (earlier.address != address) continue;
+        const std::lock_guard lock(region.pollsMutex);
         for (const Site each : {earlier.site, site}) {
             if (std::count(region.polls.begin(), region.polls.end(), each) == 0) region.polls.push_back(each);
         }
@@ -43,13 +44,13 @@ bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
     return false;
 }
 
-WrittenFlag& NoteFlagWriter(Core& core, Region& region, uint64_t offset, Pipe pipe) {
+WrittenFlag& NoteFlagWriter(Region& region, uint64_t offset, const Progress& writer) {
     WrittenFlag unwritten{0, 0, {}, std::pmr::vector<Progress>(&region.arena)};
     WrittenFlag& flag =
         region.flags.try_emplace(region.flags.end(), offset / kBlockBytes, std::move(unwritten))->second;
     const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
-                                  [&](const Progress& writer) { return writer.reached.core == core.block; });
-    (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = core.order.ProgressOf(pipe);
+                                  [&](const Progress& other) { return other.reached.core == writer.reached.core; });
+    (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = writer;
     return flag;
 }
 
@@ -77,7 +78,8 @@ void NoteGlobalWrite(const Instruction& instruction, const Operand& operand) {
         ForEachFlag(region, offset, offset + operand.extent, [](uint64_t, WrittenFlag& flag) { flag.writers.clear(); });
         return;
     }
-    NoteFlagWriter(core, region, offset, instruction.pipe).NoteWrite(offset, operand.address, operand.extent);
+    NoteFlagWriter(region, offset, core.order.ProgressOf(instruction.pipe))
+        .NoteWrite(offset, operand.address, operand.extent);
 }
 
 void NoteGlobalRead(const Instruction& instruction, Operand& operand) {

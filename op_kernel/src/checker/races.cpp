@@ -1,5 +1,6 @@
 #include "checker/cache_lines.h"
 #include "checker/polling.h"
+#include "checker/region_lock.h"
 #include "checker/watch.h"
 
 namespace opkiln::sim {
@@ -22,6 +23,18 @@ bool Implied(Core& core, const Access& earlier, const Access& later) {
     return true;
 }
 
+bool IsOrderedAfter(Core& core, const Access& earlier, const Access& later) {
+    return core.order.Follows(later.epoch.pipe, earlier.epoch) ||
+           (earlier.epoch.core == later.epoch.core && Implied(core, earlier, later));
+}
+
+// Whether a map that goes by units of so many bytes has an entry in the range.
+template <typename Map>
+bool HasAny(const Map& map, uint64_t unit, uint64_t begin, uint64_t end) {
+    const auto at = map.lower_bound(begin / unit);
+    return at != map.end() && at->first * unit < end;
+}
+
 // The accesses of one operand, against the history of the memory that it is in.
 class RaceCheck {
 public:
@@ -41,19 +54,20 @@ public:
         }
     }
 
-    void CheckAndRemember(AccessHistory& history, uint64_t begin, uint64_t end) const {
-        history.Update(begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
+    void CheckAndRemember(AccessHistory& history, AccessHistory::Cursor& near, uint64_t begin, uint64_t end) const {
+        history.Update(near, begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
             Check(record, from, to);
             if (core_.strict && access_.kind == Kind::Write) CheckDeadStore(history, record, from, to);
             record.Add(access_);
         });
         // A scalar loop leaves the same record in whatever order it takes the elements.
-        if (access_.epoch.pipe == Pipe::S) history.JoinAt(end);
+        if (access_.epoch.pipe == Pipe::S) history.JoinAt(end), near = history.NewCursor();
     }
 
     OPKILN_SIDE_PATH void CheckAndRememberRanges(AccessHistory& history) const {
+        auto near = history.NewCursor();
         operand_.footprint.ForEachRange(
-            [&](uint64_t begin, uint64_t end) { CheckAndRemember(history, origin_ + begin, origin_ + end); });
+            [&](uint64_t begin, uint64_t end) { CheckAndRemember(history, near, origin_ + begin, origin_ + end); });
     }
 
     // False if the access is still to be checked and remembered, in a history that is now exact under it.
@@ -67,11 +81,20 @@ public:
                                     [&](const Access& earlier) { return Follows(earlier); });
     }
 
-private:
-    bool Follows(const Access& earlier) const {
-        return core_.order.Follows(access_.epoch.pipe, earlier.epoch) ||
-               (earlier.epoch.core == access_.epoch.core && Implied(core_, earlier, access_));
+    // The same in global memory, for an operand that is `inside` its buffer or not.
+    OPKILN_SIDE_PATH bool Defer(Region& region, bool inside) const {
+        const uint64_t end = origin_ + operand_.extent;
+        if (!inside || access_.epoch.pipe == Pipe::S || access_.call == kThreadsCall) {
+            // The data cache goes by whole lines.
+            region.log.Settle(region.history, origin_ / kLineBytes * kLineBytes, CeilTo(end, kLineBytes));
+            return false;
+        }
+        return region.log.Take(region.history, {origin_, end, access_, operand_.footprint, {}},
+                               [&](const Access& earlier) { return Follows(earlier); });
     }
+
+private:
+    bool Follows(const Access& earlier) const { return IsOrderedAfter(core_, earlier, access_); }
 
     void CheckAgainst(const Access& earlier, uint64_t begin, uint64_t end) const {
         if (!Follows(earlier)) Report(earlier, earlier.epoch.core == access_.epoch.core, begin, end);
@@ -163,7 +186,8 @@ OPKILN_HOT_PATH void WatchLocal(const Instruction& instruction, const Operand& o
             [&](const AccessRecord& record, uint64_t begin, uint64_t end) { check.Check(record, begin, end); });
     }
     if (!operand.footprint.contiguous) return check.CheckAndRememberRanges(history);
-    check.CheckAndRemember(history, origin, origin + operand.extent);
+    auto near = history.NewCursor();
+    check.CheckAndRemember(history, near, origin, origin + operand.extent);
 }
 
 void WatchGlobal(const Instruction& instruction, Operand& operand) {
@@ -171,17 +195,40 @@ void WatchGlobal(const Instruction& instruction, Operand& operand) {
     const auto origin = static_cast<uint64_t>(operand.address - region.begin);
     const auto limit = static_cast<uint64_t>(operand.global->data + operand.global->bytes - region.begin);
     const RaceCheck check(instruction, operand, origin);
-    const std::lock_guard lock(region.mutex);
+    const RegionLock lock(instruction.core, region, origin, operand.extent, operand.kind != Kind::Read);
     if (instruction.core.machine->HasSeveralCores() && instruction.name != kThreadsCall) {
         operand.kind == Kind::Read ? NoteGlobalRead(instruction, operand) : NoteGlobalWrite(instruction, operand);
     }
+    const bool deferred =
+        (!operand.footprint.contiguous || !region.log.Empty()) && check.Defer(region, origin + operand.extent <= limit);
+    const bool meetsCache =
+        instruction.cached || HasAny(region.storedLines, kLineBytes, origin, origin + operand.extent);
+    if (deferred && !meetsCache) return;
+    auto near = region.history.NewCursor();
     operand.footprint.ForEachRun([&](uint64_t, uint64_t offset, uint64_t bytes) {
         const uint64_t begin = origin + offset, end = std::min(begin + bytes, limit);
         if (begin >= end) return;
-        if (instruction.cached || !region.storedLines.empty())
-            CheckCacheLines(instruction, operand, region, begin, end);
-        check.CheckAndRemember(region.history, begin, end);
+        if (meetsCache) CheckCacheLines(instruction, operand, region, begin, end);
+        if (!deferred) check.CheckAndRemember(region.history, near, begin, end);
     });
+}
+
+bool WatchScatteredRead(const Instruction& instruction, const GlobalBuffer& buffer, const uint8_t* address,
+                        std::vector<uint32_t> places, uint64_t bytes) {
+    if (places.empty()) return true;
+    Core& core = instruction.core;
+    Region& region = *buffer.region;
+    const uint32_t least = *std::min_element(places.begin(), places.end());
+    for (uint32_t& place : places) place -= least;
+    const uint64_t begin = static_cast<uint64_t>(address - region.begin) + least;
+    const uint64_t end = begin + *std::max_element(places.begin(), places.end()) + bytes;
+    const RegionLock lock(core, region, begin, end - begin, false);
+    if (HasAny(region.storedLines, kLineBytes, begin, end) || HasAny(region.flags, kBlockBytes, begin, end) ||
+        !IsPlainlyDefined(buffer, begin, end, places.size()))
+        return false;
+    const Access access = instruction.AccessOfKind(Kind::Read);
+    return region.log.Take(region.history, {begin, end, access, Footprint::Contiguous(bytes), std::move(places)},
+                           [&](const Access& earlier) { return IsOrderedAfter(core, earlier, access); });
 }
 
 }  // namespace opkiln::sim

@@ -4,6 +4,7 @@
 
 #include "checker/cache_lines.h"
 #include "checker/polling.h"
+#include "checker/region_lock.h"
 #include "checker/results.h"
 #include "checker/watch.h"
 
@@ -34,6 +35,8 @@ void ScalarRun::Start(Core& core) {
     }
     run.remembersLocal_ = RemembersScalarAccesses(core);
     run.shared_ = core.machine->HasSeveralCores();
+    run.threaded_ = run.shared_ && core.machine->launch.threads.count > 1;
+    run.epoch_ = core.order.Now(Pipe::S);
     run.serial_ = static_cast<uint32_t>(core.calls);
 }
 
@@ -41,35 +44,75 @@ void ScalarRun::End() {
     core_->scalarRun = nullptr;
     core_->nextLook = nextLook;
     Settle();
-    for (Region* region : held_) region->mutex.unlock();
-    held_.clear();
+    progress_.reset();
 }
 
-std::optional<bool> ScalarRun::Definition(const Region& region, const uint8_t* address, uint32_t bytes) const {
+void RecallClaims(const Core& core, Region& region, uint64_t begin, uint64_t end, bool writes) {
+    ScalarRun::Recall(core, region, begin, end, writes);
+}
+
+void ScalarRun::Recall(const Core& core, Region& region, uint64_t begin, uint64_t end, bool writes) {
+    for (auto next = region.claims.lower_bound(begin / kPageBytes * kPageBytes);
+         next != region.claims.end() && next->first < end;) {
+        const auto [run, index] = next++->second;
+        Page& page = run->pages_[index];
+        if (run == core.scalarRun || (!writes && page.claim == Claim::Loads)) continue;
+        const PageLock lock(page, true);
+        run->Settle(&page, &page + 1, &region);
+    }
+}
+
+std::optional<bool> ScalarRun::Definition(const Region& region, const uint8_t* address, uint32_t bytes) {
     const auto offset = static_cast<uint64_t>(address - region.begin), at = offset % kPageBytes;
     if (!IsWhole(offset, bytes)) return {};
-    const Page* page = slots_[SlotOf(&region, offset)];
-    if (page == nullptr || (page->tagged >> at / kLineBytes & 1) == 0) return false;
+    Page* const page = slots_[SlotOf(&region, offset)];
+    if (page == nullptr) return false;
+    const PageLock lock(*page, threaded_);
+    if ((page->tagged >> at / kLineBytes & 1) == 0) return false;
     if ((BitsOf(at, bytes) & ~page->defined[at / kLineBytes]) == 0) return true;
     if ((page->tags[kStored][at / sizeof(uint64_t)] & ElementMask(at, bytes)) != 0) return {};
     return false;
 }
 
-ScalarRun::Page* ScalarRun::Survey(Region* region, uint64_t begin) {
-    if (region != nullptr && !Hold(*region)) return nullptr;
+bool ScalarRun::AdmitUnderLock(Region& region, uint64_t offset, ScalarUse& use) {
+    Page* const known = slots_[SlotOf(&region, offset)];
+    Page& page = known != nullptr ? *known : AddPage(&region, offset);
+    const RegionLock lock(*core_, region, page.begin, kPageBytes, use.stores);
+    if (const Claim needed = use.stores ? Claim::LoadsAndStores : Claim::Loads; page.claim < needed) {
+        Settle(&page, &page + 1, &region);
+        page.claim = needed;
+        if (shared_) region.claims.insert({page.begin, {this, static_cast<uint32_t>(&page - pages_.data())}});
+        if (shared_ && use.stores && !progress_) progress_ = core_->order.ProgressOf(Pipe::S);
+        Survey(page);
+    }
+    return AdmitTo<true>(page, offset % kPageBytes, use);
+}
+
+ScalarRun::Page& ScalarRun::AddPage(Region* region, uint64_t offset) {
     if (pageCount_ == kMostPages) Settle();
+    if (region != nullptr && std::count(regions_.begin(), regions_.end(), region) == 0) regions_.push_back(region);
     Page& page = pages_[pageCount_++];
     page.region = region;
-    page.begin = begin;
-    slots_[page.slot = SlotOf(region, begin)] = &page;
-    page.tagged = 0;
+    page.begin = offset / kPageBytes * kPageBytes;
+    slots_[page.slot = SlotOf(region, offset)] = &page;
+    page.tagged = page.written = 0;
+    page.claim = Claim::None;
+    page.busy.store(false, std::memory_order_relaxed);
+    return page;
+}
+
+void ScalarRun::Survey(Page& page) {
+    Region* const region = page.region;
+    const uint64_t begin = page.begin;
     page.mayLoad.fill(~uint64_t{0});
-    page.mayStore = page.mayLoad;
+    page.mayStore.fill(page.claim == Claim::Loads ? 0 : ~uint64_t{0});
     const auto stands = [&](const Access& earlier) {
         const Epoch epoch = earlier.epoch;
         return !(epoch.core == core_->block && epoch.pipe == Pipe::S) && !core_->order.Follows(Pipe::S, epoch);
     };
     const auto strike = [&](const Access& earlier, uint64_t from, uint64_t to) {
+        if (region != nullptr && IsOutsideWrite(*core_, earlier))
+            page.written |= (2u << (to - 1) / kLineBytes) - (1u << from / kLineBytes);
         if (!stands(earlier)) return;
         if (earlier.kind == Access::Kind::Read) return Strike(page.mayStore, from, to);
         Strike(page.mayLoad, from, to);
@@ -79,13 +122,13 @@ ScalarRun::Page* ScalarRun::Survey(Region* region, uint64_t begin) {
     };
     LocalMemory& chip = core_->memory;
     if (region == nullptr && !chip.deferred.Empty()) chip.deferred.Settle(chip.history, begin, begin + kPageBytes);
+    if (region != nullptr) region->log.Settle(region->history, begin, begin + kPageBytes);
     const AccessHistory& history = region != nullptr ? region->history : chip.history;
     history.Visit(begin, begin + kPageBytes, [&](const AccessRecord& record, uint64_t from, uint64_t to) {
         strike(record.write, from - begin, to - begin);
         for (const Access& other : record.since) strike(other, from - begin, to - begin);
     });
     if (region != nullptr) SurveyGlobal(page);
-    return &page;
 }
 
 void ScalarRun::SurveyGlobal(Page& page) {
@@ -96,8 +139,7 @@ void ScalarRun::SurveyGlobal(Page& page) {
     for (uint64_t line = 0; line < kLines; ++line) {
         if ((lines >> line & 1) != 0) page.mayLoad[line] = page.mayStore[line] = 0;
     }
-    page.storedLines = {};
-    page.flags = {};
+    page.dirty = {};
     // Where nothing has been stored, only the poison tells, and a raw pointer can change that at any time.
     page.defined.fill(~uint64_t{0});
     ForEachContent(region, region.begin + page.begin, kPageBytes,
@@ -107,18 +149,6 @@ void ScalarRun::SurveyGlobal(Page& page) {
                        const uint8_t* const first = region.begin + page.begin;
                        Strike(page.defined, static_cast<uint64_t>(from - first), static_cast<uint64_t>(to - first));
                    });
-}
-
-// Two cores that each waited while they held a region might wait for each other.
-bool ScalarRun::Hold(Region& region) {
-    if (!shared_ || std::count(held_.begin(), held_.end(), &region) != 0) return true;
-    if (held_.empty()) {
-        region.mutex.lock();
-    } else if (!region.mutex.try_lock()) {
-        return false;
-    }
-    held_.push_back(&region);
-    return true;
 }
 
 uint8_t ScalarRun::TagOf(const Origin& origin) {
@@ -135,45 +165,75 @@ void ScalarRun::EnterLine(Page& page, uint64_t line, const ScalarUse& use) {
     page.tagged |= 1u << line;
     for (auto& tags : page.tags) std::fill_n(tags + line * kWords, kWords, 0);
     if (page.region == nullptr) return;
-    const bool fromMemory = LoadLine(*core_, *page.region, page.begin / kLineBytes + line);
+    constexpr uint64_t kBlocks = kLineBytes / kBlockBytes;
+    std::fill_n(page.blockStores.begin() + line * kBlocks, kBlocks, BlockStore{});
+    const bool fromMemory =
+        LoadLine(*core_, *page.region, page.begin / kLineBytes + line, (page.written >> line & 1) != 0);
     if (fromMemory && shared_ && !use.stores) NoteLook(*core_, *page.region, use.address, use.site);
 }
 
-void ScalarRun::PrepareStore(Page& page, uint64_t at) {
-    const uint64_t offset = page.begin + at;
-    if (StoredLine*& stored = page.storedLines[at / kLineBytes]; stored == nullptr) {
-        auto& lines = page.region->storedLines;
-        stored = &lines.try_emplace(lines.end(), offset / kLineBytes)->second;
-        stored->store = AccessFrom({}, true);
-    }
-    if (shared_) page.flags[at / kBlockBytes] = &NoteFlagWriter(*core_, *page.region, offset, Pipe::S);
-}
-
 void ScalarRun::Settle() {
-    if (originCount_ != 0) {
-        for (const Layer layer : {kStored, kLoaded, kCovered}) Settle(layer);
+    Page *const first = pages_.data(), *const last = first + pageCount_;
+    if (remembersLocal_) Settle(first, last, nullptr);
+    for (Region* region : regions_) {
+        const RegionLock lock(*region);
+        Settle(first, last, region);
     }
+    regions_.clear();
     while (originCount_ > 0) origins_[originCount_--] = {};
     while (pageCount_ > 0) slots_[pages_[--pageCount_].slot] = nullptr;
 }
 
-void ScalarRun::Settle(Layer layer) {
-    // Neighbouring bytes with one tag, for the chip and for the last region, since a loop takes their pages in turn.
+void ScalarRun::Settle(Page* first, Page* last, Region* region) {
+    for (const Layer layer : {kStored, kLoaded}) Settle(first, last, region, layer);
+    if (region == nullptr) return;
+    Settle(first, last, region, kCovered);
+    for (Page* page = first; page != last; ++page) {
+        if (page->region != region || page->claim == Claim::None) continue;
+        if (page->claim == Claim::LoadsAndStores) SettleStores(*page);
+        if (shared_) {
+            auto claim = region->claims.lower_bound(page->begin);
+            while (claim->second.run != this) ++claim;
+            region->claims.erase(claim);
+        }
+        page->claim = Claim::None;
+        page->tagged = page->written = 0;
+        page->mayLoad = page->mayStore = {};
+    }
+}
+
+// What the data cache and the polls need to know.
+void ScalarRun::SettleStores(const Page& page) {
+    auto& lines = page.region->storedLines;
+    for (uint64_t line = 0; line < kLines; ++line) {
+        if (page.dirty[line] == 0) continue;
+        StoredLine& stored = lines.try_emplace(lines.end(), page.begin / kLineBytes + line)->second;
+        stored.store = AccessFrom(origins_[page.lastStores[line]], true);
+        stored.dirtyBytes |= page.dirty[line];
+        for (uint64_t at = line * kLineBytes; shared_ && at < (line + 1) * kLineBytes; at += kBlockBytes) {
+            const BlockStore& last = page.blockStores[at / kBlockBytes];
+            const uint64_t offset = page.begin + at + last.at;
+            if (last.bytes != 0)
+                NoteFlagWriter(*page.region, offset, *progress_).NoteWrite(offset, last.before, last.bytes);
+        }
+    }
+}
+
+void ScalarRun::Settle(const Page* first, const Page* last, Region* region, Layer layer) {
+    // Neighbouring bytes with one tag.
     struct Stretch {
-        Region* region = nullptr;
         uint64_t begin = 0, end = 0;
         uint8_t tag = 0;
-    } stretches[2];
-    const auto close = [&](const Stretch& stretch) {
-        if (stretch.tag != 0) Remember(layer, stretch.region, stretch.begin, stretch.end, origins_[stretch.tag]);
+    } stretch;
+    const auto close = [&] {
+        if (stretch.tag != 0) Remember(layer, region, stretch.begin, stretch.end, origins_[stretch.tag]);
     };
-    for (const Page* page = pages_.data(); page != pages_.data() + pageCount_; ++page) {
-        Stretch& stretch = stretches[page->region != nullptr];
-        const auto add = [&](uint64_t begin, uint64_t bytes, uint8_t tag) {
-            if (tag != stretch.tag || begin != stretch.end || page->region != stretch.region)
-                close(std::exchange(stretch, {page->region, begin, begin, tag}));
-            stretch.end += bytes;
-        };
+    const auto add = [&](uint64_t begin, uint64_t bytes, uint8_t tag) {
+        if (tag != stretch.tag || begin != stretch.end) close(), stretch = {begin, begin, tag};
+        stretch.end += bytes;
+    };
+    for (const Page* page = first; page != last; ++page) {
+        if (page->region != region) continue;
         for (uint32_t lines = page->tagged; lines != 0; lines &= lines - 1) {
             const uint64_t first = static_cast<uint64_t>(__builtin_ctz(lines)) * kLineBytes;
             for (uint64_t at = first; at < first + kLineBytes; at += sizeof(uint64_t)) {
@@ -184,15 +244,11 @@ void ScalarRun::Settle(Layer layer) {
             }
         }
     }
-    for (const Stretch& stretch : stretches) close(stretch);
+    close();
 }
 
 void ScalarRun::Remember(Layer layer, Region* region, uint64_t begin, uint64_t end, const Origin& origin) {
-    if (layer == kCovered) {
-        return region->content.Update(begin, end, [&](Content& content, uint64_t, uint64_t) {
-            content = {Content::State::Defined, origin.site};
-        });
-    }
+    if (layer == kCovered) return void(region->content.Assign(begin, end, {Content::State::Defined, origin.site}));
     Access access = AccessFrom(origin, layer == kStored);
     access.flagSized = region != nullptr && layer == kStored;
     AccessHistory& history = region != nullptr ? region->history : core_->memory.history;
@@ -201,7 +257,7 @@ void ScalarRun::Remember(Layer layer, Region* region, uint64_t begin, uint64_t e
 }
 
 Access ScalarRun::AccessFrom(const Origin& origin, bool stores) const {
-    return {origin.site, NameOf(stores, origin.byReference), core_->order.Now(Pipe::S), serial_,
+    return {origin.site, NameOf(stores, origin.byReference), epoch_, serial_,
             stores ? Access::Kind::Write : Access::Kind::Read};
 }
 

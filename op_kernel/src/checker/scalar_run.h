@@ -3,9 +3,15 @@
 // Nothing else changes the checker's records during such a run. So it surveys each page once for the bytes whose
 // access can neither be a finding nor order anything, lets those accesses through, and enters them in the records
 // when it ends, neighbours as one. It refuses every other access. That one is stated as an instruction, which ends the
-// run, as every call does. A run holds the lock of each region that it has surveyed, so other cores see all of it or
-// none.
+// run, as every call does.
+//
+// Other cores go on meanwhile, and no lock is kept between two accesses. Instead the run has a claim on each page of
+// global memory. A core whose access conflicts with a claim recalls it: it enters what the run has done to that page,
+// and the run has to survey the page again.
 #pragma once
+
+#include <atomic>
+#include <thread>
 
 #include "machine/machine.h"
 
@@ -18,7 +24,7 @@ inline const char* CallName(ScalarAccess access) {
 }
 
 struct ScalarUse {
-    uint8_t* address;
+    uint8_t* address;  // for a load that is admitted, it becomes the place of the value
     uint32_t bytes;
     bool stores;
     bool byReference;
@@ -29,6 +35,8 @@ class ScalarRun {
 public:
     static void Start(Core& core);
     void End();
+    // See RecallClaims.
+    static void Recall(const Core& core, Region& region, uint64_t begin, uint64_t end, bool writes);
 
     // Whether the element is in order as far as its tensor goes: in a buffer that the kernel holds, and aligned.
     bool Reaches(const Core& core, const LocalRef& tensor, const uint8_t* address, uint32_t bytes) const {
@@ -46,20 +54,23 @@ public:
         if (!Reaches(core, tensor, use.address, use.bytes)) return false;
         if (!core.checks) return true;
         const size_t place = core.memory.Locate(use.address);
-        Page* const page = Allowing<kMaySurvey>(nullptr, place, use);
-        if (page == nullptr || (!use.stores && core.memory.definedness.BitsOf(place, use.bytes) != 0)) return false;
+        Page* page = slots_[SlotOf(nullptr, place)];
+        if (kMaySurvey && page == nullptr) Survey(*(page = &AddPage(nullptr, place)));
+        if (page == nullptr || !page->Allows(place, use)) return false;
+        if (!use.stores && core.memory.definedness.BitsOf(place, use.bytes) != 0) return false;
         if (remembersLocal_ && !Tag<kMaySurvey>(*page, place % kPageBytes, use)) return false;
         if (use.stores) core.memory.definedness.Define(place, use.bytes);
         return true;
     }
 
     template <bool kMaySurvey>
-    bool Admit(Core& core, const GlobalRef& tensor, const ScalarUse& use) {
+    bool Admit(Core& core, const GlobalRef& tensor, ScalarUse& use) {
+        const uint8_t* const address = use.address;
         const GlobalBuffer* buffer = Holder(core, tensor, use);
-        if (buffer == nullptr || (!use.stores && core.PollMakesWay(use.address))) return false;
-        if (buffer->region != nullptr && !AdmitWatched<kMaySurvey>(core, *buffer->region, use)) return false;
+        if (buffer == nullptr || (!use.stores && core.PollMakesWay(address))) return false;
+        if (buffer->region != nullptr && !AdmitWatched<kMaySurvey>(*buffer->region, use)) return false;
         if (use.stores) core.wroteGlobal = true;
-        if (!use.stores) core.CountPoll(use.address);
+        if (!use.stores) core.CountPoll(address);
         return true;
     }
 
@@ -74,7 +85,7 @@ public:
 
     // True if the run knows the element to be defined, and false if the region's record must be asked. Nothing if that
     // record may be behind.
-    std::optional<bool> Definition(const Region& region, const uint8_t* address, uint32_t bytes) const;
+    std::optional<bool> Definition(const Region& region, const uint8_t* address, uint32_t bytes);
 
     uint64_t nextLook = 0;  // the core's, whose own is 0 so that its next call ends the run
 
@@ -95,17 +106,45 @@ private:
         bool byReference;
     };
 
+    enum class Claim : uint8_t { None, Loads, LoadsAndStores };
+
+    // The last store to a block, which may be a flag.
+    struct BlockStore {
+        uint8_t at;     // in the block
+        uint8_t bytes;  // 0: none
+        uint8_t before[sizeof(uint64_t)];
+    };
+
     struct Page {
+        bool Allows(uint64_t offset, const ScalarUse& use) const {
+            return (BitsOf(offset, use.bytes) & ~(use.stores ? mayStore : mayLoad)[offset / kLineBytes % kLines]) == 0;
+        }
+
         Region* region;  // null on chip
         uint64_t begin;  // in the history of its memory
         uint32_t slot;
-        uint32_t tagged;  // a bit for each line whose tags have been cleared
+        uint32_t tagged;   // a bit for each line whose tags have been cleared
+        uint32_t written;  // and for each that has writes from outside the core's cache
+        Claim claim;
+        std::atomic<bool> busy;
         // A bit for each byte.
-        std::array<uint64_t, kLines> mayLoad, mayStore, defined;
-        std::array<StoredLine*, kLines> storedLines;
-        std::array<WrittenFlag*, kPageBytes / kBlockBytes> flags;
+        std::array<uint64_t, kLines> mayLoad, mayStore, defined, dirty;
+        std::array<uint8_t, kLines> lastStores;  // their tags
+        std::array<BlockStore, kPageBytes / kBlockBytes> blockStores;
         // A byte for each byte: an index into `origins_`, or 0.
         uint64_t tags[kLayers][kPageBytes / sizeof(uint64_t)];
+    };
+
+    // A run needs this or the region's lock to use a page of global memory, and a recall needs both, that one first.
+    class PageLock {
+    public:
+        PageLock(Page& page, bool needed) : busy_(page.busy) {
+            while (needed && busy_.exchange(true, std::memory_order_acquire)) std::this_thread::yield();
+        }
+        ~PageLock() { busy_.store(false, std::memory_order_release); }
+
+    private:
+        std::atomic<bool>& busy_;
     };
 
     // Whether it is 1, 2, 4 or 8 bytes on their own boundary.
@@ -127,19 +166,13 @@ private:
         }
     }
 
-    // The page, if nothing that came before stands in the way of the access.
-    template <bool kMaySurvey>
-    Page* Allowing(Region* region, uint64_t offset, const ScalarUse& use) {
-        Page* page = slots_[SlotOf(region, offset)];
-        if (kMaySurvey && page == nullptr) page = Survey(region, offset / kPageBytes * kPageBytes);
-        if (page == nullptr) return nullptr;
-        const uint64_t allowed = (use.stores ? page->mayStore : page->mayLoad)[offset / kLineBytes % kLines];
-        return (BitsOf(offset, use.bytes) & ~allowed) == 0 ? page : nullptr;
+    uint8_t& LikelyTag(const ScalarUse& use) {
+        return likelyTags_[(use.site.line * 2 + use.byReference) % likelyTags_.size()];
     }
 
     template <bool kMaySurvey>
     bool Tag(Page& page, uint64_t at, const ScalarUse& use) {
-        uint8_t& tag = likelyTags_[(use.site.line * 2 + use.byReference) % likelyTags_.size()];
+        uint8_t& tag = LikelyTag(use);
         const Origin& origin = origins_[tag];
         if (!(origin == Origin{use.site, use.byReference})) {
             if (!kMaySurvey || (tag = TagOf({use.site, use.byReference})) == 0) return false;
@@ -159,26 +192,38 @@ private:
         return true;
     }
 
-    // What the data cache and the polls need is not put off, but their entries are looked up only once.
     template <bool kMaySurvey>
-    bool AdmitWatched(Core& core, Region& region, const ScalarUse& use) {
-        const auto offset = static_cast<uint64_t>(use.address - region.begin);
-        Page* const page = IsWhole(offset, use.bytes) ? Allowing<kMaySurvey>(&region, offset, use) : nullptr;
-        if (page == nullptr) return false;
-        const uint64_t at = offset % kPageBytes, line = at / kLineBytes, bits = BitsOf(at, use.bytes);
-        if (!use.stores) return (bits & ~page->defined[line]) == 0 && Tag<kMaySurvey>(*page, at, use);
-        StoredLine*& stored = page->storedLines[line];
-        WrittenFlag*& flag = page->flags[at / kBlockBytes];
-        const bool prepared = stored != nullptr && (flag != nullptr || !shared_);
-        if (!(prepared || kMaySurvey) || !Tag<kMaySurvey>(*page, at, use)) return false;
-        if (kMaySurvey && !prepared) PrepareStore(*page, at);
-        page->defined[line] |= bits;
-        stored->store.site = use.site;
-        stored->store.call = NameOf(use.stores, use.byReference);
-        stored->dirtyBytes |= bits;
+    bool AdmitWatched(Region& region, ScalarUse& use) {
+        const auto offset = static_cast<uint64_t>(use.address - region.begin), at = offset % kPageBytes;
+        if (!IsWhole(offset, use.bytes)) return false;
+        if (Page* const page = slots_[SlotOf(&region, offset)]) {
+            const PageLock lock(*page, threaded_);
+            // To cache a line that has been written, the core must look at its history.
+            const bool needsRegion = kMaySurvey && ((page->written & ~page->tagged) >> at / kLineBytes & 1) != 0;
+            if (!needsRegion && AdmitTo<kMaySurvey>(*page, at, use)) return true;
+        }
+        return kMaySurvey && AdmitUnderLock(region, offset, use);
+    }
+
+    template <bool kMaySurvey>
+    bool AdmitTo(Page& page, uint64_t at, ScalarUse& use) {
+        const uint64_t line = at / kLineBytes, bits = BitsOf(at, use.bytes);
+        if (!page.Allows(at, use) || (!use.stores && (bits & ~page.defined[line]) != 0)) return false;
+        if (!Tag<kMaySurvey>(page, at, use)) return false;
+        if (!use.stores) {
+            // A flag's new value must not be seen without the record of its writer.
+            if (threaded_) CopyElement(loaded_, use.address, use.bytes), use.address = loaded_;
+            return true;
+        }
+        page.defined[line] |= bits;
+        page.dirty[line] |= bits;
+        page.lastStores[line] = LikelyTag(use);
         if (!shared_) return true;
-        core.looks.clear();
-        flag->NoteWrite(offset, use.address, use.bytes);
+        core_->looks.clear();
+        BlockStore& last = page.blockStores[at / kBlockBytes];
+        last.at = at % kBlockBytes;
+        last.bytes = static_cast<uint8_t>(use.bytes);
+        CopyElement(last.before, use.address, use.bytes);
         return true;
     }
 
@@ -186,25 +231,31 @@ private:
         return CallName(byReference ? ScalarAccess::Either : stores ? ScalarAccess::Store : ScalarAccess::Load);
     }
 
-    // Null if the region cannot be had without waiting.
-    Page* Survey(Region* region, uint64_t begin);
+    bool AdmitUnderLock(Region& region, uint64_t offset, ScalarUse& use);
+    Page& AddPage(Region* region, uint64_t offset);
+    void Survey(Page& page);
     void SurveyGlobal(Page& page);
-    bool Hold(Region& region);
     // 0 if there is none left.
     uint8_t TagOf(const Origin& origin);
     void EnterLine(Page& page, uint64_t line, const ScalarUse& use);
-    void PrepareStore(Page& page, uint64_t at);
     void Settle();
-    void Settle(Layer layer);
+    // Those of the pages that are in `region`, which is locked, or on chip. Their claims end.
+    void Settle(Page* first, Page* last, Region* region);
+    void Settle(const Page* first, const Page* last, Region* region, Layer layer);
+    void SettleStores(const Page& page);
     void Remember(Layer layer, Region* region, uint64_t begin, uint64_t end, const Origin& origin);
     Access AccessFrom(const Origin& origin, bool stores) const;
 
     Core* core_ = nullptr;
     uint32_t positions_ = 0;  // a bit for each that the scalar unit reaches
     bool remembersLocal_ = false;
-    bool shared_ = false;  // whether the launch has other cores
+    bool shared_ = false;    // whether the launch has other cores
+    bool threaded_ = false;  // whether they may run at the same time
     uint32_t serial_ = 0;
-    std::vector<Region*> held_;
+    Epoch epoch_;
+    std::optional<Progress> progress_;  // from its first store that other cores can see
+    alignas(uint64_t) uint8_t loaded_[sizeof(uint64_t)];
+    std::vector<Region*> regions_;  // of its pages
     size_t pageCount_ = 0;
     size_t originCount_ = 0;
     std::array<uint8_t, 256> likelyTags_{};

@@ -1,6 +1,8 @@
 // Undefined bits on their way into and out of instructions.
 #include <cstring>
+#include <optional>
 
+#include "checker/region_lock.h"
 #include "checker/results.h"
 #include "checker/watch.h"
 
@@ -9,12 +11,23 @@ namespace {
 
 using State = Content::State;
 
-// Calls `mark(packed, bytes)` for the undefined parts of an operand in global memory.
-template <typename Marker>
-void FindUndefinedGlobal(const Operand& operand, Marker mark) {
+struct PackedRange {
+    uint64_t begin, bytes;
+};
+
+// The undefined parts of an operand in global memory.
+std::vector<PackedRange> FindUndefinedGlobal(const Core& core, const Operand& operand) {
     const GlobalBuffer& buffer = *operand.global;
-    std::unique_lock<std::recursive_mutex> lock;
-    if (buffer.region != nullptr) lock = std::unique_lock(buffer.region->mutex);
+    bool defined = buffer.Fits(operand.address, operand.extent);
+    std::optional<RegionLock> lock;
+    if (buffer.region != nullptr) {
+        const auto origin = static_cast<uint64_t>(operand.address - buffer.region->begin);
+        lock.emplace(core, *buffer.region, origin, operand.extent, false);
+        defined = defined && IsPlainlyDefined(buffer, origin, origin + operand.extent, operand.footprint.RowCount());
+    }
+    if (defined) return {};
+    std::vector<PackedRange> found;
+    const auto mark = [&](uint64_t packed, uint64_t bytes) { found.push_back({packed, bytes}); };
     operand.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         const uint8_t* run = operand.address + offset;
         const auto inside = static_cast<uint64_t>(
@@ -34,21 +47,24 @@ void FindUndefinedGlobal(const Operand& operand, Marker mark) {
                                mark(packed + static_cast<uint64_t>(begin - run), static_cast<uint64_t>(end - begin));
                        });
     });
+    return found;
 }
 
-OPKILN_SIDE_PATH void StoreUndefinedGlobal(const Operand& result, Site site) {
+OPKILN_SIDE_PATH void StoreUndefinedGlobal(const Core& core, const Operand& result, Site site) {
     Region& region = *result.global->region;
     const auto origin = static_cast<uint64_t>(result.address - region.begin);
-    const std::lock_guard lock(region.mutex);
+    const RegionLock lock(core, region, origin, result.extent, true);
+    const Content defined{State::Defined, site};
+    const auto isSame = [&](const Content& content) { return content == defined; };
+    if (result.undefined == nullptr && region.content.Every(origin, origin + result.extent, 1, isSame)) return;
+    auto near = region.content.NewCursor();
     result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         const uint8_t* bits = result.undefined != nullptr ? result.undefined + packed : nullptr;
         for (uint64_t from = 0, to; from < bytes; from = to) {
             const bool undefined = bits != nullptr && bits[from] != 0;
             for (to = bits != nullptr ? from + 1 : bytes; to < bytes && (bits[to] != 0) == undefined;) ++to;
-            region.content.Update(origin + offset + from, origin + offset + to,
-                                  [&](Content& content, uint64_t, uint64_t) {
-                                      content = {undefined ? State::Undefined : State::Defined, site};
-                                  });
+            region.content.Assign(near, origin + offset + from, origin + offset + to,
+                                  {undefined ? State::Undefined : State::Defined, site});
         }
     });
 }
@@ -69,6 +85,13 @@ void KeepPoisoned(uint8_t* data, const uint8_t* bits, uint64_t bytes) {
 }
 
 }  // namespace
+
+bool IsPlainlyDefined(const GlobalBuffer& buffer, uint64_t begin, uint64_t end, uint64_t mostParts) {
+    return buffer.region->content.Every(begin, end, mostParts, [&](const Content& content) {
+        return content.state == State::Untouched ? !buffer.Is(OPKILN_BUFFER_UNDEFINED)
+                                                 : content.state == State::Defined;
+    });
+}
 
 void LoadUndefined(const LocalMemory& memory, const uint8_t* address, uint64_t bytes, uint8_t* bits) {
     memory.definedness.Load(memory.Locate(address), bytes, bits);
@@ -108,10 +131,10 @@ OPKILN_SIDE_PATH uint8_t* GatherUndefined(Core& core, const Operand& operand) {
     uint8_t* bits = nullptr;
     const auto clear = [&] { bits = static_cast<uint8_t*>(std::memset(core.Scratch(packedBytes), 0, packedBytes)); };
     if (operand.local == nullptr) {
-        FindUndefinedGlobal(operand, [&](uint64_t packed, uint64_t bytes) {
+        for (const PackedRange range : FindUndefinedGlobal(core, operand)) {
             if (bits == nullptr) clear();
-            std::memset(bits + packed, 0xFF, bytes);
-        });
+            std::memset(bits + range.begin, 0xFF, range.bytes);
+        }
         return bits;
     }
     const Definedness& definedness = operand.memory->definedness;
@@ -140,7 +163,7 @@ uint8_t* LoadUndefined(Core& core, const Operand& operand) {
 }
 
 void StoreUndefined(const Instruction& instruction, const Operand& result) {
-    if (result.local == nullptr) return StoreUndefinedGlobal(result, instruction.site);
+    if (result.local == nullptr) return StoreUndefinedGlobal(instruction.core, result, instruction.site);
     if (result.undefined != nullptr || !IsDefinedOnChip(result)) StoreUndefinedLocal(result);
 }
 

@@ -14,9 +14,16 @@ inline bool RemembersScalarAccesses(const Core& core) {
 void WatchLocal(const Instruction& instruction, const Operand& operand);
 void WatchGlobal(const Instruction& instruction, Operand& operand);
 
+// For a read of `bytes` at each of `places`, which count from `address` and lie in a watched buffer. False unless they
+// are plainly in order and defined; then nothing is remembered, and each is to be stated as an operand.
+bool WatchScatteredRead(const Instruction& instruction, const GlobalBuffer& buffer, const uint8_t* address,
+                        std::vector<uint32_t> places, uint64_t bytes);
+
 // Fails the launch if CheckLocalMemoryIA forbids the access.
 void SpringAccessTraps(const Instruction& instruction, const Operand& operand);
 
+// False may be because the range has over `mostParts` parts. The buffer's region must be locked.
+bool IsPlainlyDefined(const GlobalBuffer& buffer, uint64_t begin, uint64_t end, uint64_t mostParts);
 // The packed undefined bits of an operand, in scratch memory, or null if it has none.
 uint8_t* LoadUndefined(Core& core, const Operand& operand);
 void StoreUndefined(const Instruction& instruction, const Operand& result);

@@ -109,8 +109,9 @@ public:
     // repeat.
     Finding* Note(const Rule& rule, const Operand& operand, int64_t begin, int64_t end,
                   Site relatedSite = Site()) const;
-    Access AccessBy(const Operand& operand) const {
-        return {site, name, core.order.Now(pipe), static_cast<uint32_t>(core.calls), operand.kind};
+    Access AccessBy(const Operand& operand) const { return AccessOfKind(operand.kind); }
+    Access AccessOfKind(Access::Kind kind) const {
+        return {site, name, core.order.Now(pipe), static_cast<uint32_t>(core.calls), kind};
     }
 
     Core& core;

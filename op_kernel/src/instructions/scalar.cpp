@@ -118,10 +118,11 @@ void* JoinRun(Core& core, const Ref& tensor, int64_t offset, uint32_t bytes, boo
         held = core.memory.loans.Peek(address, bytes);
         if (held == nullptr || (stores && held != address)) return nullptr;
     }
-    if (!core.scalarRun->Admit<kMaySurvey>(core, tensor, {address, bytes, stores, false, site})) return nullptr;
+    ScalarUse use{address, bytes, stores, false, site};
+    if (!core.scalarRun->Admit<kMaySurvey>(core, tensor, use)) return nullptr;
     ++core.calls;
     core.lastSite = site;
-    return held;
+    return kIsLocal<Ref> ? held : use.address;
 }
 
 // The same for operator().
@@ -161,7 +162,7 @@ OPKILN_HOT_PATH bool LookInRun(Core& core) {
     if (core.MustPauseBy(core.calls + 2)) return false;
     const uint64_t nextLook = core.calls + 1 + Core::kCallsPerLook;
     if (OpenReference& reference = core.reference; reference.bytes != 0) {
-        const ScalarUse use{reference.global.data, reference.bytes, WasStored(reference), true, reference.site};
+        ScalarUse use{reference.global.data, reference.bytes, WasStored(reference), true, reference.site};
         const bool onChip = reference.local.data != nullptr;
         if (!(onChip ? run.Admit<true>(core, reference.local, use) : run.Admit<true>(core, reference.global, use)))
             return false;

@@ -79,8 +79,7 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
         const Content content{given->defined ? Content::State::Defined : Content::State::Undefined,
                               Site::Here(given->file, given->line)};
         const auto origin = static_cast<uint64_t>(buffer.data - buffer.region->begin);
-        buffer.region->content.Update(origin + given->first_byte, origin + given->end_byte,
-                                      [&](Content& old, uint64_t, uint64_t) { old = content; });
+        buffer.region->content.Assign(origin + given->first_byte, origin + given->end_byte, content);
     }
 }
 

@@ -5,7 +5,7 @@
 #include <memory_resource>
 #include <mutex>
 
-#include "checker/access.h"
+#include "checker/access_log.h"
 #include "machine/element.h"
 #include "opkiln/abi/kernel.h"
 
@@ -15,7 +15,7 @@ namespace opkiln::sim {
 struct Content {
     enum class State : uint8_t { Untouched, Defined, Undefined };
 
-    bool operator==(const Content& other) const { return state == other.state && site.line == other.site.line; }
+    bool operator==(const Content& other) const { return state == other.state && site == other.site; }
 
     State state = State::Untouched;
     Site site;  // of the store
@@ -45,19 +45,30 @@ struct WrittenFlag {
     std::pmr::vector<Progress> writers;  // none once a larger write has covered it
 };
 
+class ScalarRun;
+
+// A page of which a scalar run has yet to enter its accesses in the region's records.
+struct PageClaim {
+    ScalarRun* run;
+    uint32_t page;  // among the run's
+};
+
 // Buffers that overlap share one region. Only regions that can be written are watched.
 struct Region {
     uint8_t* begin;
     uint8_t* end;
-    bool startsUndefined = false;  // whether any of its buffers does
-    std::recursive_mutex mutex;    // a scalar run keeps it while its core goes on
-    AccessHistory history;
+    bool startsUndefined = false;               // whether any of its buffers does
+    std::mutex mutex;                           // see RegionLock
+    std::multimap<uint64_t, PageClaim> claims;  // by the page's first byte
+    AccessHistory history;                      // exact only where the `log` has nothing
+    AccessLog log;
     IntervalMap<Content> content;
     // A scalar loop adds entries to these two by the thousand, and none is ever erased.
     std::pmr::monotonic_buffer_resource arena;
     std::pmr::map<uint64_t, StoredLine> storedLines{&arena};  // by line, counted from `begin`, which a device aligns
     std::pmr::map<uint64_t, WrittenFlag> flags{&arena};       // by block
-    std::vector<Site> polls;                                  // the reads that were seen to poll
+    std::mutex pollsMutex;
+    std::vector<Site> polls;  // the reads that were seen to poll
 };
 
 struct GlobalBuffer {

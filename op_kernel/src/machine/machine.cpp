@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "checker/polling.h"
+#include "checker/region_lock.h"
 #include "checker/results.h"
 
 namespace opkiln::sim {
@@ -295,6 +296,8 @@ KernelType KnownType(const KernelEntry& entry, uint64_t tilingKey) {
 void Abandon(int signal, const void* address) {
     Core* core = Core::CurrentOrNull();
     if (core == nullptr) return;
+    // Other cores would wait for that lock for ever. The watchdog asks again.
+    if (signal == 0 && RegionLock::isHeldByThread) return;
     if (signal == 0) core->HaltOnStop();
     if (signal == SIGSEGV || signal == SIGBUS)
         core->Fail(rules::kCrash, core->lastSite, "the kernel touched address %p, which is not mapped for that",

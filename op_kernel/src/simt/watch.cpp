@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "checker/region_lock.h"
 #include "checker/results.h"
 #include "machine/code_sites.h"
 #include "simt/thread_block.h"
@@ -161,7 +162,7 @@ OPKILN_SIDE_PATH void Watch::CheckPoisoned(uint8_t* address, uint32_t bytes, Mar
     if (buffer != nullptr) {
         // Another block may have written it and not yet handed that over, which a short value could hide.
         const bool mayBeUnwritten = buffer->Is(OPKILN_BUFFER_UNDEFINED) && bytes >= sizeof(uint32_t);
-        const std::lock_guard lock(buffer->region->mutex);
+        const RegionLock lock(block_.core, *buffer->region, address - buffer->region->begin, bytes, false);
         ForEachContent(*buffer->region, address, bytes, [&](const Content& content, const uint8_t*, const uint8_t*) {
             undefined |= content.state == Content::State::Undefined ||
                          (content.state == Content::State::Untouched && mayBeUnwritten);

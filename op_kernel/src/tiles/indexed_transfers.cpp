@@ -1,4 +1,5 @@
 // Rows or elements of global memory, chosen by indices.
+#include "checker/watch.h"
 #include "tiles/moves.h"
 #include "tiles/table.h"
 
@@ -7,21 +8,30 @@ namespace {
 
 enum class Outside { Fails, Skips, Clamps, Wraps };
 
-// Calls `visit(offset, part)` for the runs of the table that the rows or elements of `matrix` go with.
-template <typename Visitor>
-void ForEachIndexed(const TileCall& call, const Table& table, const Matrix& indices, const Matrix& matrix,
-                    pto::Coalesce unit, Outside outside, Visitor visit) {
-    const bool rows = unit == pto::Coalesce::Row;
-    const int64_t width = table.columns.total, count = table.rows.total * (rows ? 1 : width);
+int64_t UnitCount(const Table& table, pto::Coalesce unit) {
+    return table.rows.total * (unit == pto::Coalesce::Row ? 1 : table.columns.total);
+}
+
+// One for each row or element of `matrix`.
+const uint32_t* CheckedIndices(const TileCall& call, const Table& table, const Matrix& indices, const Matrix& matrix,
+                               pto::Coalesce unit, Outside outside) {
+    const int64_t count = UnitCount(table, unit);
     call.RequireTypes(indices.dtype, types::kInt32s, types::kNone);
     call.RequireWidth("GlobalTensor", table.dtype, matrix.dtype);
     call.RequireRange("table's size", count, 1, INT64_MAX);
-    if (rows) call.RequireRange("valid columns", matrix.columns, 0, width);
+    if (unit == pto::Coalesce::Row) call.RequireRange("valid columns", matrix.columns, 0, table.columns.total);
     call.RequireKnown("indexes", indices, "used as indices");
     call.RequireWidth("indexes", indices.dtype, DType::U32);
-    const uint32_t* const list = outside == Outside::Fails
-                                     ? call.Indices("indexes", indices, count - 1)
+    return outside == Outside::Fails ? call.Indices("indexes", indices, count - 1)
                                      : reinterpret_cast<const uint32_t*>(Packed(call.core, indices).bytes.data);
+}
+
+// Calls `visit(offset, part)` for the runs of the table that the rows or elements of `matrix` go with.
+template <typename Visitor>
+void ForEachIndexed(const Table& table, const uint32_t* list, const Matrix& matrix, pto::Coalesce unit, Outside outside,
+                    Visitor visit) {
+    const bool rows = unit == pto::Coalesce::Row;
+    const int64_t width = table.columns.total, count = UnitCount(table, unit);
     const Matrix units = rows ? matrix : matrix.Reshaped(matrix.Count(), 1);
     for (int64_t at = 0; at < units.rows; ++at) {
         int64_t index = list[at];
@@ -34,6 +44,27 @@ void ForEachIndexed(const TileCall& call, const Table& table, const Matrix& indi
             visit(start + table.columns.OffsetOf(along),
                   units.Part(at, along, 1, std::min(run, units.columns - along)));
     }
+}
+
+// Gathers with no operand for each run. False if those are needed, as they are for a profile or for any finding.
+bool GatherAtOnce(const TileCall& call, const Table& table, const uint32_t* list, const Matrix& matrix,
+                  pto::Coalesce unit, Outside outside) {
+    const GlobalBuffer* const buffer = call.core.machine->global.Find(table.data, table.data, 1, false);
+    if (buffer == nullptr || call.core.profiled != nullptr || BitsOf(table.dtype) == 4) return false;
+    const bool watched = buffer->region != nullptr;
+    std::vector<uint32_t> places;
+    uint64_t each = 0;
+    bool plain = true;
+    ForEachIndexed(table, list, matrix, unit, outside, [&](int64_t offset, const Matrix& part) {
+        const uint8_t* const from = table.At(offset).data;
+        const auto bytes = static_cast<uint64_t>(part.columns * part.Size());
+        const auto place = static_cast<uint64_t>(from - table.data);
+        if (each == 0) each = bytes;
+        plain = plain && buffer->Fits(from, bytes) && (!watched || (bytes == each && place <= UINT32_MAX));
+        if (plain) CopyElement(part.bytes.data, from, bytes);
+        if (watched) places.push_back(static_cast<uint32_t>(place));
+    });
+    return plain && (!watched || WatchScatteredRead(call, *buffer, table.data, std::move(places), each));
 }
 
 // A row's indices may be a row or a column.
@@ -65,18 +96,12 @@ void GatherFromTable(const TileRef& dst, const TensorRef& src, TileOrTensor indi
     const Matrix list = LoadIndices(call, indices, dst, unit);
     const Matrix matrix = NewForLoads(call, dst.format->dtype, dst.validRows, dst.validColumns);
     matrix.Fill({});
-    // A read within a buffer that no check or profile follows need not be stated.
-    const GlobalBuffer* const buffer = call.core.machine->global.Find(table.data, table.data, 1, false);
-    const bool unseen =
-        buffer != nullptr && buffer->region == nullptr && call.core.profiled == nullptr && BitsOf(table.dtype) != 4;
-    ForEachIndexed(call, table, list, matrix, unit, kOutside[static_cast<int>(outside)],
-                   [&](int64_t offset, const Matrix& part) {
-                       const uint8_t* const from = table.At(offset).data;
-                       const int64_t bytes = part.columns * part.Size();
-                       if (unseen && buffer->Holds(from) && buffer->Holds(from + bytes - 1))
-                           return void(std::memcpy(part.bytes.data, from, bytes));
-                       ReadPlane(call, "src", table, offset, 0, part);
-                   });
+    const Outside rule = kOutside[static_cast<int>(outside)];
+    const uint32_t* const checked = CheckedIndices(call, table, list, matrix, unit, rule);
+    if (!GatherAtOnce(call, table, checked, matrix, unit, rule)) {
+        ForEachIndexed(table, checked, matrix, unit, rule,
+                       [&](int64_t offset, const Matrix& part) { ReadPlane(call, "src", table, offset, 0, part); });
+    }
     call.Store("dst", dst, Loaded(call, matrix));
     call.Finish();
 }
@@ -88,7 +113,8 @@ void ScatterToTable(const TensorRef& dst, const TileRef& src, const TileRef& ind
     const Table table = TableOf(call, dst, ColumnAxes(call, dst.arrangement, *src.format));
     const Matrix list = LoadIndices(call, indices, src, unit), matrix = call.Load("src", src);
     const AtomicScope scope(call, static_cast<Atomic>(atomic), dst.dtype, kAtomicTiles);
-    ForEachIndexed(call, table, list, matrix, unit, static_cast<Outside>(outside),
+    const auto rule = static_cast<Outside>(outside);
+    ForEachIndexed(table, CheckedIndices(call, table, list, matrix, unit, rule), matrix, unit, rule,
                    [&](int64_t offset, const Matrix& part) { WritePlane(call, table, offset, 0, part); });
 }
 

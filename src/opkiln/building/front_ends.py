@@ -13,6 +13,7 @@ FRONT_ENDS: dict[str, bytes] = {
     "opkiln/ascendc/regbase.h": (
         rb"\b(?:MicroAPI|RegTensor|MaskReg|Reg::\w+|__VEC_SCOPE__|__simd_vf__|__simd_callee__|SpecialPurposeReg)\b"
     ),
+    "opkiln/ascendc/memory_sizes.h": rb"\bASC_(?:UB|L1|L0[ABC]|BT)_SIZE\b",
 }
 
 

@@ -31,6 +31,7 @@ def freed_ub_bytes(kernel_options: Sequence[str], soc: Soc) -> int:
 def preprocessor_flags(options: Iterable[str]) -> list[str]:
     """The options that decide what a source says. The rest are for another compiler or another standard library."""
     flags = []
+    unreserved = {}
     words = iter(options)
     for word in words:
         if word in ("-D", "-U", "-I"):
@@ -39,7 +40,9 @@ def preprocessor_flags(options: Iterable[str]) -> list[str]:
             flags += [word, next(words, "")]
         elif word.startswith(("-D", "-U", "-I")) and "_GLIBCXX_USE_CXX11_ABI" not in word:
             flags.append(word)
-    return flags
+        elif word in _RESERVED_UB_BYTES:
+            unreserved[word] = _RESERVED_UB_BYTES[word]
+    return flags + [f"-DOPKILN_UNRESERVED_UB_BYTES={sum(unreserved.values())}"] * bool(unreserved)
 
 
 class KernelTests(NamedTuple):

@@ -66,7 +66,8 @@ struct DynamicUbBytes {
 template <typename Kernel, typename Pointer>
 struct Configurer {
     Launcher<Kernel, Pointer> operator()(uint32_t blocks, DynamicUbBytes ub = 0, void* stream = nullptr) const {
-        return {kernel, {nullptr, nullptr, nullptr, nullptr, 0, blocks, ub.bytes, 0, stream, 0, site.line, site.file}};
+        return {kernel,
+                {nullptr, nullptr, nullptr, nullptr, 0, blocks, ub.bytes, 0, stream, 0, site.line, site.file, 0}};
     }
 
     template <typename Grid, typename Threads>

@@ -55,6 +55,7 @@ typedef struct OpkilnProgramLaunch {
     uint32_t at_once;  // as ICPU_RUN_KF does: with no context and on no stream
     uint32_t line;
     const char* file;
+    uint32_t freed_ub_bytes;  // what the kernel is compiled not to reserve
 } OpkilnProgramLaunch;
 
 OPKILN_EXPORT void opkiln_acl_launch(const OpkilnProgramLaunch* launch);

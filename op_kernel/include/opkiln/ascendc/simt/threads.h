@@ -44,7 +44,6 @@ namespace cce {
 using ::dim3;
 }
 inline constexpr int32_t warpSize = opkiln::sim::simt::kWarpLanes;
-inline constexpr uint64_t ASC_UB_SIZE = 248 << 10;
 
 namespace opkiln::sim::simt {
 
