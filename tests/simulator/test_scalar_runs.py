@@ -1,5 +1,7 @@
 """Scalar accesses in a row are checked together. That must give just what checking each by itself gives."""
 
+import itertools
+
 import numpy as np
 import pytest
 from snippets import Snippets
@@ -260,3 +262,13 @@ def test_open_runs_of_two_threads_give_the_same_findings_and_values(run, kernel)
         assert values == expected_values, seed
         kinds |= {each.kind for each in found}
     assert kinds == {"race", "cache-line", "uninitialized"}
+
+
+@each_kernel
+def test_cores_on_several_threads_share_pages_line_by_line(run, kernel):
+    pages, steps = LARGE_BYTES // 512, []
+    for core, how, word in itertools.product(range(8), (SET, GET), range(16)):
+        steps.append(loop(OUTPUT, how, 64 * core + 4 * word, pages, stride=512, cores=1 << core))
+    alone, together = (outcome(run, kernel, steps, False, LARGE_BYTES, threads, blocks=8) for threads in (1, 4))
+    assert alone == together
+    assert (together[0], together[2]) == ([], np.arange(pages).repeat(128).tolist())

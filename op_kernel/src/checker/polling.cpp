@@ -44,10 +44,10 @@ bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
     return false;
 }
 
-WrittenFlag& NoteFlagWriter(Region& region, uint64_t offset, const Progress& writer) {
+WrittenFlag& NoteFlagWriter(Region& region, FlagPlace& next, uint64_t offset, const Progress& writer) {
     WrittenFlag unwritten{0, 0, {}, std::pmr::vector<Progress>(&region.arena)};
-    WrittenFlag& flag =
-        region.flags.try_emplace(region.flags.end(), offset / kBlockBytes, std::move(unwritten))->second;
+    next = region.flags.try_emplace(next, offset / kBlockBytes, std::move(unwritten));
+    WrittenFlag& flag = next++->second;
     const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
                                   [&](const Progress& other) { return other.reached.core == writer.reached.core; });
     (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = writer;
@@ -78,7 +78,8 @@ void NoteGlobalWrite(const Instruction& instruction, const Operand& operand) {
         ForEachFlag(region, offset, offset + operand.extent, [](uint64_t, WrittenFlag& flag) { flag.writers.clear(); });
         return;
     }
-    NoteFlagWriter(region, offset, core.order.ProgressOf(instruction.pipe))
+    FlagPlace next = region.flags.end();
+    NoteFlagWriter(region, next, offset, core.order.ProgressOf(instruction.pipe))
         .NoteWrite(offset, operand.address, operand.extent);
 }
 

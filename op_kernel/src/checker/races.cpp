@@ -218,10 +218,11 @@ bool WatchScatteredRead(const Instruction& instruction, const GlobalBuffer& buff
     if (places.empty()) return true;
     Core& core = instruction.core;
     Region& region = *buffer.region;
-    const uint32_t least = *std::min_element(places.begin(), places.end());
+    uint32_t least = UINT32_MAX, most = 0;
+    for (const uint32_t place : places) least = std::min(least, place), most = std::max(most, place);
     for (uint32_t& place : places) place -= least;
     const uint64_t begin = static_cast<uint64_t>(address - region.begin) + least;
-    const uint64_t end = begin + *std::max_element(places.begin(), places.end()) + bytes;
+    const uint64_t end = begin + (most - least) + bytes;
     const RegionLock lock(core, region, begin, end - begin, false);
     if (HasAny(region.storedLines, kLineBytes, begin, end) || HasAny(region.flags, kBlockBytes, begin, end) ||
         !IsPlainlyDefined(buffer, begin, end, places.size()))

@@ -205,16 +205,19 @@ void ScalarRun::Settle(Page* first, Page* last, Region* region) {
 // What the data cache and the polls need to know.
 void ScalarRun::SettleStores(const Page& page) {
     auto& lines = page.region->storedLines;
+    auto nextLine = lines.end();
+    FlagPlace nextFlag = page.region->flags.end();
     for (uint64_t line = 0; line < kLines; ++line) {
         if (page.dirty[line] == 0) continue;
-        StoredLine& stored = lines.try_emplace(lines.end(), page.begin / kLineBytes + line)->second;
+        nextLine = lines.try_emplace(nextLine, page.begin / kLineBytes + line);
+        StoredLine& stored = nextLine++->second;
         stored.store = AccessFrom(origins_[page.lastStores[line]], true);
         stored.dirtyBytes |= page.dirty[line];
         for (uint64_t at = line * kLineBytes; shared_ && at < (line + 1) * kLineBytes; at += kBlockBytes) {
             const BlockStore& last = page.blockStores[at / kBlockBytes];
             const uint64_t offset = page.begin + at + last.at;
             if (last.bytes != 0)
-                NoteFlagWriter(*page.region, offset, *progress_).NoteWrite(offset, last.before, last.bytes);
+                NoteFlagWriter(*page.region, nextFlag, offset, *progress_).NoteWrite(offset, last.before, last.bytes);
         }
     }
 }

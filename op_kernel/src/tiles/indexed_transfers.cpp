@@ -33,13 +33,19 @@ void ForEachIndexed(const Table& table, const uint32_t* list, const Matrix& matr
     const bool rows = unit == pto::Coalesce::Row;
     const int64_t width = table.columns.total, count = UnitCount(table, unit);
     const Matrix units = rows ? matrix : matrix.Reshaped(matrix.Count(), 1);
+    const bool dense =
+        table.rows.count <= 1 && table.columns.count <= 1 && table.columns.Step() == 1 && table.rows.Step() == width;
+    const int64_t run = table.columns.Step() == 1 ? table.columns.Run() : 1;
     for (int64_t at = 0; at < units.rows; ++at) {
         int64_t index = list[at];
         if (index >= count && outside == Outside::Skips) continue;
         if (index >= count) index = outside == Outside::Wraps ? index % count : count - 1;
-        const int64_t start = rows ? table.rows.OffsetOf(index)
-                                   : table.rows.OffsetOf(index / width) + table.columns.OffsetOf(index % width);
-        const int64_t run = table.columns.Step() == 1 ? table.columns.Run() : 1;
+        if (!rows) {
+            visit(dense ? index : table.rows.OffsetOf(index / width) + table.columns.OffsetOf(index % width),
+                  units.Part(at, 0, 1, 1));
+            continue;
+        }
+        const int64_t start = table.rows.OffsetOf(index);
         for (int64_t along = 0; along < units.columns; along += run)
             visit(start + table.columns.OffsetOf(along),
                   units.Part(at, along, 1, std::min(run, units.columns - along)));
@@ -47,12 +53,13 @@ void ForEachIndexed(const Table& table, const uint32_t* list, const Matrix& matr
 }
 
 // Gathers with no operand for each run. False if those are needed, as they are for a profile or for any finding.
-bool GatherAtOnce(const TileCall& call, const Table& table, const uint32_t* list, const Matrix& matrix,
-                  pto::Coalesce unit, Outside outside) {
+OPKILN_HOT_PATH bool GatherAtOnce(const TileCall& call, const Table& table, const uint32_t* list, const Matrix& matrix,
+                                  pto::Coalesce unit, Outside outside) {
     const GlobalBuffer* const buffer = call.core.machine->global.Find(table.data, table.data, 1, false);
     if (buffer == nullptr || call.core.profiled != nullptr || BitsOf(table.dtype) == 4) return false;
     const bool watched = buffer->region != nullptr;
     std::vector<uint32_t> places;
+    if (watched) places.reserve(static_cast<size_t>(unit == pto::Coalesce::Row ? matrix.rows : matrix.Count()));
     uint64_t each = 0;
     bool plain = true;
     ForEachIndexed(table, list, matrix, unit, outside, [&](int64_t offset, const Matrix& part) {
