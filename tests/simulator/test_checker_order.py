@@ -296,7 +296,7 @@ twins.add(
 twins.add(
     "a cross-core flag is left set",
     "unpaired-event",
-    "cross-core flag 1 is set 1 times and waited for 0 times",
+    "cross-core flag 1 is set 1 time(s) and waited for 0 time(s)",
     """
     CrossCoreSetFlag<0, PIPE_MTE3>(1);  // here
     if (repaired) CrossCoreWaitFlag(1);

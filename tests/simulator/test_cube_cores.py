@@ -219,7 +219,7 @@ silent_vector_core = twins.add(
 twins.add(
     "one vector core does not wait for the flag",
     "unpaired-event",
-    "cross-core flag 1 is set 1 times and waited for 0 times",
+    "cross-core flag 1 is set 1 time(s) and waited for 0 time(s)",
     """
     MIXED;
     if ASCEND_IS_AIC return CrossCoreSetFlag<2, PIPE_FIX>(1);  // here

@@ -77,7 +77,7 @@ def test_a_pipe_resets_only_what_the_soc_documents(run, soc):
         (0, "bit 48 of the control register is given 2; it takes 0 or 1"),
         (1, "bit 60 of the control register is given -1; it takes 0 or 1"),
         (2, "bits 6 to 8 of the control register are not simulated"),
-        (3, "bits 45 to 45 of the control register are not simulated"),
+        (3, "bit 45 of the control register is not simulated"),
     ],
 )
 def test_other_settings_are_refused(findings, call, message):

@@ -14,6 +14,7 @@ bool* ModeOf(Core& core, int first, int last, Site site) {
     if (first == last && first == kIntegerSaturationBit) return &registers.saturatesIntegers;
     if (first == last && first == kNarrowNanBit && core.arch != 2201) return &registers.keepsNarrowNans;
     if (first == last && first == kGlobalSaturationBit && core.arch != 2201) return &registers.saturatesPerCast;
+    if (first == last) core.Fail(rules::kUnsupported, site, "bit %d of the control register is not simulated", first);
     core.Fail(rules::kUnsupported, site, "bits %d to %d of the control register are not simulated", first, last);
 }
 

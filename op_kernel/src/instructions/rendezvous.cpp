@@ -42,7 +42,7 @@ void Signals::ReportLeftovers(Findings& findings) const {
     const auto report = [&](uint64_t channel, uint64_t core, Site site, const char* what, uint64_t sets,
                             uint64_t uses) {
         if (Finding* finding = findings.Open(rules::kLeftoverSet, site, Site(), static_cast<int32_t>(core))) {
-            finding->message = Format("cross-core flag %lu is set %lu times and %s %lu times",
+            finding->message = Format("cross-core flag %lu is set %lu time(s) and %s %lu time(s)",
                                       channel < kPairFlags ? channel : channel - kPairFlags, sets, what, uses);
         }
     };
