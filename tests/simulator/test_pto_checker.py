@@ -95,6 +95,18 @@ FAULTS = [
         "unsupported: TABS's dst must be row-major and without boxes, or a single column",
     ),
     (OLDER, "TFMODS(q[0] ? A : Z, A, 3);", "overlap: TFMODS's dst shares memory with src0"),
+    (OLDER, "TPOWS(q[0] ? A : Z, A, 3, TMP);", "overlap: TPOWS's dst shares memory with src0"),
+    *(
+        (
+            OLDER,
+            "const auto spent = At<Vec<int32_t>>(0x14000, 4, 20), other = At<Vec<int32_t>>(0x18000, 4, 20);"
+            "TEXPANDS(spent, 1); TEXPANDS(other, 2);"
+            f"if (q[0]) TADDDEQRELU(At<Vec<half>>(0x10000, 4, 20), {sources}, 1, TMP);"
+            "TCVT(Z, spent, pto::RoundMode::CAST_RINT);",
+            UNDEFINED.format(320),
+        )
+        for sources in ("spent, other", "other, spent")
+    ),
     (OLDER, "q[0] ? TDIVS(A, 3, A) : TDIVS(A, A, 3);", "overlap: TDIVS's dst shares memory with src1"),
     (
         OLDER,

@@ -93,7 +93,7 @@ def test_a_product_accumulates_only_in_place(findings):
     assert first.message == "TMATMUL_ACC adds to what c holds, so cIn must be at c's address"
 
 
-SCALES = 2.0 ** -(np.arange(20)[None] % 4)
+SCALES = 2.0 ** -(np.arange(20)[None] % 3)
 RELU = "AtomicType::AtomicNone, ReluPreMode::NormalRelu"
 AGAIN = "Settle(); TMOV(A, M); Settle(); TMATMUL(C, A, B); Settle(); TSTORE(out, C)"
 # How the product leaves, its type, and what it becomes.
@@ -102,6 +102,9 @@ OUTFLOWS = {
     "TSTORE(out, C, p[8])": ("int32_t", "int8_t", lambda c: np.rint(c / 2).clip(-128, 127)),
     f"TSTORE_FP<void, void, void, {RELU}>(out, C, F)": ("int32_t", "half", lambda c: np.maximum(c, 0) * SCALES),
     f"TMOV(M, C); {AGAIN}": ("float", "float", lambda c: c),
+    f"TMOV(At<Nz<half>>(0, 1, 1), C); {AGAIN}": ("float", "float", lambda c: c),
+    "TEXTRACT_FP(At<Nz<half>>(0, p[0], 16), C, F, 0, 0);"
+    f"TEXTRACT_FP(At<Nz<half>>(2048, p[0], p[1] - 16), C, F, 0, 16); {AGAIN}": ("float", "float", lambda c: c * SCALES),
     **{
         f"{call}; {AGAIN}": ("float", "float", lambda c: c * SCALES)
         for call in ("TMOV_FP(M, C, F)", "TEXTRACT_FP(M, C, F, 0, 0)", "TINSERT_FP(M, C, F, 0, 0)")
@@ -128,10 +131,35 @@ LEAVING = {
 }
 
 
+SHIFTING = on_cube(
+    factors("int8_t", "int32_t") + "TMATMUL(C, A, B); Settle(); TSTORE(Dense<int16_t>(zAddress, p[0], p[1]), C, p[6]);",
+    z="int16_t",
+    a="uint8_t",
+    b="uint8_t",
+)
+
+
+@pytest.mark.parametrize("soc", SOCS)
+def test_only_the_910_socs_shift_sums_into_int16(run, refusal, soc):
+    a, z = np.ones((20, 20), np.int8), np.zeros((20, 20), np.int16)
+    arguments = shaped(SHIFTING, [1 << 32], z=z, a=a, b=a)
+    if soc == "ascend950":
+        message = "unsupported: on Ascend950 TSTORE does not turn int32_t into int16_t with a quantiser"
+        assert refusal(SHIFTING, **arguments) == message
+    else:
+        run(SHIFTING, **arguments)
+        np.testing.assert_array_equal(z, 20 >> 2)
+
+
 # Only Ascend950 scales floats into halves.
 @pytest.mark.parametrize(
     ("soc", "call"),
-    [(soc, call) for call in OUTFLOWS for soc in SOCS if soc == "ascend950" or "(M, C, F" not in call],
+    [
+        (soc, call)
+        for call in OUTFLOWS
+        for soc in SOCS
+        if soc == "ascend950" or not (OUTFLOWS[call][0] == "float" and "_FP(" in call)
+    ],
 )
 def test_accumulators_on_their_way_out(run, call):
     total, result, finish = OUTFLOWS[call]

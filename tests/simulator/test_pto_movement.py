@@ -211,6 +211,7 @@ REARRANGEMENTS = {
     "TGATHER<void, void, MaskPattern::P1010, GatherAxis::GATHER_COL>(Z, A)": (A[1::2], {}),
     "TSCATTER<MaskPattern::P1000>(Z, A)": (spread(A, 4, 3), {}),
     "TSCATTER<MaskPattern::P0101, ScatterAxis::SCATTER_COL>(Z, A)": (spread(A.T, 2, 0).T, {}),
+    "TMOV(Z, B); TSCATTER(At<Vec<float>>(0, 2, 64), At<Vec<float>>(0x4000, 2, 64))": (np.vstack([A[:2], B[2:]]), {}),
     "TTRI<void, 0>(Z, 2)": (np.tril(np.ones((5, 9)), 2), {}),
     "TTRI<void, 1>(Z, -1)": (np.triu(np.ones((5, 9)), -1), {}),
     "TCI<Vec<uint32_t>, uint32_t, 1>(I, 70); TCVT(Z, At<Vec<int32_t>>(0xC000, 1, 64), pto::RoundMode::CAST_NONE)": (

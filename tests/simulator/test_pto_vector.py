@@ -436,6 +436,30 @@ def test_rectified_sums_saturate(run, which):
     np.testing.assert_array_equal(z, [a + b, a - b, i / 2][which].clip(0, 65504).astype(np.float16))
 
 
+SHORT_SUMS = snippets.vector("TADDRELUCONV(Z, A, A);", z="int8_t", a="int16_t")
+
+
+@pytest.mark.parametrize(("soc", "expected"), [("ascend910b", [6, 127, 0]), ("ascend950", [6, 0, 127])])
+def test_rectified_sums_of_int16_wrap_only_on_950(run, expected):
+    z = np.zeros((1, 3), np.int8)
+    run(SHORT_SUMS, **shaped(SHORT_SUMS, z=z, a=np.int16([[3, 20_000, -20_000]])))
+    assert z[0].tolist() == expected
+
+
+@on_950
+@pytest.mark.parametrize(
+    ("which", "exponent", "codes"), [(0, 247, [0x7E, 0xFE]), (1, 254, [0x7E, 0xFE]), (2, 253, [0xF7, 0])]
+)
+def test_only_a_nan_gives_a_group_the_nan_scale(run, which, exponent, codes):
+    a = np.ones((2, 32), np.float16)
+    a[:, :2] = [np.inf, -np.inf], [np.inf, np.nan]
+    z, ze = np.zeros((2, 16 if which == 2 else 32), np.uint8), np.zeros((2, 1), np.uint8)
+    zm, zf = np.zeros((2, 2, 1), np.float32)
+    run(GROUPS, **shaped(GROUPS, [which], z=z, ze=ze, zm=zm, zf=zf, a=a))
+    assert ze.ravel().tolist() == [exponent, 255]
+    assert z[0, :3].tolist() == [*codes, 0]
+
+
 def test_quantisation_by_rows(run):
     rng = np.random.default_rng(0)
     z, a = numbers(rng, (2, *SHAPE), np.float32, -99, 99)

@@ -18,7 +18,9 @@ Matrix ForEachRow(TileCall& call, const char* role, const TileRef& parameters, c
 // The biased power of two that a group shares. OCP's rule drops the fraction of the largest magnitude, and the other
 // leaves room for it.
 int SharedExponent(float largest, float limit, bool roundsUp) {
-    if (!std::isfinite(largest)) return kNanExponent;
+    if (std::isnan(largest)) return kNanExponent;
+    // OCP's rule takes an infinity for 2^128, and the other gives it the largest scale.
+    if (std::isinf(largest)) return kNanExponent - (roundsUp ? 1 : std::ilogb(limit));
     if (largest == 0) return 0;
     int exponent = std::ilogb(largest) - std::ilogb(limit);
     if (roundsUp && std::ldexp(largest, -exponent) > limit) ++exponent;
@@ -82,13 +84,19 @@ void Rectify(const TileRef& dst, const TileRef& src0, const TileRef& src1, bool 
     call.RequireTypes(from, scale != nullptr ? I32 : kFloats | I16, kNone);
     call.RequireSameType("dst", dst, BitsOf(from) == 32 ? DType::F16 : DType::I8);
     const Matrix a = call.LoadAs("src0", src0, from, dst.validRows, dst.validColumns);
-    const Matrix b = call.LoadAs("src1", src1, from, a.rows, a.columns), sum = call.New(from, a.rows, a.columns);
-    Compute(call, subtracts ? Arithmetic::Sub : Arithmetic::Add, sum, a, b);
+    const Matrix b = call.LoadAs("src1", src1, from, a.rows, a.columns);
+    // Arch 2201 has the one instruction of AddReluCast, whose sums of int16_t do not wrap.
+    const DType summed = from == DType::I16 && call.core.arch == 2201 ? DType::I32 : from;
+    const Matrix sum = call.New(summed, a.rows, a.columns);
+    Compute(call, subtracts ? Arithmetic::Sub : Arithmetic::Add, sum, ConvertedTo(call.core, summed, a),
+            ConvertedTo(call.core, summed, b));
     const Matrix wide = ConvertedTo(call.core, DType::F32, sum);
     if (scale != nullptr) Compute(call, Arithmetic::Mul, wide, wide, Scalar::Of(*scale));
     Compute(call, Arithmetic::Relu, wide, wide);
     constexpr float kLargestHalf = 65504;
     Compute(call, Arithmetic::Min, wide, wide, Scalar::Of(kLargestHalf));
+    // Arch 2201 dequantises in the memory of both sources.
+    if (scale != nullptr) call.Spoil(&src0), call.Spoil(&src1);
     call.Spoil(tmp);
     call.Store("dst", dst, wide);
     call.Finish();

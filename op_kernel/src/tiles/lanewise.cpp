@@ -64,6 +64,7 @@ size_t SpreadSource(Form form, const Source* sources, const TileRef& dst) {
 bool WorksInDst(LanewiseCall which, const Source& first, DType dtype) {
     using Call = LanewiseCall;
     if (which == Call::TDIVS) return first.tile == nullptr && IsAmong(dtype, kFloats);
+    if (which == Call::TPOW || which == Call::TPOWS) return IsAmong(dtype, kFloats);
     constexpr Call kCalls[] = {Call::TRECIP, Call::TFMOD, Call::TFMODS, Call::TREM, Call::TREMS,
                                Call::TPRELU, Call::TANDS, Call::TORS,   Call::TXOR, Call::TXORS};
     return std::find(std::begin(kCalls), std::end(kCalls), which) != std::end(kCalls);

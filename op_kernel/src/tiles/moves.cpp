@@ -17,7 +17,7 @@ void RequireOutflow(const TileCall& call, const TileRef& src, DType to, const Ou
     const DType from = src.format->dtype;
     const bool late = call.core.arch != 2201;
     const uint32_t plain = from == DType::F32 ? kFloats | BF16 : I32;
-    const uint32_t scaled = kInt8s | (from == DType::I32 ? F16 | I16 | (late ? BF16 : kNone)
+    const uint32_t scaled = kInt8s | (from == DType::I32 ? F16 | (late ? BF16 : I16)
                                       : late             ? kFloats | BF16 | HiF8 | E4M3
                                                          : kNone);
     call.RequirePlace("src", src, TileType::Acc);
@@ -28,7 +28,8 @@ void RequireOutflow(const TileCall& call, const TileRef& src, DType to, const Ou
     }
 }
 
-Matrix Quantised(TileCall& call, const Matrix& given, DType dtype, const Outflow& outflow) {
+// A tile of quantisers has one for each column of the source, and `given` starts at column `first`.
+Matrix Quantised(TileCall& call, const Matrix& given, int64_t first, DType dtype, const Outflow& outflow) {
     Core& core = call.core;
     const TileRef* const tile = outflow.quantiser.tile;
     const uint64_t* quantisers = &outflow.quantiser.scalar;
@@ -36,7 +37,8 @@ Matrix Quantised(TileCall& call, const Matrix& given, DType dtype, const Outflow
         call.RequirePlace("fp", *tile, TileType::Scaling);
         // A float is a quantiser's lower half, which is its scale.
         const DType held = tile->format->dtype == DType::F32 ? DType::U32 : DType::U64;
-        const Matrix row = ConvertedTo(core, DType::U64, call.Load("fp", Alias(*tile, held, 1, given.columns)));
+        const Alias all(*tile, held, 1, first + given.columns);
+        const Matrix row = ConvertedTo(core, DType::U64, call.Load("fp", all, {0, first, 1, given.columns}));
         call.RequireKnown("fp", row, "used as quantisers");
         quantisers = reinterpret_cast<const uint64_t*>(row.bytes.data);
     }
@@ -89,7 +91,9 @@ Matrix Drain(TileCall& call, const TileRef& src, const Window& window, DType dty
     RequireOutflow(call, src, dtype, outflow);
     // The quantisers go with the elements that are neighbours in memory.
     const bool down = !src.format->rowMajor && src.format->depth == 1;
-    if (outflow.quantiser.given) return Quantised(call, matrix.TransposedIf(down), dtype, outflow).TransposedIf(down);
+    if (outflow.quantiser.given)
+        return Quantised(call, matrix.TransposedIf(down), down ? window.row : window.column, dtype, outflow)
+            .TransposedIf(down);
     if (relu) {
         const Matrix rectified = call.New(matrix.dtype, matrix.rows, matrix.columns);
         Compute(call, Arithmetic::Relu, rectified, matrix);
@@ -125,6 +129,8 @@ void Move(MoveCall which, const TileRef& dst, const TileRef& src, int64_t row, i
     Window window{row, column, dst.validRows << byRows, dst.validColumns << byColumns};
     if (inserts) window = ValidOf(src);
     if (which == MoveCall::TMOV) {
+        // All that is valid in an accumulator leaves it, whatever is valid in dst.
+        if (from == OPKILN_MEMORY_L0C) window = {0, 0, dst.format->rows << byRows, dst.format->columns << byColumns};
         // The matrix unit may need the padding of a Mat tile too.
         const Window most = from == OPKILN_MEMORY_L1 ? WholeOf(src) : ValidOf(src);
         window = {0, 0, std::min(window.rows, most.rows), std::min(window.columns, most.columns)};

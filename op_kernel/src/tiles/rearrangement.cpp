@@ -102,6 +102,11 @@ void ScatterPattern(const TileRef& dst, const TileRef& src, pto::MaskPattern mas
     call.RequireTypes(dst.format->dtype, kWords | kInt8s, kInt64s);
     const Pattern pattern(mask);
     const Matrix values = call.LoadAs("src", src, dst.format->dtype, src.validRows, src.validColumns);
+    if (pattern.step == 1) {
+        // This is a move, which clears nothing.
+        call.Store("dst", dst, values, Overlap::Checked);
+        return call.Finish();
+    }
     call.CoverOf("dst", dst,
                  {0, 0, values.rows * (alongRows ? 1 : pattern.step), values.columns * (alongRows ? pattern.step : 1)});
     const Matrix result = call.Result("dst", dst, WholeOf(dst), Overlap::Never);
