@@ -21,6 +21,7 @@ from opkiln.discovery import discover
 SEED = Path(__file__).with_name("tree")
 OPERATORS = 500
 SOC = "ascend910b"
+LOAD = "import opkiln, pathlib, sys; opkiln.load(*pathlib.Path(sys.argv[1]).glob('*.whl')).op000"
 
 
 def generate(root):
@@ -43,18 +44,23 @@ def timed(call):
 
 
 def time_many(root, scratch):
-    print(f"{machine()}\n\n| Operators | `--ophost`, s | Again, with nothing changed |\n|--:|--:|--:|")
+    headings = ["`--ophost`, s", "Again", "`--pkg`", "Again", "`opkiln.load`, first", "Again"]
+    print(f"{machine()}\n\n| Operators | {' | '.join(headings)} |\n|--:|{'--:|' * len(headings)}")
     for count in (5, 50, OPERATORS - 1):
-        command = [sys.executable, "-m", "opkiln", "--ophost", f"--soc={SOC}", "--ccache=off"]
-        command += ["--ops", ",".join(f"op{index:03}" for index in range(count)), "--build-dir", scratch / str(count)]
-        call = partial(subprocess.run, command, cwd=root, check=True, capture_output=True)
-        print(f"| {count} | {timed(call)[0]:.1f} | {timed(call)[0]:.2f} |", flush=True)
+        out = scratch / str(count)
+        run = partial(subprocess.run, cwd=root, env=os.environ | {"OPKILN_CACHE_DIR": str(out)}, check=True)
+        build = [sys.executable, "-m", "opkiln", f"--soc={SOC}", "--ccache=off", "--build-dir", out / "build"]
+        build += ["--ops", ",".join(f"op{index:03}" for index in range(count))]
+        load = [sys.executable, "-c", LOAD, out]
+        commands = ([*build, "--ophost"], [*build, "--pkg", "--dist-dir", out], load)
+        calls = [partial(run, command, stdout=subprocess.DEVNULL) for command in commands for _ in range(2)]
+        print(f"| {count} | {' | '.join(f'{timed(call)[0]:.2f}' for call in calls)} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--many", action="store_true", help="instead, the host code of 5, 50 and 499 operators at once")
+    parser.add_argument("--many", action="store_true", help="instead, build and load 5, 50 and 499 operators at once")
     options = parser.parse_args()
     repeats = range(options.repeats)
     with tempfile.TemporaryDirectory() as scratch:
