@@ -3,6 +3,7 @@
 
 #include "instructions/control.h"
 #include "instructions/flow.h"
+#include "instructions/library_functions.h"
 #include "regbase/unit.h"
 
 namespace opkiln::sim::reg {
@@ -62,14 +63,6 @@ OPKILN_SIDE_PATH void ComputeInFull(const Operation& operation, Register* dst, R
 }
 
 template <typename T>
-void Logarithms(int base, Value& value, float least) {
-    for (T *lane = value.As<T>(), *end = lane + value.bytes / sizeof(T); lane != end; ++lane) {
-        const double x = std::fabs(*lane) < least ? 0.0f : static_cast<float>(*lane);
-        *lane = static_cast<T>(x < 0 || x != x ? NAN : base == 2 ? std::log2(x) : std::log10(x));
-    }
-}
-
-template <typename T>
 void Counted(Value& value, T first, bool descends) {
     const uint32_t lanes = value.bytes / sizeof(T);
     for (uint32_t i = 0; i < lanes; ++i) {
@@ -125,8 +118,12 @@ void LogarithmTo(int base, Ref dst, Ref src, const Predicate& mask, bool merges,
     Value result(x.bytes);
     CopyRegisterBytes(result.data, x.data);
     // A half is widened first, so it is never subnormal.
-    dst.dtype == DType::F16 ? Logarithms<Half>(base, result, 0)
-                            : Logarithms<float>(base, result, flushes ? 0x1p-126f : 0);
+    if (flushes && dst.dtype == DType::F32) {
+        const auto isSubnormal = [](float lane) { return std::fabs(lane) < 0x1p-126f; };
+        std::replace_if(result.As<float>(), result.As<float>() + src.Lanes(), isSubnormal, 0.0f);
+    }
+    ComputeEstimated(dst.parts->unit->core, base == 2 ? estimated::Log2() : estimated::Log10(), dst.dtype, result.data,
+                     result.data, nullptr, src.Lanes());
     SaturateComputed(dst.parts->unit->core, dst.dtype, result.data, result.bytes);
     InheritLanes(result, dst.LaneBytes(), x);
     Commit(dst, result, mask, merges);

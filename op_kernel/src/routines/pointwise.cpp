@@ -1,6 +1,6 @@
 #include "opkiln/routines/pointwise.h"
 
-#include "loops/estimates.h"
+#include "instructions/library_functions.h"
 #include "routines/routine.h"
 
 namespace opkiln::sim::pointwise {
@@ -61,38 +61,24 @@ public:
     temporary::Size need;
 };
 
-// A loop alone gives the values, and a function alone is called for each lane. With both, the loop estimates.
-struct Formula {
-    FormulaLoop loop;
-    double (*function)(double x, double y) = nullptr;
-};
-
-// So many lanes of every operand fit the first cache together.
-constexpr uint64_t kBatch = 512;
-
-void Evaluate(Formula formula, DType dtype, uint8_t* dst, double* values, const double* const* lanes, uint64_t count) {
+void Evaluate(RealFormula formula, DType dtype, uint8_t* dst, double* values, const double* const* lanes,
+              uint64_t count) {
     const double *x = lanes[0], *y = lanes[1];
     if (formula.loop != nullptr) formula.loop(values, x, y, lanes[2], count);
     for (uint64_t i = 0; formula.loop == nullptr && i < count; ++i) values[i] = formula.function(x[i], y[i]);
     if (formula.loop == nullptr || formula.function == nullptr) return Narrow(dtype, dst, values, count);
-    uint32_t open[kBatch];
-    const size_t opened = OPKILN_BEST_LEVEL(FindElementLoops)(dtype)->settle(dst, values, count, open);
-    WithWidthOf(dtype, [&](auto zero) {
-        using Element = decltype(zero);
-        for (const uint32_t* lane = open; lane != open + opened; ++lane)
-            reinterpret_cast<Element*>(dst)[*lane] =
-                static_cast<Element>(WordOf(dtype, formula.function(x[*lane], y[*lane])).bits);
-    });
+    RoundEstimates(formula, dtype, dst, values, x, y, count);
 }
 
-void OnValues(const Row& row, const RoutineCall& call, const Operands& operands, Formula formula, Formula second = {}) {
+void OnValues(const Row& row, const RoutineCall& call, const Operands& operands, RealFormula formula,
+              RealFormula second = {}) {
     Lanewise routine(row, call, operands);
     const Packed sources[] = {routine.x, routine.y, routine.z};
     const bool single[] = {operands.x.single, operands.y.single, operands.z.single};
-    const std::pair<Packed, Formula> results[] = {{routine.TargetOf(operands.dst), formula},
-                                                  {routine.TargetOf(operands.secondDst), second}};
-    const auto batch = [&] { return reinterpret_cast<double*>(routine.core.Scratch(kBatch * sizeof(double))); };
-    double *const values = batch(), *const lanes[] = {batch(), batch(), batch()};
+    const std::pair<Packed, RealFormula> results[] = {{routine.TargetOf(operands.dst), formula},
+                                                      {routine.TargetOf(operands.secondDst), second}};
+    Core& core = routine.core;
+    double *const values = NewBatch(core), *const lanes[] = {NewBatch(core), NewBatch(core), NewBatch(core)};
     for (uint64_t first = 0; first < routine.grid.columns; first += kBatch) {
         const uint64_t count = std::min(kBatch, routine.grid.columns - first);
         const auto rest = [&](const Packed& all) { return all.data + first * BytesOf(all.dtype); };
@@ -171,15 +157,6 @@ Word Clamped(DType dtype, Word x, Word least, Word most) {
 }
 
 const FormulaLoops& Formulas() { return OPKILN_BEST_LEVEL(FindFormulaLoops)(); }
-
-#define OPKILN_FUNCTION(...) [](double x, [[maybe_unused]] double y) { return __VA_ARGS__; }
-
-namespace estimated {
-#define OPKILN_ROW(name, estimate, exact) \
-    Formula name() { return {OPKILN_BEST_LEVEL(FindEstimateLoops)().name, OPKILN_FUNCTION(std::exact)}; }
-OPKILN_ESTIMATES(OPKILN_ROW)
-#undef OPKILN_ROW
-}  // namespace estimated
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "instructions/flow.h"
+#include "instructions/library_functions.h"
 
 namespace opkiln::sim::tiles {
 namespace {
@@ -27,7 +28,6 @@ T OnIntegers(Special special, T a, T b) {
 }
 
 double OnFloats(Formula formula, float a, float b) {
-    if (formula.special == Special::Power) return std::pow(double{a}, double{b});
     const bool floors = formula.special == Special::Remainder;
     // Unless it is exact, the quotient and the product are each rounded.
     const float rest = formula.exact ? std::fmod(a, b) : a - (floors ? std::floor(a / b) : std::trunc(a / b)) * b;
@@ -78,6 +78,11 @@ OPKILN_SIDE_PATH void ComputeWithoutLoop(const Instruction& call, Formula formul
                                          const Term* const* terms, const LoopSource* sources) {
     if (formula.special == Special::Xor)
         return ExclusiveOr(call.core, dst.bytes.data, sources, dst.Count() * dst.Size());
+    if (formula.special == Special::Power && IsAmong(dst.dtype, types::kFloats | types::BF16)) {
+        const auto lanes = [&](int i) { return Packed(call.core, MatrixOf(*terms[i], dst)).bytes.data; };
+        return ComputeEstimated(call.core, estimated::Power(), dst.dtype, dst.bytes.data, lanes(0), lanes(1),
+                                dst.Count());
+    }
     const bool remainderOfHalves =
         dst.dtype == DType::F16 && (formula.special == Special::Fmod || formula.special == Special::Remainder);
     if (formula.special != Special::None && !remainderOfHalves &&
