@@ -53,7 +53,7 @@ def time_many(root, scratch):
         build += ["--ops", ",".join(f"op{index:03}" for index in range(count))]
         load = [sys.executable, "-c", LOAD, out]
         commands = ([*build, "--ophost"], [*build, "--pkg", "--dist-dir", out], load)
-        calls = [partial(run, command, stdout=subprocess.DEVNULL) for command in commands for _ in range(2)]
+        calls = [partial(run, command, capture_output=True) for command in commands for _ in range(2)]
         print(f"| {count} | {' | '.join(f'{timed(call)[0]:.2f}' for call in calls)} |", flush=True)
 
 

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import struct
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -19,6 +20,8 @@ from opkiln.sdk import find_sdk
 from opkiln.soc import Soc
 
 _OWN_EXPORTS = ("opkiln_", "aclnn")
+_SYMBOL = struct.Struct("<IBxH16x")  # of Elf64_Sym: the name, the binding and type, and the section
+_UNDEFINED = _LOCAL = 0
 _NAMES_SHOWN = 5
 _PATH_SHOWN = 400
 
@@ -55,9 +58,14 @@ def audit(
 
 
 def exports(library: bytes) -> set[str]:
-    tables = ELFFile(io.BytesIO(library)).iter_sections("SHT_DYNSYM")
-    symbols = (symbol for table in tables if isinstance(table, SymbolTableSection) for symbol in table.iter_symbols())
-    return {s.name for s in symbols if s["st_shndx"] != "SHN_UNDEF" and s["st_info"]["bind"] != "STB_LOCAL"}
+    # pyelftools would take a tenth of a millisecond for each of the many imports.
+    return {
+        table.stringtable.get_string(name)
+        for table in ELFFile(io.BytesIO(library)).iter_sections("SHT_DYNSYM")
+        if isinstance(table, SymbolTableSection)
+        for name, info, section in _SYMBOL.iter_unpack(table.data())
+        if section != _UNDEFINED and info >> 4 != _LOCAL
+    }
 
 
 def _leaks(library: bytes, tops: Sequence[bytes], folders: set[bytes]) -> Iterator[str]:

@@ -187,7 +187,8 @@ def _zipped(members: dict[str, bytes]) -> bytes:
         for path, data in members.items():
             entry = zipfile.ZipInfo(path, EARLIEST_ZIP_TIME)
             entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+            # The usual level takes three times as long, for a tenth fewer bytes.
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return packed.getvalue()
 
 
