@@ -37,6 +37,7 @@ bool CollectAtOnce(Unit& unit, const Transfer& transfer, const Indices& indices,
     if (!indices.AreDefined()) return false;
     uint64_t offsets[kMostBytes / 2];
     uint8_t* places[kMostBytes / 2];
+    offsets[0] = 0;  // GCC cannot tell that a register has a lane
     uint32_t count = 0;
     for (uint32_t lane = 0; lane * laneBytes < value.bytes; count += indices.Selects(lane++)) {
         offsets[count] = indices.OffsetOf(lane);
