@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "channel.h"
+#include "profiler_relay.h"
 
 // emulation.py writes the command that starts the server over this, in a copy of the library.
 char serverCommand[2048] = "the server's command";
@@ -49,12 +50,31 @@ Reply AwaitReply(const OpkilnLaunch& launch) {
     return channel.Receive<Reply>();
 }
 
+void Deliver(Reply reply, const OpkilnLaunch& launch) {
+    if (reply == Reply::kOutput) {
+        const std::string text = channel.ReceiveText();
+        launch.output.write(launch.output.context, text.data(), text.size());
+    } else if (reply == Reply::kFinding) {
+        auto finding = channel.Receive<OpkilnFinding>();
+        std::string texts[std::size(kFindingTexts)], *text = texts;
+        for (const auto field : kFindingTexts) finding.*field = (*text++ = channel.ReceiveText()).c_str();
+        launch.report(launch.report_context, &finding);
+    } else if (reply == Reply::kContent) {
+        auto content = channel.Receive<OpkilnContent>();
+        content.file = channel.ReceiveStatic();
+        launch.keep(launch.keep_context, &content);
+    } else {
+        profiler_relay::Receive(channel, *launch.profiler);
+    }
+}
+
 OpkilnStatus Forward(const OpkilnLaunch& launch) {
     const std::vector<Region> regions = RegionsOf(launch);
     channel.Send(launch);
     channel.Send(*launch.soc);
     channel.SendText(launch.soc->family);
     channel.SendText(launch.soc->part);
+    channel.SendText(getenv("PATH"));
     channel.Send(regions.size());
     for (const Region& region : regions) {
         channel.Send(region);
@@ -66,17 +86,7 @@ OpkilnStatus Forward(const OpkilnLaunch& launch) {
         channel.SendText(launch.buffers[index].name);
     }
 
-    for (Reply reply; (reply = AwaitReply(launch)) != Reply::kDone;) {
-        if (reply == Reply::kOutput) {
-            const std::string text = channel.ReceiveText();
-            launch.output.write(launch.output.context, text.data(), text.size());
-            continue;
-        }
-        auto finding = channel.Receive<OpkilnFinding>();
-        std::string texts[std::size(kFindingTexts)], *text = texts;
-        for (const auto field : kFindingTexts) finding.*field = (*text++ = channel.ReceiveText()).c_str();
-        launch.report(launch.report_context, &finding);
-    }
+    for (Reply reply; (reply = AwaitReply(launch)) != Reply::kDone;) Deliver(reply, launch);
     for (const Region& region : regions) {
         if (region.writable) channel.ReceiveBytes(region.start + region.skipped, region.bytes - region.skipped);
     }

@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <set>
 #include <string>
 
 #include "opkiln/abi/kernel.h"
@@ -17,7 +18,7 @@ struct Region {
     bool writable;
 };
 
-enum class Reply { kOutput, kFinding, kDone };
+enum class Reply { kOutput, kFinding, kContent, kProfile, kDone };
 
 inline constexpr const char* OpkilnFinding::* kFindingTexts[] = {
     &OpkilnFinding::file, &OpkilnFinding::kind,   &OpkilnFinding::message, &OpkilnFinding::cure,
@@ -50,6 +51,16 @@ struct Channel {
         std::string text(Receive<size_t>(), '\0');
         ReceiveBytes(text.data(), text.size());
         return text;
+    }
+
+    // A text that may be null, and that lasts as long as the process.
+    void SendStatic(const char* text) const {
+        Send(text != nullptr);
+        if (text != nullptr) SendText(text);
+    }
+    const char* ReceiveStatic() const {
+        static std::set<std::string> texts;
+        return Receive<bool>() ? texts.insert(ReceiveText()).first->c_str() : nullptr;
     }
 
     template <typename Call, typename Byte>

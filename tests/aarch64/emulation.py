@@ -37,6 +37,7 @@ class Emulator:
         assert shutil.which(QEMU), "apt install qemu-user"
         self.folder = folder
         self.engine = engine
+        self.sdk = folder / "opkiln" / "sdk"  # by this path the engine tells its own headers from the user's
         with BuildFolder(folder):
             self._build_sdk(["opkiln_cpu", *(["opkiln_kernel", "opkiln_tiling"] if engine else [])])
             self._compile(COMPILER, "server.cpp", "server", "-ldl")
@@ -66,7 +67,7 @@ class Emulator:
             )
 
     def _build_sdk(self, targets):
-        cmake, tree, sdk = Path(sys.executable).with_name("cmake"), self.folder / "cmake", self.folder / "sdk"
+        cmake, tree, sdk = Path(sys.executable).with_name("cmake"), self.folder / "cmake", self.sdk
         settings = {
             "CMAKE_SYSTEM_NAME": "Linux",
             "CMAKE_SYSTEM_PROCESSOR": "aarch64",
@@ -96,7 +97,7 @@ class Emulator:
         environment = {"CXX": COMPILER, "PATH": f"{SYSTEM_ROOT / 'bin'}{os.pathsep}{os.environ['PATH']}"}
         with mock.patch.dict(os.environ, environment), BuildFolder(self.folder) as folder:
             builder = Builder(folder, soc)
-            builder.toolchain.sdk = self.folder / "sdk"
+            builder.toolchain.sdk = self.sdk
             yield builder
 
     def _bridge(self, library):

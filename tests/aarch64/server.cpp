@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "channel.h"
+#include "profiler_relay.h"
 
 namespace {
 
@@ -31,7 +32,17 @@ struct Copy {
     char* start;
 };
 
-void* Relocate(const std::deque<Copy>& copies, void* address) {
+std::deque<Copy> copies;  // of the running launch
+
+uint64_t Original(uint64_t address) {
+    for (const Copy& copy : copies) {
+        const uint64_t offset = address - reinterpret_cast<uintptr_t>(copy.start);
+        if (offset < copy.region.bytes) return reinterpret_cast<uintptr_t>(copy.region.start) + offset;
+    }
+    return address;
+}
+
+void* Relocate(void* address) {
     for (auto copy = copies.rbegin(); address != nullptr && copy != copies.rend(); ++copy) {
         if (address >= copy->region.start) return copy->start + (static_cast<char*>(address) - copy->region.start);
     }
@@ -39,7 +50,7 @@ void* Relocate(const std::deque<Copy>& copies, void* address) {
 }
 
 // A tensor list holds its members' addresses. Returns the words that were changed, with their old values.
-std::vector<std::pair<void**, void*>> RelocateLists(const std::deque<Copy>& copies) {
+std::vector<std::pair<void**, void*>> RelocateLists() {
     std::vector<std::pair<void**, void*>> changed;
     for (const Copy& list : copies) {
         if (list.region.bytes > kPageBytes || reinterpret_cast<uintptr_t>(list.start) % sizeof(void*) != 0) continue;
@@ -50,7 +61,7 @@ std::vector<std::pair<void**, void*>> RelocateLists(const std::deque<Copy>& copi
             };
             if (std::none_of(copies.begin(), copies.end(), holds)) continue;
             changed.emplace_back(word, *word);
-            *word = Relocate(copies, *word);
+            *word = Relocate(*word);
         }
     }
     return changed;
@@ -70,17 +81,18 @@ void ServeLaunch() {
     const auto text = [&] { return texts.emplace_back(channel.ReceiveText()).c_str(); };
     soc.family = text();
     soc.part = text();
-    std::deque<Copy> copies;
+    setenv("PATH", text(), 1);  // where the engine looks for addr2line
+    copies.clear();
     for (size_t left = channel.Receive<size_t>(); left > 0; --left) {
         const Copy& copy = copies.emplace_back(channel.Receive<Region>());
         channel.ReceiveBytes(copy.start + copy.region.skipped, copy.region.bytes - copy.region.skipped);
     }
     std::vector<void*> arguments(launch.argument_count);
-    for (void*& argument : arguments) argument = Relocate(copies, channel.Receive<void*>());
+    for (void*& argument : arguments) argument = Relocate(channel.Receive<void*>());
     std::vector<OpkilnBuffer> buffers(launch.buffer_count);
     for (OpkilnBuffer& buffer : buffers) {
         buffer = channel.Receive<OpkilnBuffer>();
-        buffer.data = Relocate(copies, buffer.data);
+        buffer.data = Relocate(buffer.data);
         buffer.name = text();
     }
 
@@ -98,10 +110,18 @@ void ServeLaunch() {
         channel.Send(*finding);
         for (const auto field : kFindingTexts) channel.SendText(finding->*field);
     };
-    const auto addresses = RelocateLists(copies);
+    if (launch.keep != nullptr) {
+        launch.keep = [](void*, const OpkilnContent* content) {
+            channel.Send(Reply::kContent);
+            channel.Send(*content);
+            channel.SendStatic(content->file);
+        };
+    }
+    if (launch.profiler != nullptr) launch.profiler = &profiler_relay::Sender<channel, Original>::kProfiler;
+    const auto addresses = RelocateLists();
     const OpkilnStatus status = kernels->launch(&launch);
     for (const auto& [word, address] : addresses) {
-        if (*word == Relocate(copies, address)) *word = address;
+        if (*word == Relocate(address)) *word = address;
     }
     channel.Send(Reply::kDone);
     for (const Copy& copy : copies) {
