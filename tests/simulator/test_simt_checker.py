@@ -180,6 +180,31 @@ def test_races_between_threads_and_between_blocks(found, case, mark, related, la
     )
 
 
+GATHER = SNIPPETS.threads(
+    """
+    if (blockIdx.x == p[0] && t == 0) x[p[1]] = 0;  // store
+    if (blockIdx.x != p[0]) y[blockIdx.x * blockDim.x + t] = x[places[t]];  // gather
+    """,
+    x="float",
+    y="float",
+    places="uint32_t",
+)
+
+
+@pytest.mark.parametrize(("storing_block", "mark", "related"), [(0, "gather", "store"), (2, "store", "gather")])
+def test_a_gather_races_with_a_store_to_exactly_its_elements(run, found, storing_block, mark, related):
+    places = np.random.default_rng(0).integers(0, 200, 64, np.uint32)
+    for stored in range(200):
+        given = {"x": floats(200), "y": floats(192), "places": places, "blocks": 3, "threads": 1}
+        if stored in places:
+            assert found(GATHER, mark, related, p=[64, storing_block, stored], **given).startswith(
+                "race: a SIMT thread"
+            )
+        else:
+            run(GATHER, [64, storing_block, stored], **given)
+            np.testing.assert_array_equal(given["y"][64:128], places + 1)
+
+
 def test_threads_may_store_the_same_value(run):
     x = floats()
     run(SHARED_CELL, [64, 0, 0], x=x, y=floats())

@@ -1,4 +1,6 @@
 // The end of a SIMT function, where the checker of pipes and cores learns which bytes its threads have touched.
+#include <numeric>
+
 #include "checker/watch.h"
 #include "machine/arrays.h"
 #include "machine/code_sites.h"
@@ -6,11 +8,6 @@
 
 namespace opkiln::sim::simt {
 namespace {
-
-struct Run {
-    uintptr_t begin, end;
-    uint16_t origin;
-};
 
 // Joins neighbouring bytes. A run ends where a line starts with the work of another place in the code.
 OPKILN_IN_THREAD void AddRun(Run run, std::vector<Run>& runs) {
@@ -35,6 +32,22 @@ OPKILN_IN_THREAD void AddRuns(const Shadow::Page& page, Touch touch, std::vector
         }
         address += Shadow::kLineBytes;
     }
+}
+
+// States the runs as one read of many equal pieces, if that pays and the checker takes it.
+bool ReadAsPieces(const Instruction& threads, const GlobalBuffer& buffer, const Run* first, const Run* last) {
+    constexpr uint64_t kMostPiecesPerRun = 8;
+    uint64_t piece = 0, total = 0;
+    for (const Run* run = first; run != last; total += run->end - run->begin, ++run)
+        piece = std::gcd(piece, run->end - run->begin);
+    if (total / piece > kMostPiecesPerRun * static_cast<uint64_t>(last - first)) return false;
+    std::vector<uint32_t> places;
+    places.reserve(total / piece);
+    for (const Run* run = first; run != last; ++run) {
+        for (uintptr_t at = run->begin; at < run->end; at += piece)
+            places.push_back(static_cast<uint32_t>(at - first->begin));
+    }
+    return WatchScatteredRead(threads, buffer, reinterpret_cast<uint8_t*>(first->begin), std::move(places), piece);
 }
 
 }  // namespace
@@ -69,12 +82,33 @@ void Watch::HandOver(bool isLast) {
     for (const auto& [address, page] : pages) {
         for (size_t kind = 0; kind < std::size(kTouches); ++kind) AddRuns(*page, kTouches[kind], runs[kind]);
     }
+    HandOverScatteredReads(runs[0]);
     for (size_t kind = 0; kind < std::size(kTouches); ++kind) {
         for (const Run& run : runs[kind]) {
             HandOver(kTouches[kind], reinterpret_cast<uint8_t*>(run.begin), reinterpret_cast<uint8_t*>(run.end),
                      SiteOfCall(origins_[run.origin].code));
         }
     }
+}
+
+// A gather would otherwise cut the history of its table into a range for each element. Removes the runs that it states.
+void Watch::HandOverScatteredReads(std::vector<Run>& reads) {
+    constexpr ptrdiff_t kLeastRuns = 16;
+    if (static_cast<ptrdiff_t>(reads.size()) < kLeastRuns || block_.order.fencedAcrossBlocks) return;
+    std::stable_sort(reads.begin(), reads.end(), [](const Run& a, const Run& b) { return a.origin < b.origin; });
+    std::vector<Run> left;
+    for (const Run *first = reads.data(), *const end = first + reads.size(); first != end;) {
+        const Extent extent = Locate(reinterpret_cast<uint8_t*>(first->begin), 1, false);
+        const uintptr_t limit = std::min(reinterpret_cast<uintptr_t>(extent.end), first->begin + UINT32_MAX);
+        const Run* const last = std::find_if(
+            first + 1, end, [&](const Run& run) { return run.origin != first->origin || run.end > limit; });
+        const Site site = SiteOfCall(origins_[first->origin].code);
+        if (extent.global == nullptr || last - first < kLeastRuns ||
+            !ReadAsPieces(Instruction(block_.core, kThreadsCall, Pipe::V, site), *extent.global, first, last))
+            left.insert(left.end(), first, last);
+        first = last;
+    }
+    reads = std::move(left);
 }
 
 void Watch::CheckCapacity(Site site) const {

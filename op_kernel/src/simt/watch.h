@@ -11,6 +11,12 @@
 
 namespace opkiln::sim::simt {
 
+// Neighbouring bytes that one place in the code has touched.
+struct Run {
+    uintptr_t begin, end;
+    uint16_t origin;
+};
+
 inline constexpr uint64_t kPoisonWord = UINT64_MAX / 0xFF * OPKILN_POISON_BYTE;
 
 // Whether an address was meant for the unified buffer, even if it is outside.
@@ -103,6 +109,7 @@ private:
 
     void CheckCapacity(Site site) const;
     void HandOver(bool isLast);
+    void HandOverScatteredReads(std::vector<Run>& reads);
     void HandOver(Touch touch, uint8_t* begin, uint8_t* end, Site site);
 
     ThreadBlock& block_;
