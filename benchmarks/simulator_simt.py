@@ -31,6 +31,7 @@ KERNELS = {
     "stencil": ("A sum of three neighbours", stencil),
     "gather": ("A random gather, an element a thread", lambda x, _, places: x[places]),
     "strided_gather": ("A random gather, a strided loop", lambda x, _, places: x[places]),
+    "scatter": ("A random scatter, an element a thread", lambda x, _, places: x[places.argsort()]),
     "histogram": ("Atomic adds to 256 bins", lambda x, _, places: np.bincount(places % 256, minlength=x.size)),
     "shuffle": ("A shuffle", lambda x, *_: x.reshape(-1, 2)[:, ::-1].ravel()),
     "warp_maximum": ("A warp's maximum", lambda x, *_: x.reshape(-1, 32).max(1).repeat(32)),
@@ -50,7 +51,7 @@ def main():
     soc, random = resolve("ascend950"), np.random.default_rng(0)
     kernels = KernelLibrary(build_kernels(SOURCES / "simt_patterns.cpp", list(KERNELS), soc, BUILD), soc)
     x, y, z = map(aligned, random.standard_normal((3, options.elements), np.float32))
-    places = aligned(random.integers(0, options.elements, options.elements, np.uint32))
+    places = aligned(random.permutation(options.elements).astype(np.uint32))
     x.flags.writeable = y.flags.writeable = places.flags.writeable = options.writable
     count = np.array([options.elements], np.uint32)
     plain = native_library(SOURCES / "plain_loops.cpp")

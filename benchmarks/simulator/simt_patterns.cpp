@@ -18,6 +18,7 @@ constexpr uint32_t kBins = 256;
 
 ONE_EACH(one_each, z[i] = x[i] + y[i])
 ONE_EACH(gather, z[i] = x[places[i]])
+ONE_EACH(scatter, z[places[i]] = x[i])
 ONE_EACH(stencil, z[i] = t == 0 || t == kThreads - 1 ? x[i] : x[i - 1] + x[i] + x[i + 1])
 ONE_EACH(histogram, asc_atomic_add(z + places[i] % kBins, 1.0f))
 ONE_EACH(shuffle, z[i] = asc_shfl_xor(x[i], 1))
