@@ -25,7 +25,18 @@ CALLEES = [
     "k##T",
     "核",
 ]
-CONFIGS = ["1", "1'000, 0, s", "n >> 1, nullptr", "static_cast<A<B<int>>>(x), 0, s", 'f(">>>"),\n 0', "N<2>"]
+CONFIGS = [
+    "1",
+    "1'000, 0, s",
+    "n >> 1, nullptr",
+    "static_cast<A<B<int>>>(x), 0, s",
+    "a > b, static_cast<A<B<C<int>>>>(x)",
+    "a < b ? a : b",
+    'f(">>>"),\n 0',
+    "N<2>",
+    "N<A<B<2>>>",
+]
+AFTER = ["", ", v<a<b<c>>>", ", f<a<b<c>>>(x)"]
 BEFORE = ["", "x = a > b;", "if (a < b) ", "else ", "return ", "{", "#include <map>\n", "#endif\n", "case 1: ", "f(), "]
 INERT = [
     "// k<<<1>>>();\n",
@@ -41,12 +52,10 @@ INERT = [
 
 
 @quick
-@given(st.lists(st.tuples(*map(st.sampled_from, (INERT, BEFORE, CALLEES, CONFIGS))), min_size=1, max_size=3))
+@given(st.lists(st.tuples(*map(st.sampled_from, (INERT, BEFORE, CALLEES, CONFIGS, AFTER))), min_size=1, max_size=3))
 def test_launches_are_rewritten_and_nothing_else(parts):
-    source = "".join(f"\n{inert}\n{before}{callee} <<<{config}>>> (a);" for inert, before, callee, config in parts)
-    plain = "".join(
-        f"\n{inert}\n{before} OPKILN_LAUNCH({callee} )({config}) (a);" for inert, before, callee, config in parts
-    )
+    source = "".join("\n{}\n{}{} <<<{}>>> (a){};".format(*part) for part in parts)
+    plain = "".join("\n{}\n{} OPKILN_LAUNCH({} )({}) (a){};".format(*part) for part in parts)
     assert rewrite(source.encode()).decode() == plain
 
 

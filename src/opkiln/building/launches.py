@@ -29,24 +29,30 @@ def rewrite(source: bytes) -> bytes:
 def _launch(tokens: Sequence[Token], at: int) -> list[Edit]:
     if tokens[at].text != b"<<<":
         return []
-    # The last, since the configuration may hold nested template arguments.
-    ends = [
-        index
-        for index, depth in walk(tokens, at, 1)
-        if depth == 0
-        and [token.text for token in tokens[index : index + 3]] == [b">"] * 3
-        and tokens[index + 2].end - tokens[index].start == 3
-    ]
-    first = _callee_start(tokens, at)
-    if not ends or first is None:
+    first, closing = _callee_start(tokens, at), _closing(tokens, at)
+    if first is None or closing is None:
         return []
-    start, end = tokens[first].start, tokens[ends[-1]].start
+    start, end = tokens[first].start, tokens[closing].start
     # The space keeps `else(kernel)` apart.
     return [
         Edit(start, start, b" OPKILN_LAUNCH("),
         Edit(tokens[at].start, tokens[at].end, b")("),
         Edit(end, end + 3, b")"),
     ]
+
+
+def _closing(tokens: Sequence[Token], opening: int) -> int | None:
+    """The `>>>` that ends a configuration. Nested template arguments, in it or after the launch, end likewise."""
+    closing, angles = None, 0
+    for at, depth in walk(tokens, opening, 1):
+        if depth > 0:
+            continue
+        if [token.text for token in tokens[at : at + 3]] == [b">"] * 3 and tokens[at + 2].end - tokens[at].start == 3:
+            closing = at
+            if angles < 3 and text_at(tokens, at + 3) == b"(":
+                break
+        angles = max(0, angles + {b"<": 1, b">": -1}.get(tokens[at].text, 0))
+    return closing
 
 
 def _callee_start(tokens: Sequence[Token], end: int) -> int | None:
