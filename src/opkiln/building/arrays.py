@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from opkiln.building.tokens import Edit, Token, apply_edits, is_name, text_at, tokenize, walk
+from opkiln.building.tokens import Edit, Token, angle_step, apply_edits, is_name, text_at, tokenize, walk
 
 _POSITIONS = {
     b"__ubuf__": b"VECCALC",
@@ -72,7 +72,7 @@ def _declarators(tokens: Sequence[Token], following: Sequence[tuple[int, int]]) 
     """Each `name` or `name[A][B]`, with any attributes and `{}` or `= {}`, as its first and last token."""
     name, angles, in_attribute = None, 0, False
     for at, depth in following:
-        angles += {b"<": 1, b">": -1}.get(tokens[at].text, 0) if depth == 0 else 0
+        angles += angle_step(tokens[at]) if depth == 0 else 0
         if depth != 0 or angles != 0:
             continue
         is_empty = (b"{", b"}") in [(text_at(tokens, at + step), text_at(tokens, at + step + 1)) for step in (-1, 1)]

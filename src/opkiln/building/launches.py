@@ -6,7 +6,7 @@ Every line keeps its number. What cannot be made out is left alone, for the comp
 import re
 from collections.abc import Sequence
 
-from opkiln.building.tokens import Edit, Token, apply_edits, is_name, text_at, tokenize, walk
+from opkiln.building.tokens import Edit, Token, angle_step, apply_edits, is_name, text_at, tokenize, walk
 
 _JOINERS = {b"::", b".", b"->", b"##"}
 MARKS = re.compile(rb"<<<|\b__(?:mix|cube|vector|kfc_workspace)__\b")
@@ -51,7 +51,7 @@ def _closing(tokens: Sequence[Token], opening: int) -> int | None:
             closing = at
             if angles < 3 and text_at(tokens, at + 3) == b"(":
                 break
-        angles = max(0, angles + {b"<": 1, b">": -1}.get(tokens[at].text, 0))
+        angles = max(0, angles + angle_step(tokens[at]))
     return closing
 
 
@@ -79,7 +79,7 @@ def _opening(tokens: Sequence[Token], after: int) -> int | None:
     angles = 0
     for at, depth in walk(tokens, after, -1):
         if depth == 0:
-            angles += {b">": 1, b"<": -1}.get(tokens[at].text, 0)
+            angles -= angle_step(tokens[at])
             if angles == 0:
                 return at
     return None

@@ -70,6 +70,11 @@ def walk(tokens: Sequence[Token], origin: int, step: int) -> Iterator[tuple[int,
         yield at, depth
 
 
+def angle_step(token: Token) -> int:
+    """How it changes the depth of template arguments, read forwards."""
+    return {b"<": 1, b">": -1}.get(token.text, 0)
+
+
 def is_name(tokens: Sequence[Token], at: int) -> bool:
     text = text_at(tokens, at)
     return bool(_NAME.fullmatch(text)) and text not in _NOT_NAMES and text_at(tokens, at - 1) != b"define"

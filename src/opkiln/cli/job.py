@@ -36,12 +36,12 @@ class Job:
             with BuildFolder(request.build_dir) as folder:
                 return run_examples(self._builder(folder), self._tree, request.example[0], request.check, click.echo)
         operators = self._tree.select(request.names, self._soc.name, suites=self._stages.tests)
-        if listing := request.changed_list or edited:
+        if (listing := request.changed_list) or edited:
             from opkiln.testing.changes import affected, read_listing
 
-            files = read_listing(self._tree.root, listing) if isinstance(listing, Path) else listing
+            files = read_listing(self._tree.root, listing) if listing else edited or ()
             if not (operators := affected(self._tree, operators, files)):
-                click.echo("No operator is affected" + f" by the files in {listing}" * isinstance(listing, Path))
+                click.echo("No operator is affected" + (f" by the files in {listing}" if listing else ""))
                 return True
         if not operators:
             raise UsageError(f"no operator under {self._tree.root} supports {self._soc.name}")

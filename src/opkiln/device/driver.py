@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from opkiln.building import BuildFolder
+from opkiln.building.folder import job_count
 from opkiln.building.steps import files_under, files_version, folder_version
 from opkiln.building.toolchain import Toolchain
 from opkiln.cann import CMAKE_PACKAGE, Cann
@@ -86,7 +87,7 @@ def build(
     package = DevicePackage(vendor_folder, installer, cann.version, rebuilt=stale)
     if stale:
         stamp.unlink(missing_ok=True)
-        _run_cmake(cann, folder, project, out, jobs or len(os.sched_getaffinity(0)))
+        _run_cmake(cann, folder, project, out, job_count(jobs))
         _require_complete(package, built, soc, out)
         write_if_changed(stamp, state())
     return package

@@ -24,8 +24,9 @@ def difference(outcome: Outcome) -> str | None:
     actual, expected = as_arrays(outcome.actual), as_arrays(outcome.expected)
     if len(actual) != len(expected):
         return f"the case gives {len(actual)} arrays and expects {len(expected)}"
+    tolerance = tolerance_of(outcome)
     for index, pair in enumerate(zip(actual, expected, strict=True)):
-        if problem := _array_difference(*pair, tolerance_of(outcome)):
+        if problem := _array_difference(*pair, tolerance):
             return problem if len(actual) == 1 else f"array {index}: {problem}"
     return None if any(array.size for array in expected) else "the case compares no bytes"
 
