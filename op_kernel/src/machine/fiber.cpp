@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "machine/stack_switch.h"
 #include "opkiln/engine/address_sanitizer.h"
 
 // Present only under AddressSanitizer, which must be told of every change of stack.
@@ -23,26 +24,12 @@ void Land(void* saved, const void** left, size_t* leftBytes) {
     if (__sanitizer_finish_switch_fiber != nullptr) __sanitizer_finish_switch_fiber(saved, left, leftBytes);
 }
 
-// The sanitizer's swapcontext prints a warning, and forgets which parts of the stack are guarded.
-void Switch(ucontext_t* from, const ucontext_t* to) {
-    if (!HasAddressSanitizer()) return void(swapcontext(from, to));
-    volatile bool left = false;
-    getcontext(from);
-    if (left) return;
-    left = true;
-    setcontext(to);
-}
-
 }  // namespace
 
 void Fiber::Restart(void (*body)()) {
     AllowAccess(stack_.Data(), stack_.Bytes());
     body_ = body;
-    getcontext(&own_);
-    own_.uc_stack.ss_sp = stack_.Data();
-    own_.uc_stack.ss_size = stack_.Bytes();
-    own_.uc_link = nullptr;
-    makecontext(&own_, Enter, 0);
+    own_ = FirstFrame(stack_.Data() + stack_.Bytes(), Enter);
 }
 
 void Fiber::Enter() {
@@ -55,20 +42,20 @@ void Fiber::Resume() {
     void* saved = nullptr;
     resumed = this;
     Depart(&saved, stack_.Data(), stack_.Bytes());
-    Switch(&resumer_, &own_);
+    opkiln_jump_to_stack(&resumer_, own_);
     Land(saved, nullptr, nullptr);
 }
 
 void Fiber::Yield() {
     void* saved = nullptr;
     Depart(&saved, resumerStack_, resumerStackBytes_);
-    Switch(&own_, &resumer_);
+    opkiln_jump_to_stack(&own_, resumer_);
     Land(saved, &resumerStack_, &resumerStackBytes_);
 }
 
 void Fiber::Leave() {
     Depart(nullptr, resumerStack_, resumerStackBytes_);
-    setcontext(&resumer_);
+    opkiln_jump_to_stack(&own_, resumer_);
     std::abort();
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <ucontext.h>
-
 #include "machine/mapping.h"
 
 namespace opkiln::sim {
@@ -21,8 +19,8 @@ private:
     static void Enter();
 
     Mapping stack_{1 << 20};
-    ucontext_t own_;
-    ucontext_t resumer_;
+    void* own_ = nullptr;
+    void* resumer_ = nullptr;
     void (*body_)() = nullptr;
     const void* resumerStack_ = nullptr;
     size_t resumerStackBytes_ = 0;
