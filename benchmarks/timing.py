@@ -51,6 +51,7 @@ def native_library(source, *flags):
 def peak_megabytes():
     """The most memory that was resident since this was last called."""
     peak = re.search(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")
     return int(peak[1]) * 1024 / 1e6
 

@@ -6,19 +6,21 @@ constexpr uint32_t kBins = 256;
 #define ARRAYS __gm__ const float *x, __gm__ const float *y, __gm__ const uint32_t *places, __gm__ float *z
 
 // A call of the function for every 1,024 elements, of which each thread takes one.
-#define ONE_EACH(name, ...)                                                      \
-    __simt_vf__ inline void name##_threads(ARRAYS, uint32_t first) {             \
-        const uint32_t t = threadIdx.x, i = first + t;                           \
-        __VA_ARGS__;                                                             \
-    }                                                                            \
-    __global__ __aicore__ void name(ARRAYS, uint32_t* count) {                   \
-        for (uint32_t first = 0; first < *count; first += kThreads)              \
-            asc_vf_call<name##_threads>(dim3(kThreads), x, y, places, z, first); \
+#define ONE_EACH(name, ...)                                                              \
+    __simt_vf__ inline void name##_threads(ARRAYS, uint32_t first, uint32_t count) {     \
+        const uint32_t t = threadIdx.x, i = first + t;                                   \
+        __VA_ARGS__;                                                                     \
+    }                                                                                    \
+    __global__ __aicore__ void name(ARRAYS, uint32_t* count) {                           \
+        for (uint32_t first = 0; first < *count; first += kThreads)                      \
+            asc_vf_call<name##_threads>(dim3(kThreads), x, y, places, z, first, *count); \
     }
 
 ONE_EACH(one_each, z[i] = x[i] + y[i])
 ONE_EACH(gather, z[i] = x[places[i]])
 ONE_EACH(scatter, z[places[i]] = x[i])
+ONE_EACH(scatter_add, asc_atomic_add(z + places[i] / 4, 1.0f))
+ONE_EACH(transpose, z[t * (count / kThreads) + first / kThreads] = x[i])
 ONE_EACH(stencil, z[i] = t == 0 || t == kThreads - 1 ? x[i] : x[i - 1] + x[i] + x[i + 1])
 ONE_EACH(histogram, asc_atomic_add(z + places[i] % kBins, 1.0f))
 ONE_EACH(shuffle, z[i] = asc_shfl_xor(x[i], 1))
@@ -32,6 +34,10 @@ __simt_vf__ inline void AddStrided(ARRAYS, uint32_t count) {
 
 __simt_vf__ inline void GatherStrided(ARRAYS, uint32_t count) {
     for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) z[i] = x[places[i]];
+}
+
+__simt_vf__ inline void ScatterStrided(ARRAYS, uint32_t count) {
+    for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) z[places[i]] = x[i];
 }
 
 // Through UB, so that every thread waits once for each element.
@@ -49,6 +55,10 @@ __global__ __aicore__ void strided(ARRAYS, uint32_t* count) {
 
 __global__ __aicore__ void strided_gather(ARRAYS, uint32_t* count) {
     asc_vf_call<GatherStrided>(dim3(kThreads), x, y, places, z, *count);
+}
+
+__global__ __aicore__ void strided_scatter(ARRAYS, uint32_t* count) {
+    asc_vf_call<ScatterStrided>(dim3(kThreads), x, y, places, z, *count);
 }
 
 __global__ __aicore__ void barrier(ARRAYS, uint32_t* count) {

@@ -174,6 +174,21 @@ def test_random_kernels_give_the_same_findings_and_values(run, kernel):
 
 
 @each_kernel
+def test_records_that_a_scatter_has_cut_up_give_the_same_findings(run, kernel):
+    def summary(steps, blocks):
+        findings, y, z, _ = outcome(run, kernel, steps, False, size=8 * TILE_BYTES, blocks=blocks)
+        places = {(found.kind, found.line, found.related_line, found.first_byte) for found in findings}
+        return places, y[: TILE_BYTES // 4], z[: TILE_BYTES // 4]
+
+    def stores(stride):
+        return [loop(place, SET, 2 * TILE_BYTES, 1024, stride, size=1, cores=1) for place in (IN_PLACE, OUTPUT)]
+
+    for seed in range(200):
+        steps = random_steps(np.random.default_rng(seed))
+        assert summary(stores(2) + steps, 1 + seed % 2) == summary(stores(1) + steps, 1 + seed % 2), seed
+
+
+@each_kernel
 def test_a_run_over_more_pages_than_it_keeps_forgets_nothing(run, kernel):
     stores = loop(OUTPUT, SET, 0, LARGE_BYTES // 512, stride=512)
     steps = [stores, loop(OUTPUT, GET, 0, LARGE_BYTES // 512, stride=512), call(FLUSH_ALL), loop(OUTPUT, GET, 4, 1)]

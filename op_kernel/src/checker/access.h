@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "checker/interval_map.h"
+#include "checker/paged_map.h"
 #include "checker/pipe_order.h"
 
 namespace opkiln::sim {
@@ -19,6 +19,17 @@ struct Access {
         return epoch == other.epoch && kind == other.kind && site == other.site;
     }
 
+    // Between scalar accesses the serial decides nothing.
+    bool IsSameAs(const Access& other) const {
+        return *this == other && flagSized == other.flagSized && call == other.call &&
+               (serial == other.serial || epoch.pipe == Pipe::S);
+    }
+
+    template <typename Follows>
+    bool Allows(Kind later, Follows follows) const {
+        return (kind == later && kind != Kind::Write) || follows(*this);
+    }
+
     Site site;
     const char* call = nullptr;
     Epoch epoch;
@@ -29,6 +40,19 @@ struct Access {
 
 struct AccessRecord {
     bool operator==(const AccessRecord& other) const { return write == other.write && since == other.since; }
+    bool IsSameAs(const AccessRecord& other) const {
+        return write.IsSameAs(other.write) &&
+               std::equal(since.begin(), since.end(), other.since.begin(), other.since.end(),
+                          [](const Access& one, const Access& another) { return one.IsSameAs(another); });
+    }
+
+    // Whether an access of this kind `follows` all here that it could race with.
+    template <typename Follows>
+    bool Allows(Access::Kind kind, Follows follows) const {
+        return (write.epoch.time == 0 || follows(write)) &&
+               std::all_of(since.begin(), since.end(),
+                           [&](const Access& other) { return other.Allows(kind, follows); });
+    }
 
     void Add(const Access& access) {
         if (access.kind == Access::Kind::Write) {
@@ -54,6 +78,7 @@ struct AccessRecord {
     std::vector<Access> since;  // reads and atomics: the latest of each kind on each pipe
 };
 
-using AccessHistory = IntervalMap<AccessRecord>;
+using LocalHistory = IntervalMap<AccessRecord>;
+using GlobalHistory = PagedMap<AccessRecord>;
 
 }  // namespace opkiln::sim

@@ -19,7 +19,7 @@ const AccessLog::Entry* AccessLog::FindRepeated(const Entry& entry) const {
     return earlier.footprint.SameAs(entry.footprint) && earlier.places == entry.places ? &earlier : nullptr;
 }
 
-bool AccessLog::Add(AccessHistory& history, Entry entry, bool repeats) {
+bool AccessLog::Add(GlobalHistory& history, Entry entry, bool repeats) {
     if (repeats) {
         const auto earlier = latest_.at(KeyOf(entry));
         earlier->access = entry.access;
@@ -40,7 +40,7 @@ bool AccessLog::Add(AccessHistory& history, Entry entry, bool repeats) {
     return true;
 }
 
-void AccessLog::Settle(AccessHistory& history) {
+void AccessLog::Settle(GlobalHistory& history) {
     auto near = history.NewCursor();
     for (const Entry& entry : entries_) {
         entry.ForEachRun([&](uint64_t begin, uint64_t end) {

@@ -40,18 +40,12 @@ public:
     // Takes the access, if that pays and it `follows` all that it could race with. Otherwise it returns false, and
     // leaves `history` exact under the access.
     template <typename Follows>
-    bool Take(AccessHistory& history, Entry entry, Follows follows) {
+    bool Take(GlobalHistory& history, Entry entry, Follows follows) {
         const Access::Kind kind = entry.access.kind;
-        const auto allows = [&](const Access& earlier) {
-            return (earlier.kind == kind && kind != Access::Kind::Write) || follows(earlier);
-        };
-        const auto allowsAll = [&](const AccessRecord& record) {
-            return (record.write.epoch.time == 0 || follows(record.write)) &&
-                   std::all_of(record.since.begin(), record.since.end(), allows);
-        };
+        const auto allowsAll = [&](const AccessRecord& record) { return record.Allows(kind, follows); };
         bool takes = Suits(entry);
         const Entry* const repeated = takes ? FindRepeated(entry) : nullptr;
-        takes = takes && (repeated == nullptr || allows(repeated->access));
+        takes = takes && (repeated == nullptr || repeated->access.Allows(kind, follows));
         if (takes && !history.Every(entry.begin, entry.end, entry.RunCount(), allowsAll)) {
             entry.ForEachRun([&](uint64_t begin, uint64_t end) {
                 takes = takes && history.Every(begin, end, UINT64_MAX, allowsAll);
@@ -63,7 +57,7 @@ public:
     }
 
     // Makes `history` exact over a range.
-    void Settle(AccessHistory& history, uint64_t begin, uint64_t end) {
+    void Settle(GlobalHistory& history, uint64_t begin, uint64_t end) {
         if (!Empty() && (read_.Touches(begin, end) || written_.Touches(begin, end))) Settle(history);
     }
 
@@ -81,8 +75,8 @@ private:
     bool Suits(const Entry& entry);
     // The same access, from an earlier turn of its loop.
     const Entry* FindRepeated(const Entry& entry) const;
-    bool Add(AccessHistory& history, Entry entry, bool repeats);
-    void Settle(AccessHistory& history);
+    bool Add(GlobalHistory& history, Entry entry, bool repeats);
+    void Settle(GlobalHistory& history);
 
     std::list<Entry> entries_;
     std::map<Key, std::list<Entry>::iterator> latest_;

@@ -42,7 +42,7 @@ void StoreThroughCache(const Instruction& instruction, const Operand& operand, R
                        uint64_t bytes) {
     Core& core = instruction.core;
     const char* const shared = " to a 64-byte line that another core writes too, so one of them is lost";
-    StoredLine& stored = region.storedLines[line];
+    StoredLine& stored = region.storedLines.Provide(line);
     if (MayBeWrittenBackByOther(core, stored)) {
         Report(instruction, operand, rules::kSharedLine, line, stored.store, shared);
         stored.dirtyBytes = 0;
@@ -59,12 +59,14 @@ void StoreThroughCache(const Instruction& instruction, const Operand& operand, R
     stored.dirtyBytes |= bytes;
 }
 
-void Flush(Core& core, const uint8_t* address, Region& region) {
+// `index` is that of the core's cache.
+void Flush(Core& core, uint64_t index, const CachedLine& cached) {
+    Region& region = *cached.region;
     const RegionLock lock(region);
-    const auto stored = region.storedLines.find(static_cast<uint64_t>(address - region.begin) / kLineBytes);
-    if (stored == region.storedLines.end() || stored->second.store.epoch.core != core.block) return;
-    stored->second.dirtyBytes = 0;
-    stored->second.flush = core.order.Now(Pipe::S);
+    StoredLine* const stored = region.storedLines.Find(index - region.firstLine);
+    if (stored == nullptr || stored->store.epoch.core != core.block) return;
+    stored->dirtyBytes = 0;
+    stored->flush = core.order.Now(Pipe::S);
 }
 
 }  // namespace
@@ -78,21 +80,18 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
         for (uint64_t line = firstLine; line <= lastLine; ++line)
             StoreThroughCache(instruction, operand, region, line, BytesOfLine(line, begin, end));
     } else {
-        for (auto at = region.storedLines.lower_bound(firstLine);
-             at != region.storedLines.end() && at->first <= lastLine; ++at) {
-            const StoredLine& stored = at->second;
-            const bool ownCache = instruction.cached && stored.store.epoch.core == core.block;
-            if (ownCache || (reads ? stored.dirtyBytes & BytesOfLine(at->first, begin, end) : stored.dirtyBytes) == 0)
-                continue;
-            const bool otherCore = stored.store.epoch.core != core.block;
+        region.storedLines.Visit(firstLine, lastLine + 1, [&](uint64_t line, const StoredLine& stored) {
+            const bool otherCore = stored.store.epoch.core != core.block, ownCache = instruction.cached && !otherCore;
+            if (ownCache || (reads ? stored.dirtyBytes & BytesOfLine(line, begin, end) : stored.dirtyBytes) == 0)
+                return;
             // With nothing to order the two, it is a race, or a poll that will look again.
-            if (reads && otherCore && !core.order.Follows(instruction.pipe, stored.store.epoch)) continue;
-            Report(instruction, operand, otherCore && !reads ? rules::kSharedLine : rules::kUnflushedLine, at->first,
+            if (reads && otherCore && !core.order.Follows(instruction.pipe, stored.store.epoch)) return;
+            Report(instruction, operand, otherCore && !reads ? rules::kSharedLine : rules::kUnflushedLine, line,
                    stored.store, " memory for which a scalar store is still in the data cache");
-        }
+        });
     }
     if (!instruction.cached || LoadLine(core, region, firstLine) || !reads) return;
-    const CachedLine& cached = core.cachedLines.at(region.begin + firstLine * kLineBytes);
+    const CachedLine& cached = *core.cachedLines.Find(region.firstLine + firstLine);
     ForEachOutsideWrite(core, region, begin, end, [&](const Access& write) {
         if (HasSeen(cached, write)) return;
         Report(instruction, operand, rules::kStaleLine, firstLine, write,
@@ -101,11 +100,9 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
 }
 
 bool LoadLine(Core& core, Region& region, uint64_t line, bool mayBeWritten) {
-    auto& lines = core.cachedLines;
-    const size_t held = lines.size();
-    CachedLine& cached =
-        lines.try_emplace(lines.end(), region.begin + line * kLineBytes, CachedLine{&region, {}})->second;
-    if (lines.size() == held) return false;
+    std::optional<CachedLine>& place = core.cachedLines[region.firstLine + line];
+    if (place) return false;
+    CachedLine& cached = place.emplace(CachedLine{&region, {}});
     if (!mayBeWritten) return true;
     ForEachOutsideWrite(core, region, line * kLineBytes, (line + 1) * kLineBytes, [&](const Access& write) {
         if (!HasSeen(cached, write)) cached.writes.push_back(write);
@@ -115,42 +112,46 @@ bool LoadLine(Core& core, Region& region, uint64_t line, bool mayBeWritten) {
 
 uint64_t LinesWithHazards(const Core& core, const Region& region, uint64_t begin, uint64_t end) {
     uint64_t lines = 0;
-    for (auto at = region.storedLines.lower_bound(begin / kLineBytes);
-         at != region.storedLines.end() && at->first * kLineBytes < end; ++at) {
-        if (MayBeWrittenBackByOther(core, at->second)) lines |= uint64_t{1} << (at->first - begin / kLineBytes);
-    }
-    for (auto at = core.cachedLines.lower_bound(region.begin + begin);
-         at != core.cachedLines.end() && at->first < region.begin + end; ++at) {
-        const auto first = static_cast<uint64_t>(at->first - region.begin);
-        ForEachOutsideWrite(core, region, first, first + kLineBytes, [&](const Access& write) {
-            if (!HasSeen(at->second, write)) lines |= uint64_t{1} << (first - begin) / kLineBytes;
+    const uint64_t first = begin / kLineBytes, last = std::min(end / kLineBytes, region.LineCount());
+    region.storedLines.Visit(first, last, [&](uint64_t line, const StoredLine& stored) {
+        if (MayBeWrittenBackByOther(core, stored)) lines |= uint64_t{1} << (line - first);
+    });
+    core.cachedLines.Visit(
+        region.firstLine + first, region.firstLine + last, [&](uint64_t index, const CachedLine& cached) {
+            const uint64_t line = index - region.firstLine;
+            ForEachOutsideWrite(core, region, line * kLineBytes, (line + 1) * kLineBytes, [&](const Access& write) {
+                if (!HasSeen(cached, write)) lines |= uint64_t{1} << (line - first);
+            });
         });
-    }
     return lines;
 }
 
 bool HoldsLine(const Core& core, const Region& region, uint64_t offset) {
-    return core.cachedLines.count(region.begin + offset / kLineBytes * kLineBytes) != 0;
+    return core.cachedLines.Find(region.firstLine + offset / kLineBytes) != nullptr;
 }
 
 bool AwaitsFlush(const Region& region, uint64_t offset) {
-    const auto stored = region.storedLines.find(offset / kLineBytes);
-    return stored != region.storedLines.end() && stored->second.dirtyBytes != 0;
+    const StoredLine* const stored = region.storedLines.Find(offset / kLineBytes);
+    return stored != nullptr && stored->dirtyBytes != 0;
 }
 
 void FlushDataCache(const void* address, Site site) {
     Core& core = Core::Enter(site);
     core.NotePoll(address);
-    auto& lines = core.cachedLines;
+    SparseArray<CachedLine>& lines = core.cachedLines;
+    if (lines.Empty()) return;
     if (address == nullptr) {
-        for (const auto& [line, cached] : lines) Flush(core, line, *cached.region);
-        return lines.clear();
+        lines.Visit(0, UINT64_MAX, [&](uint64_t index, const CachedLine& cached) { Flush(core, index, cached); });
+        return lines.Clear();
     }
-    const auto* at = static_cast<const uint8_t*>(address);
-    auto line = lines.upper_bound(at);
-    if (line == lines.begin() || at >= (--line)->first + kLineBytes) return;
-    Flush(core, line->first, *line->second.region);
-    lines.erase(line);
+    const auto* const at = static_cast<const uint8_t*>(address);
+    const GlobalBuffer* const buffer = core.machine->global.Find(at, at, 1, false);
+    if (buffer == nullptr || buffer->region == nullptr) return;
+    const Region& region = *buffer->region;
+    const uint64_t line = static_cast<uint64_t>(at - region.begin) / kLineBytes, index = region.firstLine + line;
+    if (line >= region.LineCount() || lines.Find(index) == nullptr) return;
+    Flush(core, index, *lines.Find(index));
+    lines[index].reset();
 }
 
 }  // namespace opkiln::sim

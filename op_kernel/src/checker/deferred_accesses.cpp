@@ -11,13 +11,13 @@ bool DeferredAccesses::Entry::Supersedes(const Entry& earlier) const {
                                                    access.epoch.pipe == other.epoch.pipe));
 }
 
-void DeferredAccesses::Entry::EnterIn(AccessHistory& history) const {
+void DeferredAccesses::Entry::EnterIn(LocalHistory& history) const {
     footprint.ForEachRange([&](uint64_t from, uint64_t to) {
         history.Update(begin + from, begin + to, [&](AccessRecord& record, uint64_t, uint64_t) { record.Add(access); });
     });
 }
 
-void DeferredAccesses::Add(AccessHistory& history, const Entry& entry) {
+void DeferredAccesses::Add(LocalHistory& history, const Entry& entry) {
     bool mustWait = !entry.footprint.contiguous;
     for (auto next = waiting_.begin(); next != waiting_.end();) {
         const auto earlier = next++;
@@ -32,7 +32,7 @@ void DeferredAccesses::Add(AccessHistory& history, const Entry& entry) {
     pause_ = kPause;
 }
 
-void DeferredAccesses::Settle(AccessHistory& history, uint64_t begin, uint64_t end) {
+void DeferredAccesses::Settle(LocalHistory& history, uint64_t begin, uint64_t end) {
     // An entry takes with it the earlier ones that it may overlap.
     std::list<Entry> due;
     for (auto after = waiting_.end(); after != waiting_.begin();) {

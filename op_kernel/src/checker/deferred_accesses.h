@@ -23,39 +23,36 @@ public:
     // Takes an access whose operand starts at `origin`, if that pays and it `follows` all that it could race with.
     // Otherwise it returns false, and leaves `history` exact under the operand.
     template <typename Follows>
-    bool Take(AccessHistory& history, const Access& access, uint64_t origin, uint64_t extent,
-              const Footprint& footprint, Follows follows) {
+    bool Take(LocalHistory& history, const Access& access, uint64_t origin, uint64_t extent, const Footprint& footprint,
+              Follows follows) {
         if (pause_ != 0) return --pause_, false;
         const uint64_t end = origin + extent;
-        const auto allows = [&](const Access& earlier) {
-            return (earlier.kind == access.kind && access.kind != Access::Kind::Write) || follows(earlier);
-        };
         bool overlaps = false, takes = true;
         for (const Entry& entry : waiting_) {
             if (!entry.Overlaps(origin, end)) continue;
             overlaps = true;
             // An operand that is much smaller is one of many, each to another place.
-            takes = takes && kMostParts * extent >= entry.end - entry.begin && allows(entry.access);
+            takes =
+                takes && kMostParts * extent >= entry.end - entry.begin && entry.access.Allows(access.kind, follows);
         }
         const bool fewRuns =
             footprint.contiguous || (footprint.HasUnbrokenRows() && footprint.bytes < kLeastRows * footprint.rowBytes);
         if (!overlaps && fewRuns) return false;
         history.Visit(origin, takes ? end : origin, [&](const AccessRecord& record, uint64_t, uint64_t) {
-            takes = takes && (record.write.epoch.time == 0 || follows(record.write)) &&
-                    std::all_of(record.since.begin(), record.since.end(), allows);
+            takes = takes && record.Allows(access.kind, follows);
         });
         takes ? Add(history, {origin, end, access, footprint}) : Settle(history, origin, end);
         return takes;
     }
 
     // Makes `history` exact over a range.
-    void Settle(AccessHistory& history, uint64_t begin, uint64_t end);
+    void Settle(LocalHistory& history, uint64_t begin, uint64_t end);
 
 private:
     struct Entry {
         bool Overlaps(uint64_t otherBegin, uint64_t otherEnd) const { return begin < otherEnd && otherBegin < end; }
         bool Supersedes(const Entry& earlier) const;
-        void EnterIn(AccessHistory& history) const;
+        void EnterIn(LocalHistory& history) const;
 
         uint64_t begin;
         uint64_t end;
@@ -69,7 +66,7 @@ private:
     // If there are more, they are not being superseded, and so many strided operands then go straight to the history.
     static constexpr uint32_t kPause = 1024;
 
-    void Add(AccessHistory& history, const Entry& entry);
+    void Add(LocalHistory& history, const Entry& entry);
 
     std::list<Entry> waiting_;
     std::list<Entry> spare_;

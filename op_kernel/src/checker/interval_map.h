@@ -28,6 +28,7 @@ public:
 
     void Clear() { segments_.clear(); }
     bool Empty() const { return segments_.empty(); }
+    size_t Size() const { return segments_.size(); }
 
     bool Touches(uint64_t begin, uint64_t end) const {
         const auto at = segments_.upper_bound(begin);

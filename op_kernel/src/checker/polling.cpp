@@ -16,11 +16,10 @@ uint64_t OffsetOf(const Operand& operand) {
 }
 
 // Calls `visit(offset, flag)` for the blocks of a range.
-template <typename Owner, typename Visitor>
-void ForEachFlag(Owner& region, uint64_t begin, uint64_t end, Visitor visit) {
-    for (auto at = region.flags.lower_bound(begin / kBlockBytes);
-         at != region.flags.end() && at->first * kBlockBytes < end; ++at)
-        visit(at->first * kBlockBytes, at->second);
+template <typename Visitor>
+void ForEachFlag(const Region& region, uint64_t begin, uint64_t end, Visitor visit) {
+    region.flags.Visit(begin / kBlockBytes, CeilDivide(end, kBlockBytes),
+                       [&](uint64_t block, WrittenFlag& flag) { visit(block * kBlockBytes, flag); });
 }
 
 bool IsNews(const Core& core, Pipe pipe, const Progress& writer) {
@@ -44,10 +43,10 @@ bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
     return false;
 }
 
-WrittenFlag& NoteFlagWriter(Region& region, FlagPlace& next, uint64_t offset, const Progress& writer) {
-    WrittenFlag unwritten{0, 0, {}, std::pmr::vector<Progress>(&region.arena)};
-    next = region.flags.try_emplace(next, offset / kBlockBytes, std::move(unwritten));
-    WrittenFlag& flag = next++->second;
+WrittenFlag& NoteFlagWriter(Region& region, uint64_t offset, const Progress& writer) {
+    std::optional<WrittenFlag>& place = region.flags[offset / kBlockBytes];
+    WrittenFlag& flag =
+        place ? *place : place.emplace(WrittenFlag{0, 0, {}, std::pmr::vector<Progress>(&region.arena)});
     const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
                                   [&](const Progress& other) { return other.reached.core == writer.reached.core; });
     (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = writer;
@@ -78,8 +77,7 @@ void NoteGlobalWrite(const Instruction& instruction, const Operand& operand) {
         ForEachFlag(region, offset, offset + operand.extent, [](uint64_t, WrittenFlag& flag) { flag.writers.clear(); });
         return;
     }
-    FlagPlace next = region.flags.end();
-    NoteFlagWriter(region, next, offset, core.order.ProgressOf(instruction.pipe))
+    NoteFlagWriter(region, offset, core.order.ProgressOf(instruction.pipe))
         .NoteWrite(offset, operand.address, operand.extent);
 }
 

@@ -19,9 +19,7 @@ void NoteGlobalRead(const Instruction& instruction, Operand& operand);
 // Their parts. The first is for a read from memory, and returns whether the core has made it before and written
 // nothing since; it needs no lock.
 bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site);
-// `next` may tell where in the region's flags this one belongs, and is left where the one after it does.
-using FlagPlace = decltype(Region::flags)::iterator;
-WrittenFlag& NoteFlagWriter(Region& region, FlagPlace& next, uint64_t offset, const Progress& writer);
+WrittenFlag& NoteFlagWriter(Region& region, uint64_t offset, const Progress& writer);
 
 // A bit for each line of a range with a flag whose writer the scalar unit is not ordered after.
 uint64_t LinesWithNewFlags(const Core& core, const Region& region, uint64_t begin, uint64_t end);

@@ -31,8 +31,7 @@ bool IsOrderedAfter(Core& core, const Access& earlier, const Access& later) {
 // Whether a map that goes by units of so many bytes has an entry in the range.
 template <typename Map>
 bool HasAny(const Map& map, uint64_t unit, uint64_t begin, uint64_t end) {
-    const auto at = map.lower_bound(begin / unit);
-    return at != map.end() && at->first * unit < end;
+    return map.HasAny(begin / unit, CeilDivide(end, unit));
 }
 
 // The accesses of one operand, against the history of the memory that it is in.
@@ -54,17 +53,20 @@ public:
         }
     }
 
-    void CheckAndRemember(AccessHistory& history, AccessHistory::Cursor& near, uint64_t begin, uint64_t end) const {
+    template <typename History>
+    void CheckAndRemember(History& history, typename History::Cursor& near, uint64_t begin, uint64_t end) const {
         history.Update(near, begin, end, [&](AccessRecord& record, uint64_t from, uint64_t to) {
             Check(record, from, to);
-            if (core_.strict && access_.kind == Kind::Write) CheckDeadStore(history, record, from, to);
+            if constexpr (std::is_same_v<History, LocalHistory>) {
+                if (core_.strict && access_.kind == Kind::Write) CheckDeadStore(history, record, from, to);
+            }
             record.Add(access_);
         });
         // A scalar loop leaves the same record in whatever order it takes the elements.
         if (access_.epoch.pipe == Pipe::S) history.JoinAt(end), near = history.NewCursor();
     }
 
-    OPKILN_SIDE_PATH void CheckAndRememberRanges(AccessHistory& history) const {
+    OPKILN_SIDE_PATH void CheckAndRememberRanges(LocalHistory& history) const {
         auto near = history.NewCursor();
         operand_.footprint.ForEachRange(
             [&](uint64_t begin, uint64_t end) { CheckAndRemember(history, near, origin_ + begin, origin_ + end); });
@@ -117,10 +119,10 @@ private:
 
     // Padding is never read, and a fill is there to be written over in part. So it counts only if the operand covers
     // just what is left of the earlier write, and none of that was read.
-    __attribute__((cold, noinline)) void CheckDeadStore(const AccessHistory& history, const AccessRecord& record,
+    __attribute__((cold, noinline)) void CheckDeadStore(const LocalHistory& history, const AccessRecord& record,
                                                         uint64_t begin, uint64_t end) const {
         const Access& earlier = record.write;
-        if (operand_.local == nullptr || earlier.epoch.time == 0 || !record.since.empty()) return;
+        if (earlier.epoch.time == 0 || !record.since.empty()) return;
         if (earlier.serial == access_.serial || end - begin != operand_.extent) return;
         // How many elements of a fill are set one by one depends on the data.
         if (access_.epoch.pipe == Pipe::S && earlier.epoch.pipe != Pipe::S) return;
@@ -179,7 +181,7 @@ OPKILN_HOT_PATH void WatchLocal(const Instruction& instruction, const Operand& o
     const uint64_t origin = operand.memory->Locate(operand.address);
     const RaceCheck check(instruction, operand, origin);
     if ((!operand.footprint.contiguous || !operand.memory->deferred.Empty()) && check.Defer(*operand.memory)) return;
-    AccessHistory& history = operand.memory->history;
+    LocalHistory& history = operand.memory->history;
     if (instruction.pipe == Pipe::S && !RemembersScalarAccesses(core)) {
         return history.Visit(
             origin, origin + operand.extent,
@@ -230,6 +232,26 @@ bool WatchScatteredRead(const Instruction& instruction, const GlobalBuffer& buff
     const Access access = instruction.AccessOfKind(Kind::Read);
     return region.log.Take(region.history, {begin, end, access, Footprint::Contiguous(bytes), std::move(places)},
                            [&](const Access& earlier) { return IsOrderedAfter(core, earlier, access); });
+}
+
+void WatchScatteredStore(const Instruction& threads, const Operand& whole, const std::vector<Piece>& pieces,
+                         bool ordered) {
+    constexpr size_t kAhead = 16;
+    Region& region = *whole.global->region;
+    const auto origin = static_cast<uint64_t>(whole.address - region.begin);
+    const RaceCheck check(threads, whole, origin);
+    const RegionLock lock(threads.core, region, origin, whole.extent, true);
+    region.log.Settle(region.history, origin, origin + whole.extent);
+    auto nearRecord = region.history.NewCursor();
+    auto nearContent = region.content.NewCursor();
+    for (size_t index = 0; index < pieces.size(); ++index) {
+        const uint64_t ahead = origin + pieces[std::min(index + kAhead, pieces.size() - 1)].begin;
+        region.history.Prefetch(ahead), region.content.Prefetch(ahead);
+        const uint64_t begin = origin + pieces[index].begin, end = origin + pieces[index].end;
+        if (ordered && !region.storedLines.Empty()) CheckCacheLines(threads, whole, region, begin, end);
+        if (ordered) check.CheckAndRemember(region.history, nearRecord, begin, end);
+        region.content.Assign(nearContent, begin, end, {Content::State::Defined, threads.site});
+    }
 }
 
 }  // namespace opkiln::sim

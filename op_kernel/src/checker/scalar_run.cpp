@@ -37,7 +37,7 @@ void ScalarRun::Start(Core& core) {
     run.shared_ = core.machine->HasSeveralCores();
     run.threaded_ = run.shared_ && core.machine->launch.threads.count > 1;
     run.epoch_ = core.order.Now(Pipe::S);
-    run.serial_ = static_cast<uint32_t>(core.calls);
+    run.serial_ = static_cast<uint32_t>(run.emptyAt_ = core.calls);
 }
 
 void ScalarRun::End() {
@@ -89,7 +89,13 @@ bool ScalarRun::AdmitUnderLock(Region& region, uint64_t offset, ScalarUse& use) 
 }
 
 ScalarRun::Page& ScalarRun::AddPage(Region* region, uint64_t offset) {
-    if (pageCount_ == kMostPages) Settle();
+    if (pageCount_ == kMostPages) {
+        // A page costs as much as several accesses that are stated one by one.
+        constexpr uint64_t kLeastCalls = 6 * kMostPages, kPauseCalls = 32 * kLeastCalls;
+        if (core_->calls - emptyAt_ < kLeastCalls) core_->noRunBefore = core_->calls + kPauseCalls;
+        Settle();
+        emptyAt_ = core_->calls;
+    }
     if (region != nullptr && std::count(regions_.begin(), regions_.end(), region) == 0) regions_.push_back(region);
     Page& page = pages_[pageCount_++];
     page.region = region;
@@ -123,12 +129,13 @@ void ScalarRun::Survey(Page& page) {
     LocalMemory& chip = core_->memory;
     if (region == nullptr && !chip.deferred.Empty()) chip.deferred.Settle(chip.history, begin, begin + kPageBytes);
     if (region != nullptr) region->log.Settle(region->history, begin, begin + kPageBytes);
-    const AccessHistory& history = region != nullptr ? region->history : chip.history;
-    history.Visit(begin, begin + kPageBytes, [&](const AccessRecord& record, uint64_t from, uint64_t to) {
+    const auto strikeAll = [&](const AccessRecord& record, uint64_t from, uint64_t to) {
         strike(record.write, from - begin, to - begin);
         for (const Access& other : record.since) strike(other, from - begin, to - begin);
-    });
-    if (region != nullptr) SurveyGlobal(page);
+    };
+    if (region == nullptr) return chip.history.Visit(begin, begin + kPageBytes, strikeAll);
+    region->history.Visit(begin, begin + kPageBytes, strikeAll);
+    SurveyGlobal(page);
 }
 
 void ScalarRun::SurveyGlobal(Page& page) {
@@ -204,20 +211,16 @@ void ScalarRun::Settle(Page* first, Page* last, Region* region) {
 
 // What the data cache and the polls need to know.
 void ScalarRun::SettleStores(const Page& page) {
-    auto& lines = page.region->storedLines;
-    auto nextLine = lines.end();
-    FlagPlace nextFlag = page.region->flags.end();
     for (uint64_t line = 0; line < kLines; ++line) {
         if (page.dirty[line] == 0) continue;
-        nextLine = lines.try_emplace(nextLine, page.begin / kLineBytes + line);
-        StoredLine& stored = nextLine++->second;
+        StoredLine& stored = page.region->storedLines.Provide(page.begin / kLineBytes + line);
         stored.store = AccessFrom(origins_[page.lastStores[line]], true);
         stored.dirtyBytes |= page.dirty[line];
         for (uint64_t at = line * kLineBytes; shared_ && at < (line + 1) * kLineBytes; at += kBlockBytes) {
             const BlockStore& last = page.blockStores[at / kBlockBytes];
             const uint64_t offset = page.begin + at + last.at;
             if (last.bytes != 0)
-                NoteFlagWriter(*page.region, nextFlag, offset, *progress_).NoteWrite(offset, last.before, last.bytes);
+                NoteFlagWriter(*page.region, offset, *progress_).NoteWrite(offset, last.before, last.bytes);
         }
     }
 }
@@ -254,9 +257,11 @@ void ScalarRun::Remember(Layer layer, Region* region, uint64_t begin, uint64_t e
     if (layer == kCovered) return void(region->content.Assign(begin, end, {Content::State::Defined, origin.site}));
     Access access = AccessFrom(origin, layer == kStored);
     access.flagSized = region != nullptr && layer == kStored;
-    AccessHistory& history = region != nullptr ? region->history : core_->memory.history;
-    history.Update(begin, end, [&](AccessRecord& record, uint64_t, uint64_t) { record.Add(access); });
-    history.JoinAt(end);
+    const auto enterIn = [&](auto& history) {
+        history.Update(begin, end, [&](AccessRecord& record, uint64_t, uint64_t) { record.Add(access); });
+        history.JoinAt(end);
+    };
+    region != nullptr ? enterIn(region->history) : enterIn(core_->memory.history);
 }
 
 Access ScalarRun::AccessFrom(const Origin& origin, bool stores) const {

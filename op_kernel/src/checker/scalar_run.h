@@ -257,6 +257,7 @@ private:
     alignas(uint64_t) uint8_t loaded_[sizeof(uint64_t)];
     std::vector<Region*> regions_;  // of its pages
     size_t pageCount_ = 0;
+    uint64_t emptyAt_ = 0;  // the core's calls when it last had no page
     size_t originCount_ = 0;
     std::array<uint8_t, 256> likelyTags_{};
     std::array<Origin, 256> origins_{};

@@ -56,7 +56,9 @@ OPKILN_SIDE_PATH void StoreUndefinedGlobal(const Core& core, const Operand& resu
     const RegionLock lock(core, region, origin, result.extent, true);
     const Content defined{State::Defined, site};
     const auto isSame = [&](const Content& content) { return content == defined; };
-    if (result.undefined == nullptr && region.content.Every(origin, origin + result.extent, 1, isSame)) return;
+    if (result.undefined == nullptr && !result.footprint.contiguous &&
+        region.content.Every(origin, origin + result.extent, 1, isSame))
+        return;
     auto near = region.content.NewCursor();
     result.footprint.ForEachRun([&](uint64_t packed, uint64_t offset, uint64_t bytes) {
         const uint8_t* bits = result.undefined != nullptr ? result.undefined + packed : nullptr;

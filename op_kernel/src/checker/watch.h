@@ -19,6 +19,14 @@ void WatchGlobal(const Instruction& instruction, Operand& operand);
 bool WatchScatteredRead(const Instruction& instruction, const GlobalBuffer& buffer, const uint8_t* address,
                         std::vector<uint32_t> places, uint64_t bytes);
 
+// For the stores or atomics that SIMT threads have made to many pieces of one buffer, all within the `whole` operand.
+// They leave those defined. Unless they are `ordered`, nothing is to race with them.
+struct Piece {
+    uint64_t begin, end;  // from the operand's address
+};
+void WatchScatteredStore(const Instruction& threads, const Operand& whole, const std::vector<Piece>& pieces,
+                         bool ordered);
+
 // Fails the launch if CheckLocalMemoryIA forbids the access.
 void SpringAccessTraps(const Instruction& instruction, const Operand& operand);
 

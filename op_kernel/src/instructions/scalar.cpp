@@ -178,7 +178,7 @@ template <typename Ref>
 OPKILN_SIDE_PATH void* AccessAny(const Ref& tensor, int64_t offset, uint32_t bytes, ScalarAccess access, Site site) {
     Core& core = Core::Current();
     const uint32_t streak = core.calls == core.lastScalarCall ? core.scalarStreak : 0;
-    if (access < ScalarAccess::LoadUncached) {
+    if (access < ScalarAccess::LoadUncached && core.calls >= core.noRunBefore) {
         if (streak >= kAccessesBeforeRun && core.scalarRun == nullptr) ScalarRun::Start(core);
         if (core.scalarRun != nullptr && LookInRun(core)) {
             void* const joined = access == ScalarAccess::Either

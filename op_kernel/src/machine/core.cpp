@@ -92,7 +92,7 @@ void Core::StartBlock() {
     registers = {};
     if (cube) cubeRegisters = {};
     order.Reset(static_cast<uint16_t>(block));
-    cachedLines.clear();
+    cachedLines.Clear();
     mutexes.Reset();
     interned.clear();
     BlockLocals::Initialise();
@@ -101,7 +101,7 @@ void Core::StartBlock() {
     looks.clear();
     reference.bytes = 0;
     reference.lastStore = Site();
-    calls = lastScalarCall = scalarStreak = 0;
+    calls = lastScalarCall = noRunBefore = scalarStreak = 0;
     nextLook = kCallsPerLook;
     sliceEnd_ = kCallsPerSlice;
     scratchUsed = 0;

@@ -151,7 +151,7 @@ public:
     Registers registers;
     CubeRegisters cubeRegisters;
     PipeOrder order;
-    std::map<const uint8_t*, CachedLine> cachedLines;  // by address
+    SparseArray<CachedLine> cachedLines;  // counted as Region::firstLine is
     std::set<std::string> interned;
     uint8_t* systemWorkspace = nullptr;
 
@@ -163,6 +163,7 @@ public:
     std::shared_ptr<ScalarRun> scalarRunSpace;
     ScalarRun* scalarRun = nullptr;  // while one is open
     uint64_t lastScalarCall = 0;     // of those outside a run
+    uint64_t noRunBefore = 0;        // in calls; its last run went to too many pages
     uint32_t scalarStreak = 0;       // how many of them it has made in a row
     // Set in a library whose kernels use vector registers.
     static inline std::unique_ptr<DeferredWork> (*makeVectorUnit)(Core&) = nullptr;

@@ -65,9 +65,7 @@ GlobalMemory::GlobalMemory(const OpkilnLaunch& launch, bool watch) {
                 (*other)->constant &= !(*other)->Holds((*writer)->data) && !(*writer)->Holds((*other)->data);
         }
         if (!watch || !written) return;
-        Watch(**first);
-        Region& region = *(*first)->region;
-        region.end = end;
+        Region& region = AddRegion((*first)->data, end);
         for (GlobalBuffer** other = first; other != last; ++other) {
             (*other)->region = &region;
             region.startsUndefined |= (*other)->Is(OPKILN_BUFFER_UNDEFINED);
@@ -101,11 +99,13 @@ void GlobalMemory::HandOverContents(const OpkilnLaunch& launch) const {
     }
 }
 
-void GlobalMemory::Watch(GlobalBuffer& buffer) {
+Region& GlobalMemory::AddRegion(uint8_t* begin, uint8_t* end) {
+    const uint64_t firstLine = regions_.empty() ? 0 : regions_.front().firstLine + regions_.front().LineCount();
     Region& region = regions_.emplace_front();
-    region.begin = buffer.data;
-    region.end = buffer.data + buffer.bytes;
-    buffer.region = &region;
+    region.begin = begin;
+    region.end = end;
+    region.firstLine = firstLine;
+    return region;
 }
 
 const GlobalBuffer* GlobalMemory::Find(const uint8_t* anchor, const uint8_t* begin, uint64_t bytes, bool write) const {

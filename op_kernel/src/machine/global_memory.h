@@ -16,6 +16,7 @@ struct Content {
     enum class State : uint8_t { Untouched, Defined, Undefined };
 
     bool operator==(const Content& other) const { return state == other.state && site == other.site; }
+    bool IsSameAs(const Content& other) const { return *this == other; }
 
     State state = State::Untouched;
     Site site;  // of the store
@@ -55,18 +56,20 @@ struct PageClaim {
 
 // Buffers that overlap share one region. Only regions that can be written are watched.
 struct Region {
+    uint64_t LineCount() const { return CeilDivide(static_cast<uint64_t>(end - begin), kLineBytes); }
+
     uint8_t* begin;
     uint8_t* end;
+    uint64_t firstLine;                         // in a count of the lines of all regions
     bool startsUndefined = false;               // whether any of its buffers does
     std::mutex mutex;                           // see RegionLock
     std::multimap<uint64_t, PageClaim> claims;  // by the page's first byte
-    AccessHistory history;                      // exact only where the `log` has nothing
+    GlobalHistory history;                      // exact only where the `log` has nothing
     AccessLog log;
-    IntervalMap<Content> content;
-    // A scalar loop adds entries to these two by the thousand, and none is ever erased.
-    std::pmr::monotonic_buffer_resource arena;
-    std::pmr::map<uint64_t, StoredLine> storedLines{&arena};  // by line, counted from `begin`, which a device aligns
-    std::pmr::map<uint64_t, WrittenFlag> flags{&arena};       // by block
+    PagedMap<Content> content;
+    SparseArray<StoredLine> storedLines;        // by line, counted from `begin`, which a device aligns
+    std::pmr::monotonic_buffer_resource arena;  // for the flags, which a scalar loop adds by the thousand
+    SparseArray<WrittenFlag> flags;             // by block
     std::mutex pollsMutex;
     std::vector<Site> polls;  // the reads that were seen to poll
 };
@@ -99,7 +102,7 @@ public:
     void HandOverContents(const OpkilnLaunch& launch) const;
 
 private:
-    void Watch(GlobalBuffer& buffer);
+    Region& AddRegion(uint8_t* begin, uint8_t* end);
 
     std::vector<GlobalBuffer> buffers_;
     std::forward_list<Region> regions_;

@@ -64,7 +64,7 @@ public:
     static constexpr size_t kWindowBytes = 2 << 20;
 
     Definedness definedness{kMemoryCount * kWindowBytes};
-    AccessHistory history;  // exact only where nothing is `deferred`
+    LocalHistory history;  // exact only where nothing is `deferred`
     DeferredAccesses deferred;
     Loans loans;
     bool shared = false;     // whether another core has written to it

@@ -161,9 +161,12 @@ void Machine::RunRound() {
         if (next + 1 < runnable_.size()) {
             nextRunnable_ = next;
             const auto wanted = static_cast<uint32_t>(std::min<size_t>(launch.threads.count, runnable_.size() - next));
-            return launch.threads.run(
+            launch.threads.run(
                 launch.threads.context, wanted, [](void* machine) { static_cast<Machine*>(machine)->RunNextCores(); },
                 this);
+            // Cores that take turns, as for atomics, may stop again before a thread has woken.
+            parallel_ = std::chrono::steady_clock::now() - start > 2 * kParallelTime;
+            return;
         }
     }
     for (; next < runnable_.size(); ++next) Step(runnable_[next]);

@@ -50,6 +50,27 @@ bool ReadAsPieces(const Instruction& threads, const GlobalBuffer& buffer, const 
     return WatchScatteredRead(threads, buffer, reinterpret_cast<uint8_t*>(first->begin), std::move(places), piece);
 }
 
+Operand OperandOf(Core& core, Touch touch, uint8_t* begin, uint64_t bytes, const GlobalBuffer* buffer) {
+    Operand operand{};
+    operand.data = operand.address = begin;
+    operand.role = "a pointer";
+    operand.footprint = Footprint::Contiguous(operand.extent = bytes);
+    operand.memory = &core.memory;
+    operand.global = buffer;
+    operand.kind = touch == Touch::VolatileWrite ? Access::Kind::Write : static_cast<Access::Kind>(touch);
+    return operand;
+}
+
+void StoreAsPieces(const Instruction& threads, Touch touch, bool ordered, const GlobalBuffer& buffer, const Run* first,
+                   const Run* last) {
+    std::vector<Piece> pieces;
+    pieces.reserve(static_cast<size_t>(last - first));
+    for (const Run* run = first; run != last; ++run)
+        pieces.push_back({run->begin - first->begin, run->end - first->begin});
+    auto* const begin = reinterpret_cast<uint8_t*>(first->begin);
+    WatchScatteredStore(threads, OperandOf(threads.core, touch, begin, pieces.back().end, &buffer), pieces, ordered);
+}
+
 }  // namespace
 
 void Watch::Finish(Site site) {
@@ -82,8 +103,8 @@ void Watch::HandOver(bool isLast) {
     for (const auto& [address, page] : pages) {
         for (size_t kind = 0; kind < std::size(kTouches); ++kind) AddRuns(*page, kTouches[kind], runs[kind]);
     }
-    HandOverScatteredReads(runs[0]);
     for (size_t kind = 0; kind < std::size(kTouches); ++kind) {
+        HandOverScattered(kTouches[kind], runs[kind]);
         for (const Run& run : runs[kind]) {
             HandOver(kTouches[kind], reinterpret_cast<uint8_t*>(run.begin), reinterpret_cast<uint8_t*>(run.end),
                      SiteOfCall(origins_[run.origin].code));
@@ -91,25 +112,32 @@ void Watch::HandOver(bool isLast) {
     }
 }
 
-// A gather would otherwise cut the history of its table into a range for each element. Removes the runs that it states.
-void Watch::HandOverScatteredReads(std::vector<Run>& reads) {
+// States many runs of one place in the code and one buffer at once, and removes them.
+void Watch::HandOverScattered(Touch touch, std::vector<Run>& runs) {
     constexpr ptrdiff_t kLeastRuns = 16;
-    if (static_cast<ptrdiff_t>(reads.size()) < kLeastRuns || block_.order.fencedAcrossBlocks) return;
-    std::stable_sort(reads.begin(), reads.end(), [](const Run& a, const Run& b) { return a.origin < b.origin; });
+    const bool reads = touch == Touch::Read, ordered = IsOrdered(touch);
+    if (static_cast<ptrdiff_t>(runs.size()) < kLeastRuns || (reads && !ordered)) return;
+    const auto byOrigin = [](const Run& a, const Run& b) { return a.origin < b.origin; };
+    if (!std::is_sorted(runs.begin(), runs.end(), byOrigin)) std::stable_sort(runs.begin(), runs.end(), byOrigin);
     std::vector<Run> left;
-    for (const Run *first = reads.data(), *const end = first + reads.size(); first != end;) {
-        const Extent extent = Locate(reinterpret_cast<uint8_t*>(first->begin), 1, false);
+    for (const Run *first = runs.data(), *const end = first + runs.size(), *last; first != end; first = last) {
+        const Extent extent = Locate(reinterpret_cast<uint8_t*>(first->begin), 1, !reads);
         const uintptr_t limit = std::min(reinterpret_cast<uintptr_t>(extent.end), first->begin + UINT32_MAX);
-        const Run* const last = std::find_if(
-            first + 1, end, [&](const Run& run) { return run.origin != first->origin || run.end > limit; });
-        const Site site = SiteOfCall(origins_[first->origin].code);
-        if (extent.global == nullptr || last - first < kLeastRuns ||
-            !ReadAsPieces(Instruction(block_.core, kThreadsCall, Pipe::V, site), *extent.global, first, last))
+        last = std::find_if(first + 1, end,
+                            [&](const Run& run) { return run.origin != first->origin || run.end > limit; });
+        const Instruction threads(block_.core, kThreadsCall, Pipe::V, SiteOfCall(origins_[first->origin].code));
+        const bool many = extent.global != nullptr && last - first >= kLeastRuns;
+        if (many && !reads) {
+            StoreAsPieces(threads, touch, ordered, *extent.global, first, last);
+        } else if (!many || !ReadAsPieces(threads, *extent.global, first, last)) {
             left.insert(left.end(), first, last);
-        first = last;
+        }
     }
-    reads = std::move(left);
+    runs = std::move(left);
 }
+
+// Otherwise the blocks may have arranged an order among themselves.
+bool Watch::IsOrdered(Touch touch) const { return touch != Touch::VolatileWrite && !block_.order.fencedAcrossBlocks; }
 
 void Watch::CheckCapacity(Site site) const {
     constexpr uint64_t kLeastCacheBytes = 32 << 10;
@@ -130,18 +158,11 @@ void Watch::HandOver(Touch touch, uint8_t* begin, uint8_t* end, Site site) {
         const Extent extent = Locate(begin, 1, touch != Touch::Read);
         const auto bytes = static_cast<uint64_t>(std::min(end, extent.end) - begin);
         const LocalRef placed{begin, static_cast<int64_t>(bytes), 0, 0, Position::VECCALC};
-        Operand operand{};
-        operand.data = operand.address = begin;
-        operand.role = "a pointer";
-        operand.footprint = Footprint::Contiguous(operand.extent = bytes);
-        operand.memory = &core.memory;
-        operand.global = extent.global;
-        if (extent.global == nullptr)
-            operand.local = extent.allocation != nullptr ? &extent.allocation->tensor : &placed;
-        operand.kind = touch == Touch::VolatileWrite ? Access::Kind::Write : static_cast<Access::Kind>(touch);
+        Operand operand = OperandOf(core, touch, begin, bytes, extent.global);
         if (extent.global == nullptr) {
+            operand.local = extent.allocation != nullptr ? &extent.allocation->tensor : &placed;
             WatchLocal(instruction, operand);
-        } else if (touch != Touch::VolatileWrite && !block_.order.fencedAcrossBlocks) {
+        } else if (IsOrdered(touch)) {
             WatchGlobal(instruction, operand);
         }
         if (touch != Touch::Read) StoreUndefined(instruction, operand);

@@ -109,7 +109,8 @@ private:
 
     void CheckCapacity(Site site) const;
     void HandOver(bool isLast);
-    void HandOverScatteredReads(std::vector<Run>& reads);
+    void HandOverScattered(Touch touch, std::vector<Run>& runs);
+    bool IsOrdered(Touch touch) const;
     void HandOver(Touch touch, uint8_t* begin, uint8_t* end, Site site);
 
     ThreadBlock& block_;
