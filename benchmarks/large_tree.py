@@ -1,6 +1,6 @@
 """Times one operator's GoogleTest suites in a generated tree of 500, without ccache. Run it on a quiet machine.
 
-python benchmarks/large_tree.py [--repeats N] [--many]
+python benchmarks/large_tree.py [--repeats N] [--many N...]
 """
 
 import argparse
@@ -43,16 +43,16 @@ def timed(call):
     return time.perf_counter() - started, sum(os.times()[:4]) - before
 
 
-def time_many(root, scratch):
-    headings = ["`--ophost`, s", "Again", "`--pkg`", "Again", "`opkiln.load`, first", "Again"]
+def time_many(root, scratch, counts):
+    headings = ["`--ophost`, s", "Again", "`--pkg`", "Again", "`opkiln.load`, first", "Again", "`-u`", "Again"]
     print(f"{machine()}\n\n| Operators | {' | '.join(headings)} |\n|--:|{'--:|' * len(headings)}")
-    for count in (5, 50, OPERATORS - 1):
+    for count in counts:
         out = scratch / str(count)
         run = partial(subprocess.run, cwd=root, env=os.environ | {"OPKILN_CACHE_DIR": str(out)}, check=True)
         build = [sys.executable, "-m", "opkiln", f"--soc={SOC}", "--ccache=off", "--build-dir", out / "build"]
         build += ["--ops", ",".join(f"op{index:03}" for index in range(count))]
         load = [sys.executable, "-c", LOAD, out]
-        commands = ([*build, "--ophost"], [*build, "--pkg", "--dist-dir", out], load)
+        commands = ([*build, "--ophost"], [*build, "--pkg", "--dist-dir", out], load, [*build, "-u"])
         calls = [partial(run, command, capture_output=True) for command in commands for _ in range(2)]
         print(f"| {count} | {' | '.join(f'{timed(call)[0]:.2f}' for call in calls)} |", flush=True)
 
@@ -60,7 +60,7 @@ def time_many(root, scratch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--many", action="store_true", help="instead, build and load 5, 50 and 499 operators at once")
+    parser.add_argument("--many", type=int, nargs="+", help="instead, build, load and test so many at once, up to 499")
     options = parser.parse_args()
     repeats = range(options.repeats)
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,7 +68,7 @@ def main():
         generate(root)
 
         if options.many:
-            time_many(root, Path(scratch))
+            time_many(root, Path(scratch), options.many)
             return
 
         def verdict(index, build):
