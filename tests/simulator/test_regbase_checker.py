@@ -489,6 +489,45 @@ REPEATED = twins.snippets.kernel(
 )
 
 
+# Stores to some of 256 undefined elements. Then it copies the one at `p[1]` out, or its block with no order.
+PIECES = twins.snippets.kernel(
+    """
+    const Tile places(TPosition::VECCALC, 0, 64), tile(TPosition::VECCALC, 1024, 256);
+    DataCopy(places, x, 64);
+    Drain();
+    int32_t *from = places.GetPhyAddr(), *to = tile.GetPhyAddr();
+    __VEC_SCOPE__ {
+        Ints a, chosen;
+        MaskReg all = First(64), some;
+        LoadAlign(chosen, from), Duplicate(a, 1), Compares<int32_t, CMPMODE::LT>(some, chosen, 128, all);
+        if (p[0] == 0) Scatter(to, a, (Indices&)chosen, some);
+        if (p[0] == 1) StoreAlign(to + 64, a, some);
+        if (p[0] == 2) StoreAlign<int32_t, DataCopyMode::DATA_BLOCK_COPY>(to + 8, a, 3, all);
+    }
+    if (p[2] == 0) Drain(), z.SetValue(0, tile.GetValue(p[1]));
+    if (p[2] == 1) DataCopy(tile[p[1] / 8 * 8], x, 8);
+    """,
+    x="int32_t",
+    z="int32_t",
+)
+
+
+@on_950
+@pytest.mark.parametrize("store", range(3), ids=["scatter", "masked", "by blocks"])
+@pytest.mark.parametrize("evenly", [False, True])
+def test_a_store_in_pieces_defines_and_races_on_exactly_those(run, findings, store, evenly):
+    places = np.arange(64) % 2 * 128 + np.arange(64) * 2 if evenly else np.random.default_rng(0).permutation(256)[:64]
+    by_blocks = np.arange(8, 200).reshape(8, 24)[:, :8]
+    stored = [places[places < 128], 64 + np.flatnonzero(places < 128), by_blocks][store]
+    arrays = {"x": places.astype(np.int32), "z": np.zeros(1, np.int32)}
+    for at in range(256):
+        for copies, kind, is_fault in ((0, "uninitialized", at not in stored), (1, "race", at // 8 in stored // 8)):
+            if is_fault:
+                assert [found.kind for found in findings(PIECES, p=[store, at, copies], **arrays)] == [kind]
+            else:
+                run(PIECES, [store, at, copies], **arrays)
+
+
 @on_950
 @twins.each()
 def test_findings(run, twin):

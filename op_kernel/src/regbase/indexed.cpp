@@ -1,5 +1,5 @@
 // Loads and stores that take each lane's address from a register.
-#include "regbase/unit.h"
+#include "regbase/elements.h"
 
 namespace opkiln::sim::reg {
 namespace {
@@ -31,22 +31,14 @@ private:
     const uint32_t unitBytes_;
 };
 
-// False if some element needs a closer look.
-bool CollectAtOnce(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value, uint32_t laneBytes,
-                   uint32_t elementBytes) {
-    if (!indices.AreDefined()) return false;
-    uint64_t offsets[kMostBytes / 2];
-    uint8_t* places[kMostBytes / 2];
-    offsets[0] = 0;  // GCC cannot tell that a register has a lane
-    uint32_t count = 0;
-    for (uint32_t lane = 0; lane * laneBytes < value.bytes; count += indices.Selects(lane++)) {
-        offsets[count] = indices.OffsetOf(lane);
-        places[count] = value.data + lane * laneBytes;
-    }
-    if (!unit.AdmitsGather(transfer, offsets, count, elementBytes)) return false;
-    for (uint32_t index = 0; index < count; ++index)
-        std::memcpy(places[index], static_cast<const uint8_t*>(transfer.base) + offsets[index], elementBytes);
-    return true;
+// Moves the selected elements between memory and the lanes, unless one of them needs a closer look.
+Unit::Admission MoveAtOnce(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value,
+                           uint32_t laneBytes, uint32_t elementBytes, bool storing) {
+    if (!indices.AreDefined() || value.doubt != kNoDoubt) return Unit::Admission::Refused;
+    Elements elements;
+    for (uint32_t lane = 0; lane * laneBytes < value.bytes; ++lane)
+        elements.AddIf(indices.Selects(lane), indices.OffsetOf(lane), lane * laneBytes);
+    return elements.Move(unit, transfer, value, elementBytes, storing);
 }
 
 void CollectOneByOne(Unit& unit, const Transfer& transfer, const Indices& indices, Value& value, uint32_t laneBytes,
@@ -66,7 +58,7 @@ void Collect(Ref dst, const void* base, const Indices& indices, uint32_t laneByt
     Unit& unit = *dst.parts->unit;
     const Transfer transfer{call, dst.parts, base};
     Value value = Value::Zeros(dst.Bytes());
-    if (!CollectAtOnce(unit, transfer, indices, value, laneBytes, elementBytes))
+    if (MoveAtOnce(unit, transfer, indices, value, laneBytes, elementBytes, false) == Unit::Admission::Refused)
         CollectOneByOne(unit, transfer, indices, value, laneBytes, elementBytes);
     ++unit.loads;
     Assign(dst, value);
@@ -96,19 +88,23 @@ void ScatterElements(void* base, Ref src, Ref index, const Predicate& mask, cons
     Unit& unit = *src.parts->unit;
     const uint32_t elementBytes = src.LaneBytes(), laneBytes = std::max(elementBytes, 2u);
     const Indices indices(index, Thinned(mask, laneBytes / src.count), base, elementBytes);
-    const Value value = Value::Of(src);
+    Value value = Value::Of(src);
+    const Transfer transfer{call, src.parts, base};
+    unit.RequireAligned(call, base, elementBytes);
+    ++unit.stores;
+    const Unit::Admission admission = MoveAtOnce(unit, transfer, indices, value, laneBytes, elementBytes, true);
+    const bool isDone = admission != Unit::Admission::Refused;
+    if (isDone && (admission == Unit::Admission::Fresh || !unit.checks)) return;
     std::pair<uint64_t, uint32_t> stored[kRegisterBytes / 2];
     uint32_t count = 0;
-    unit.RequireAligned(call, base, elementBytes);
     for (uint32_t lane = 0; lane < src.Bytes() / laneBytes; ++lane) {
         const Doubt doubt = indices.DoubtOf(lane, unit.checks);
         if (doubt != kNoDoubt) unit.RequireDefined(call, "index or mask", doubt);
         if (indices.Selects(lane) && unit.Certain(doubt) == kNoDoubt) {
-            unit.Write({call, src.parts, base}, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
+            if (!isDone) unit.Write(transfer, indices.AddressOf(lane), value, lane * laneBytes, elementBytes);
             stored[count++] = {indices[lane], lane};
         }
     }
-    ++unit.stores;
     if (!unit.checks) return;
     std::sort(stored, stored + count);
     const auto* clash = std::adjacent_find(stored, stored + count, [&](const auto& a, const auto& b) {

@@ -21,6 +21,21 @@ public:
         }
     }
 
+    // Adds those at `origin` and these offsets, which lie in a span and each on a multiple of `bytes`, at most 64.
+    // Returns whether any was there before.
+    bool AddElements(uint64_t origin, const uint64_t* offsets, uint32_t count, uint32_t bytes, uint64_t first,
+                     uint64_t past) {
+        begin_ = std::min(begin_, static_cast<uint32_t>(first));
+        end_ = std::max(end_, static_cast<uint32_t>(past));
+        uint64_t again = 0;
+        for (const uint64_t* each = offsets; each != offsets + count; ++each) {
+            const uint64_t at = origin + *each, bits = Predicate::kAll >> (64 - bytes) << at % 64;
+            again |= words_[at / 64] & bits;
+            words_[at / 64] |= bits;
+        }
+        return again != 0;
+    }
+
     // Calls `visit(begin, end)` for each run, and forgets them.
     template <typename Visitor>
     void Drain(Visitor visit) {

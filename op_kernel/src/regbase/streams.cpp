@@ -103,24 +103,32 @@ const Stretch& Unit::Note(const Transfer& transfer, uint8_t* address, uint32_t b
     return scattered;
 }
 
-bool Unit::AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes) {
+Unit::Admission Unit::AdmitElements(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes,
+                                    bool storing) {
     const uint64_t origin = OffsetOf(transfer.base);
     uint64_t least = UINT64_MAX, most = 0, anyBits = origin;
     for (const uint64_t* each = offsets; each != offsets + count; ++each)
         least = std::min(least, *each), most = std::max(most, *each), anyBits |= *each;
     const bool inside = count != 0 && origin < capacity_ && most < capacity_ && origin + most + bytes <= capacity_;
-    if (!inside || (anyBits & (bytes - 1)) != 0) return false;
+    if (!inside || (anyBits & (bytes - 1)) != 0) return Admission::Refused;
     const auto span = static_cast<uint32_t>(most + bytes - least);
-    const uint8_t* const first = Reach(transfer.call, base_ + origin + least, span, false);
-    if (!checks) return true;
+    const uint8_t* const first = Reach(transfer.call, base_ + origin + least, span, storing);
+    if (!checks) return Admission::MayRepeat;
     MarkStored();
-    Scattered& scattered = FindScattered(transfer, false);
-    if (!Holds(scattered.owner, first) || first + span > EndOf(scattered.owner) || MayBePending(first, span) ||
-        core.memory.definedness.MayBeUndefined(core.memory.Locate(first), span))
-        return false;
-    for (uint32_t index = 0; index < count; ++index)
-        scattered.pieces.Add(origin + offsets[index], origin + offsets[index] + bytes);
-    return true;
+    Scattered& scattered = FindScattered(transfer, storing);
+    if (!Holds(scattered.owner, first) || first + span > EndOf(scattered.owner)) return Admission::Refused;
+    Definedness& definedness = core.memory.definedness;
+    const size_t place = core.memory.Locate(first);
+    const bool mayBeUndefined = definedness.MayBeUndefined(place, span);
+    if (!storing && (mayBeUndefined || MayBePending(first, span))) return Admission::Refused;
+    if (storing) NotePending(first, span);
+    for (uint32_t index = 0; mayBeUndefined && index < count; ++index) {
+        const size_t at = place + offsets[index] - least;
+        bytes <= sizeof(uint64_t) ? definedness.Define(at, bytes) : definedness.Fill(at, bytes, false);
+    }
+    const bool repeats =
+        scattered.pieces.AddElements(origin, offsets, count, bytes, origin + least, origin + least + span);
+    return repeats ? Admission::MayRepeat : Admission::Fresh;
 }
 
 Unit::Scattered& Unit::FindScattered(const Transfer& transfer, bool storing) {
@@ -150,7 +158,9 @@ void Unit::CloseScattered(bool storing) {
         Scattered& each = scattered_[index];
         if (each.stores != storing) continue;
         each.pieces.Drain([&](uint32_t begin, uint32_t end) {
-            stretches_.push_back({each.call, each.through, each.owner, base_ + begin, base_ + end, storing});
+            Stretch& stretch = stretches_.emplace_back(each);
+            stretch.begin = base_ + begin;
+            stretch.end = base_ + end;
         });
     }
 }

@@ -1,5 +1,5 @@
 // Loads and stores of neighbouring bytes, and of blocks.
-#include "regbase/unit.h"
+#include "regbase/elements.h"
 
 namespace opkiln::sim::reg {
 namespace {
@@ -53,6 +53,23 @@ void PutLanes(Unit& unit, const Transfer& transfer, void* address, const Value& 
     });
 }
 
+// The same for all the lanes. False if one of them needs a closer look.
+bool PutLanesAtOnce(Unit& unit, const Transfer& transfer, Value& value, const Predicate& lanes, uint32_t laneBytes) {
+    if (value.doubt != kNoDoubt) return false;
+    Elements elements;
+    for (uint32_t lane = 0, at = 0; at < value.bytes; ++lane, at += laneBytes)
+        elements.AddIf(IsSet(lanes.bits, lane), at, at);
+    return elements.Move(unit, transfer, value, laneBytes, true) != Unit::Admission::Refused;
+}
+
+// All the blocks of a register. False if one of them needs a closer look.
+bool MoveBlocksAtOnce(Unit& unit, const Transfer& transfer, Value& value, uint32_t blockStride, bool storing) {
+    if (value.doubt != kNoDoubt) return false;
+    Elements blocks;
+    for (uint32_t at = 0; at < kRegisterBytes; at += kBlockBytes) blocks.AddIf(true, uint64_t{at} * blockStride, at);
+    return blocks.Move(unit, transfer, value, kBlockBytes, storing) != Unit::Admission::Refused;
+}
+
 void PutMasked(Unit& unit, const Transfer& transfer, void* address, const Value& value, const Predicate& mask,
                uint32_t laneBytes) {
     const uint32_t count = value.bytes / laneBytes, stride = kRegisterBytes / count;
@@ -62,7 +79,9 @@ void PutMasked(Unit& unit, const Transfer& transfer, void* address, const Value&
     const bool hasHoles = FindBit(lanes.bits, true, FindBit(lanes.bits, false, 0, count), count) < count;
     const Transfer each =
         hasHoles ? Transfer{transfer.call, transfer.through, address, unit.OwnerOfPieces(transfer, address)} : transfer;
-    PutLanes(unit, each, address, Blended(lanes, laneBytes, value, value), lanes, laneBytes, 0, count);
+    Value blended = Blended(lanes, laneBytes, value, value);
+    if (!hasHoles || !PutLanesAtOnce(unit, each, blended, lanes, laneBytes))
+        PutLanes(unit, each, address, blended, lanes, laneBytes, 0, count);
     ++unit.stores;
 }
 
@@ -157,11 +176,12 @@ void LoadBlocks(Ref dst, const void* address, uint32_t blockStride, const Predic
     Value value = Value::Zeros(kRegisterBytes);
     const auto* const blocks = reinterpret_cast<const uint32_t*>(mask.bits);
     const auto* const unknown = reinterpret_cast<const uint32_t*>(mask.undefined);
-    for (uint32_t block = 0; block < kBlocksPerRepeat; ++block) {
+    const Transfer transfer{call, dst.parts, address};
+    const bool isDone = SelectsAll(mask, dst.Stride()) && MoveBlocksAtOnce(unit, transfer, value, blockStride, false);
+    for (uint32_t block = 0; !isDone && block < kBlocksPerRepeat; ++block) {
         const uint32_t first = block * kBlockBytes;
         if ((blocks[block] & ~unknown[block]) != 0 || (blocks[block] != 0 && !unit.checks)) {
-            unit.Read({call, dst.parts, address}, Past(address, uint64_t{first} * blockStride), value, first,
-                      kBlockBytes);
+            unit.Read(transfer, Past(address, uint64_t{first} * blockStride), value, first, kBlockBytes);
         } else if (unknown[block] != 0) {
             value.Spoil(mask.doubt, first, kBlockBytes);
         }
@@ -174,14 +194,16 @@ void StoreBlocks(void* address, Ref src, uint32_t blockStride, const Predicate& 
     Unit& unit = *src.parts->unit;
     unit.RequireAligned(call, address, kBlockBytes);
     const uint32_t laneBytes = src.LaneBytes(), perBlock = kBlockBytes / laneBytes;
-    const Predicate lanes = Thinned(mask, laneBytes);
-    const Value plain = Value::Of(src), value = Blended(lanes, laneBytes, plain, plain);
     const Transfer transfer{call, src.parts, address};
+    Value plain = Value::Of(src);
+    ++unit.stores;
+    if (SelectsAll(mask, laneBytes) && MoveBlocksAtOnce(unit, transfer, plain, blockStride, true)) return;
+    const Predicate lanes = Thinned(mask, laneBytes);
+    const Value value = Blended(lanes, laneBytes, plain, plain);
     for (uint32_t block = 0; block < kBlocksPerRepeat; ++block) {
         PutLanes(unit, transfer, Past(address, uint64_t{block} * kBlockBytes * blockStride), value, lanes, laneBytes,
                  block * perBlock, (block + 1) * perBlock);
     }
-    ++unit.stores;
 }
 
 void LoadMask(Predicate& dst, const void* address, MaskDist dist, const Call& call) {

@@ -12,6 +12,7 @@ constexpr Rule kLostTail{"uninitialized", "end each run of neighbouring StoreUnA
 constexpr Rule kSqueezeOrder{"unpaired-event",
                              "follow each with its StoreUnAlign, or use GatherMaskMode::NO_STORE_REG"};
 constexpr size_t kMostStretches = 1 << 16;
+constexpr ptrdiff_t kLeastRows = 8;
 
 }  // namespace
 
@@ -105,18 +106,7 @@ void Unit::Settle() {
     function.Performs(Work::RegisterOps, operations);
     function.Performs(Work::RegisterLoads, loads);
     function.Performs(Work::RegisterStores, stores);
-    Operand operand{};
-    operand.memory = &core.memory;
-    for (const Stretch& stretch : stretches_) {
-        const Instruction access(core, stretch.call.name, Pipe::V, stretch.call.site);
-        operand.role = stretch.stores ? "dstAddr" : "srcAddr";
-        operand.address = stretch.begin;
-        operand.extent = static_cast<uint64_t>(stretch.end - stretch.begin);
-        operand.footprint = Footprint::Contiguous(operand.extent);
-        operand.local = &stretch.owner;
-        operand.kind = stretch.stores ? Access::Kind::Write : Access::Kind::Read;
-        WatchLocal(access, operand);
-    }
+    StateStretches();
     Forget();
     // The call that settles the function must not pass for a part of it.
     ++core.calls;
@@ -126,6 +116,33 @@ void Unit::Settle() {
     unused_.clear();
     for (Suspicion& each : doubts_) each.confirmed = each.stored = false;
     squeezed_.site = {};
+}
+
+// Those of one call that are equally long and evenly spaced are rows of one operand.
+void Unit::StateStretches() {
+    Operand operand{};
+    operand.memory = &core.memory;
+    for (const Stretch *first = stretches_.data(), *const end = first + stretches_.size(), *last; first != end;
+         first = last) {
+        const int64_t bytes = first->end - first->begin, stride = first + 1 != end ? first[1].begin - first->begin : 0;
+        const auto isNextRow = [&](const Stretch& row) {
+            return row.begin - (&row)[-1].begin == stride && row.end - row.begin == bytes &&
+                   row.stores == first->stores && row.call.site == first->call.site &&
+                   row.call.name == first->call.name && row.owner.data == first->owner.data &&
+                   row.owner.serial == first->owner.serial;
+        };
+        // Dead stores go by whole operands.
+        last = stride > bytes && !core.strict ? std::find_if_not(first + 1, end, isNextRow) : first + 1;
+        if (last - first < kLeastRows) last = first + 1;
+        const Instruction access(core, first->call.name, Pipe::V, first->call.site);
+        operand.role = first->stores ? "dstAddr" : "srcAddr";
+        operand.address = first->begin;
+        operand.extent = static_cast<uint64_t>(last[-1].end - first->begin);
+        operand.footprint.Assign(Footprint::Rows(last - first, bytes, last - first > 1 ? stride : bytes));
+        operand.local = &first->owner;
+        operand.kind = first->stores ? Access::Kind::Write : Access::Kind::Read;
+        WatchLocal(access, operand);
+    }
 }
 
 void Unit::OrderLoadsAfterStores() {

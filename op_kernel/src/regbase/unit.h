@@ -93,8 +93,11 @@ public:
         return true;
     }
 
-    // The same for elements of `bytes` at these offsets from the transfer's base.
-    bool AdmitsGather(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes);
+    // The same for elements of `bytes`, a power of two, at these offsets from the transfer's base. Stored ones must be
+    // defined.
+    enum class Admission : uint8_t { Refused, Fresh, MayRepeat };
+    Admission AdmitElements(const Transfer& transfer, const uint64_t* offsets, uint32_t count, uint32_t bytes,
+                            bool storing);
 
     // The tensor of a store at `address` that comes in pieces, but may stride as a whole one does. Null without checks.
     const LocalRef* OwnerOfPieces(const Transfer& transfer, void* address);
@@ -183,6 +186,7 @@ private:
 
     void Open(Site site);
     void Forget();
+    void StateStretches();
     uint8_t* Reach(const Call& call, const void* address, uint32_t bytes, bool storing);
     LocalRef OwnerOf(const uint8_t* address);
     const Stretch& Note(const Transfer& transfer, uint8_t* address, uint32_t bytes, bool storing);
