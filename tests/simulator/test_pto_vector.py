@@ -485,3 +485,16 @@ def test_quantisation_by_groups(run, which):
     codes = (groups / 2 ** powers[..., None]).clip(-limit, limit).astype(code).view(np.uint8).reshape(5, 96)
     np.testing.assert_array_equal(z, packed(codes.ravel()).reshape(z.shape) if which == 2 else codes)
     np.testing.assert_array_equal([ze, zm, zf], [powers + 127, largest, 2**-powers])
+
+
+@on_950
+def test_a_nan_spoils_its_group_alone_and_an_infinity_saturates(run):
+    a = np.ones((5, 96), np.float16)
+    a[1, 40], a[3, 95] = np.nan, -np.inf
+    z, ze = np.zeros((5, 96), np.uint8), np.zeros((5, 3), np.uint8)
+    zm, zf = np.zeros((2, 5, 3), np.float32)
+    run(GROUPS, **shaped(GROUPS, [0], z=z, ze=ze, zm=zm, zf=zf, a=a))
+    expected = np.full((5, 96), 256.0)
+    expected[1, 32:64], expected[3, 64:] = np.nan, [0] * 31 + [-448]
+    np.testing.assert_array_equal(z.view(ml_dtypes.float8_e4m3fn).astype(float), expected)
+    assert (ze[1].tolist(), ze[3].tolist()) == ([119, 255, 119], [119, 119, 247])

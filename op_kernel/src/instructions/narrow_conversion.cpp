@@ -143,6 +143,15 @@ __attribute__((always_inline)) inline uint8_t Encode(Minifloat format, float val
     return *code | (negative && (*code != 0 || format != Minifloat::HiF8) ? grid.sign : 0);
 }
 
+// Rounds the first lanes to the nearest, if there is a loop for that. Returns how many.
+uint64_t EncodeByLoop(DType to, uint8_t* dst, const uint8_t* floats, uint64_t lanes, bool saturates, bool keepsNan) {
+    if (to != DType::E4M3 && to != DType::E5M2) return 0;
+    const Grid& grid = kGrids[static_cast<int>(MinifloatOf(to))];
+    const Float8 format = {grid.fractionBits, grid.bias, grid.overflow - saturates,
+                           saturates && !keepsNan ? 0 : grid.nan};
+    return OPKILN_BEST_LEVEL(RoundToFloat8)(dst, floats, lanes, format);
+}
+
 }  // namespace
 
 float DecodeNarrow(Minifloat format, uint8_t bits) { return kValues[static_cast<int>(format)][bits]; }
@@ -151,6 +160,12 @@ uint8_t EncodeNarrow(Minifloat format, float value) {
     if (format == Minifloat::E8M0) return static_cast<uint8_t>(__builtin_bit_cast(uint32_t, value) >> 23);
     return Encode(format, value, format == Minifloat::HiF8 ? Rounding::NearestAway : Rounding::NearestEven, false,
                   false);
+}
+
+void EncodeNarrowLanes(DType to, uint8_t* dst, const float* values, uint64_t lanes) {
+    for (uint64_t lane = EncodeByLoop(to, dst, reinterpret_cast<const uint8_t*>(values), lanes, false, false);
+         lane < lanes; ++lane)
+        dst[lane] = EncodeNarrow(MinifloatOf(to), values[lane]);
 }
 
 void WidenNarrow(DType from, const uint8_t* src, uint64_t lanes, float* results) {
@@ -162,13 +177,9 @@ void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, c
     if (to == DType::F32) return WidenNarrow(from, src, lanes, reinterpret_cast<float*>(dst));
     if (to == DType::F16) return DecodeLanes(from, src, lanes, reinterpret_cast<Half*>(dst));
     if (to == DType::BF16) return DecodeLanes(from, src, lanes, reinterpret_cast<BFloat16*>(dst));
-    uint64_t first = 0;
-    if (from == DType::F32 && (to == DType::E4M3 || to == DType::E5M2) && rounding == Rounding::NearestEven) {
-        const Grid& grid = kGrids[static_cast<int>(MinifloatOf(to))];
-        const Float8 format = {grid.fractionBits, grid.bias, grid.overflow - modes.saturatesFloats,
-                               modes.saturatesFloats && !modes.keepsNarrowNans ? 0 : grid.nan};
-        first = OPKILN_BEST_LEVEL(RoundToFloat8)(dst, src, lanes, format);
-    }
+    const uint64_t first = from == DType::F32 && rounding == Rounding::NearestEven
+                               ? EncodeByLoop(to, dst, src, lanes, modes.saturatesFloats, modes.keepsNarrowNans)
+                               : 0;
     const auto encode = [=, saturates = modes.saturatesFloats, keepsNan = modes.keepsNarrowNans](const auto* values) {
         for (uint64_t lane = first; lane < lanes; ++lane) {
             const float threshold =

@@ -27,6 +27,8 @@ constexpr Minifloat MinifloatOf(DType dtype) {
 }
 
 void WidenNarrow(DType from, const uint8_t* src, uint64_t lanes, float* results);
+// EncodeNarrow for many, each into a byte.
+void EncodeNarrowLanes(DType to, uint8_t* dst, const float* values, uint64_t lanes);
 // One of the two types is narrow, and the other is float, half or bfloat16_t.
 void ConvertNarrow(const Registers& modes, DType from, DType to, uint8_t* dst, const uint8_t* src, uint64_t lanes,
                    Rounding rounding);

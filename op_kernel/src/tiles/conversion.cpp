@@ -15,6 +15,14 @@ Matrix ForEachRow(TileCall& call, const char* role, const TileRef& parameters, c
     return call.LoadAs(role, parameters, DType::F32, like.rows, 1).Spread(like.rows, like.columns);
 }
 
+// NaN if there is one.
+float LargestMagnitude(const float* values, int64_t count) {
+    uint32_t largest = 0;
+    for (int64_t at = 0; at < count; ++at)
+        largest = std::max(largest, __builtin_bit_cast(uint32_t, std::fabs(values[at])));
+    return __builtin_bit_cast(float, largest);
+}
+
 // The biased power of two that a group shares. OCP's rule drops the fraction of the largest magnitude, and the other
 // leaves room for it.
 int SharedExponent(float largest, float limit, bool roundsUp) {
@@ -148,21 +156,19 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
                  exponents = call.New(DType::U8, values.rows, groups);
     const Matrix maxima = call.New(DType::F32, values.rows, groups),
                  factors = call.New(DType::F32, values.rows, groups);
+    auto* const scaled = reinterpret_cast<float*>(call.core.Scratch(values.Count() * sizeof(float)));
     for (int64_t row = 0; row < values.rows; ++row) {
         for (int64_t group = 0; group < groups; ++group) {
             const int64_t count = std::min(kElementsPerScale, values.columns - group * kElementsPerScale);
             const Matrix members = values.Part(row, group * kElementsPerScale, 1, count),
                          coded = codes.Part(row, group * kElementsPerScale, 1, count);
             const auto* const floats = reinterpret_cast<const float*>(members.bytes.data);
-            float largest = 0;
-            for (int64_t at = 0; at < count && largest == largest; ++at)
-                largest = std::max(std::fabs(floats[at]), largest);
+            const float largest = LargestMagnitude(floats, count);
             const int exponent = SharedExponent(largest, limit, roundsUp);
             const float factor = exponent == kNanExponent ? NAN : std::ldexp(1.0f, kExponentBias - exponent);
-            for (int64_t at = 0; at < count; ++at) {
-                const float scaled = exponent == kNanExponent ? NAN : std::clamp(floats[at] * factor, -limit, limit);
-                coded.bytes.data[at] = EncodeNarrow(MinifloatOf(to), scaled);
-            }
+            float* const own = scaled + row * values.columns + group * kElementsPerScale;
+            for (int64_t at = 0; at < count; ++at)
+                own[at] = exponent == kNanExponent ? NAN : std::clamp(floats[at] * factor, -limit, limit);
             exponents.Put(row, group, exponent);
             maxima.Put(row, group, largest);
             factors.Put(row, group, factor);
@@ -172,6 +178,7 @@ void QuantiseGroups(pto::MxQuantAlg algorithm, int axis, const TileRef& dst, con
                 part.MarkUndefined();
         }
     }
+    EncodeNarrowLanes(to, codes.bytes.data, scaled, values.Count());
     // Codes and exponents are bits, whichever type their tiles are declared with.
     const Alias bits(dst, to, dst.format->rows, dst.format->columns * BitsOf(dst.format->dtype) / BitsOf(to));
     call.Store("dst", bits, codes.TransposedIf(axis == 0));
