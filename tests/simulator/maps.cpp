@@ -46,8 +46,10 @@ void ComparePagedMaps() {
     for (int step = 0; step < 5000; ++step) {
         const uint64_t cell = Below(200) == 0 ? 1 : unit << Below(3), begin = Below(size / cell) * cell;
         const uint64_t end = std::min(size, begin + cell * (1 + Below(Below(100) == 0 ? 400 : 2)));
-        const uint64_t number = 1 + Below(kinds);
-        if (Below(2) == 0) {
+        // In the end all get one value, which turns pages back into ranges.
+        const bool joins = step > 3000;
+        const uint64_t number = joins ? 1 : 1 + Below(kinds);
+        if (Below(joins ? 50 : 2) != 0) {
             map.Assign(near, begin, end, {number});
             std::fill(plain.data() + begin, plain.data() + end, number);
         } else {
@@ -71,8 +73,13 @@ void CompareSparseArrays() {
     std::map<uint64_t, uint64_t> plain;
     for (uint64_t step = 0; step < 500; ++step) {
         const uint64_t index = base + Below(size), first = base + Below(size), end = first + Below(size);
-        Below(4) == 0 ? (array[index].reset(), void(plain.erase(index)))
-                      : void(array.Provide(index) = plain[index] = step);
+        if (const auto old = plain.lower_bound(index); old != plain.end() && Below(2) == 0) {
+            array.Erase(old->first);
+            plain.erase(old);
+        } else {
+            array.Provide(index) = plain[index] = step;
+        }
+        REQUIRE(array.Empty() == plain.empty());
         const uint64_t* const found = array.Find(first);
         REQUIRE(plain.count(first) == 0 ? found == nullptr : found != nullptr && *found == plain[first]);
         auto next = plain.lower_bound(first);

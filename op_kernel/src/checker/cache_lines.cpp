@@ -151,7 +151,7 @@ void FlushDataCache(const void* address, Site site) {
     const uint64_t line = static_cast<uint64_t>(at - region.begin) / kLineBytes, index = region.firstLine + line;
     if (line >= region.LineCount() || lines.Find(index) == nullptr) return;
     Flush(core, index, *lines.Find(index));
-    lines[index].reset();
+    lines.Erase(index);
 }
 
 }  // namespace opkiln::sim

@@ -46,9 +46,7 @@ public:
     }
 
     void Assign(Cursor& near, uint64_t begin, uint64_t end, const T& value) {
-        const auto onRanges = [&](uint64_t from, uint64_t to) { return ranges_.Assign(near, from, to, value), true; };
-        const auto update = [&](T& old, uint64_t, uint64_t) { old = value; };
-        IsPlain() ? void(onRanges(begin, end)) : UpdatePaged(begin, end, onRanges, update);
+        IsPlain() ? void(ranges_.Assign(near, begin, end, value)) : AssignPaged(near, begin, end, value);
     }
 
     void Assign(uint64_t begin, uint64_t end, const T& value) {
@@ -68,7 +66,7 @@ public:
 private:
     using Id = uint32_t;  // an index into `shared_`; 0 for bytes that were never given a value
 
-    static constexpr uint64_t kPageBytes = 512, kShortBytes = kPageBytes / 2;
+    static constexpr uint64_t kPageBytes = 512, kShortBytes = kPageBytes / 4;
     static constexpr size_t kMostRanges = 512;
 
     struct Page {
@@ -147,7 +145,7 @@ private:
             return WalkPage(page, from, to, [&](Id id, uint64_t first, uint64_t last) {
                 update(updated_ = shared_[id].value, first, last);
                 Fill(page, first, last, Share(updated_));
-                if (id != 0 && (shared_[id].bytes -= last - first) == 0) unused_.push_back(id);
+                Release(id, last - first);
                 return true;
             });
         };
@@ -157,6 +155,26 @@ private:
             std::optional<Page>& page = pages_[begin / kPageBytes];
             if (!page) page = PageFromRanges(begin / kPageBytes * kPageBytes, begin | next);
             onPage(*page, begin, next);
+        }
+    }
+
+    // A page that ends up with one value goes back to the ranges.
+    __attribute__((noinline)) void AssignPaged(Cursor& near, uint64_t begin, uint64_t end, const T& value) {
+        const uint64_t first = begin / kPageBytes, last = (end - 1) / kPageBytes + 1;
+        const auto isSame = [&](const T& old) { return old.IsSameAs(value); };
+        if (end - begin <= kShortBytes && !pages_.HasAny(first, last) && ranges_.Every(begin, end, 1, isSame)) return;
+        const auto onRanges = [&](uint64_t from, uint64_t to) { return ranges_.Assign(near, from, to, value), true; };
+        const auto update = [&](T& old, uint64_t, uint64_t) { old = value; };
+        UpdatePaged(begin, end, onRanges, update);
+        std::vector<uint64_t> uniform;
+        pages_.Visit(first, last, [&](uint64_t index, const Page& page) {
+            const Id* const ids = page.ids.get();
+            if (std::equal(ids + 1, ids + (kPageBytes >> page.shift), ids)) uniform.push_back(index);
+        });
+        for (const uint64_t index : uniform) {
+            Release(pages_.Find(index)->ids[0], kPageBytes);
+            pages_.Erase(index);
+            onRanges(index * kPageBytes, (index + 1) * kPageBytes);
         }
     }
 
@@ -183,6 +201,10 @@ private:
     void Fill(const Page& page, uint64_t begin, uint64_t end, Id id) {
         std::fill_n(&page.At(begin), (end - begin) >> page.shift, id);
         shared_[id].bytes += end - begin;
+    }
+
+    void Release(Id id, uint64_t bytes) {
+        if (id != 0 && (shared_[id].bytes -= bytes) == 0) unused_.push_back(id);
     }
 
     // A loop makes a few values over and over, so only the latest are searched.

@@ -23,7 +23,7 @@ public:
         return leaf != nullptr && (*leaf)[index % kLeafItems] ? &*(*leaf)[index % kLeafItems] : nullptr;
     }
 
-    // Its place, which may be empty. Places never move.
+    // Its place, which may be empty.
     std::optional<T>& operator[](uint64_t index) {
         std::unique_ptr<Leaf>& leaf = groups_[index / kGroupItems][index % kGroupItems / kLeafItems];
         if (leaf == nullptr) leaf = std::make_unique<Leaf>();
@@ -33,6 +33,17 @@ public:
     T& Provide(uint64_t index) {
         std::optional<T>& place = (*this)[index];
         return place ? *place : place.emplace();
+    }
+
+    // It must be there.
+    void Erase(uint64_t index) {
+        const auto isSet = [](const auto& each) { return static_cast<bool>(each); };
+        const auto group = groups_.find(index / kGroupItems);
+        std::unique_ptr<Leaf>& leaf = group->second[index % kGroupItems / kLeafItems];
+        (*leaf)[index % kLeafItems].reset();
+        if (std::any_of(leaf->begin(), leaf->end(), isSet)) return;
+        leaf.reset();
+        if (std::none_of(group->second.begin(), group->second.end(), isSet)) groups_.erase(group);
     }
 
     // Whether `holds(index, item)` for each item from `first` up to `end`. It asks in order, until one does not.

@@ -202,6 +202,7 @@ void Machine::Retire(Seat& seat) {
     for (std::unique_ptr<Core>& core : seat.cores) {
         if (core == nullptr) continue;
         Collect(*core);
+        core->cachedLines.Clear();
         CorePool::Get().Give(std::move(core));
     }
 }
