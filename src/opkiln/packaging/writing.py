@@ -66,6 +66,8 @@ def write_wheel(
     device: "DevicePackage | None" = None,
 ) -> Path:
     """Packs the operators, in place of this vendor's earlier wheels for the SoC. `device` brings an installer too."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from opkiln._native import ABI_VERSION
     from opkiln.packaging.audit import audit
     from opkiln.packaging.module_files import module_files
@@ -74,19 +76,21 @@ def write_wheel(
     built = sorted(built, key=lambda op: op.definition.name)
     if not built:
         raise BuildError("there are no operators to pack")
-    libraries: dict[str, bytes] = {}
+    files: dict[str, Path] = {}
     operators = []
     for op in built:
         host, kernel = (f"lib/{op.definition.name}_{side}.so" for side in ("host", "kernel"))
         if op.kernel_library is None:
             raise BuildError(f"{op.definition.name} cannot be packed, because its kernel was not built")
-        libraries |= {host: _stripped(op.host_library), kernel: _stripped(op.kernel_library)}
+        files |= {host: op.host_library, kernel: op.kernel_library}
         levels = {level: f"lib/{op.definition.name}_cpu_{level}.so" for level in op.cpu_libraries}
-        libraries |= {path: _stripped(op.cpu_libraries[level]) for level, path in levels.items()}
+        files |= {path: op.cpu_libraries[level] for level, path in levels.items()}
         aclnn = None
         if op.aclnn_library:
-            libraries[aclnn := f"lib/{op.definition.name}_aclnn.so"] = _stripped(op.aclnn_library)
+            files[aclnn := f"lib/{op.definition.name}_aclnn.so"] = op.aclnn_library
         operators.append(PackedOperator(op.definition, host, kernel, levels, aclnn))
+    with ThreadPoolExecutor() as pool:
+        libraries = dict(zip(files, pool.map(_stripped, files.values()), strict=True))
     audit(built, operators, libraries, soc, source_root)
     device_build = None
     if device:
