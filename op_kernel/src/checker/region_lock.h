@@ -17,6 +17,11 @@ public:
     // For records that no claim holds back.
     explicit RegionLock(Region& region) : mutex_(region.mutex) {
         isHeldByThread = true;
+        // It is held for less time than a thread takes to wake.
+        for (int tries = 0; tries < kMostTries; ++tries) {
+            if (mutex_.try_lock()) return;
+            Relax();
+        }
         mutex_.lock();
     }
     RegionLock(const Core& core, Region& region, uint64_t begin, uint64_t bytes, bool writes) : RegionLock(region) {
@@ -32,6 +37,16 @@ public:
     static inline thread_local volatile bool isHeldByThread = false;
 
 private:
+    static constexpr int kMostTries = 500;
+
+    static void Relax() {
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#else
+        asm volatile("yield");
+#endif
+    }
+
     std::mutex& mutex_;
 };
 
