@@ -1,11 +1,14 @@
 // Makes random changes to the checker's maps and to plain ones, and exits with 1 where they first differ.
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <random>
 
 #include "checker/paged_map.h"
 
 using namespace opkiln::sim;
+
+extern "C" size_t __sanitizer_get_current_allocated_bytes();
 
 namespace {
 
@@ -91,9 +94,22 @@ void CompareSparseArrays() {
     }
 }
 
+// The memory that the map takes for each of many elements, which get their values in a random order.
+uint64_t BytesPerElement(uint64_t bytes, uint64_t stride) {
+    std::vector<uint64_t> order(1 << 16);
+    std::iota(order.begin(), order.end(), 0);
+    std::shuffle(order.begin(), order.end(), generator);
+    const size_t before = __sanitizer_get_current_allocated_bytes();
+    PagedMap<Value> map;
+    for (const uint64_t index : order) map.Assign(index * stride, index * stride + bytes, {1 + index % 2});
+    return (__sanitizer_get_current_allocated_bytes() - before) / order.size();
+}
+
 }  // namespace
 
 int main() {
     for (int round = 0; round < 40; ++round) ComparePagedMaps(), CompareSparseArrays();
+    REQUIRE(BytesPerElement(4, 4) < 8);
+    for (uint64_t stride = 1; stride <= 4096; stride *= 2) REQUIRE(BytesPerElement(1, stride) < 320);
     std::puts("alike");
 }

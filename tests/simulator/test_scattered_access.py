@@ -19,7 +19,7 @@ def soc():
     return "ascend950"
 
 
-def test_the_maps_hold_what_plain_ones_do(repository, tmp_path):
+def test_the_maps_hold_what_plain_ones_do_in_little_memory(repository, tmp_path):
     source, program = Path(__file__).with_name("maps.cpp"), tmp_path / "maps"
     flags = ["-std=c++17", "-O1", "-fsanitize=address", f"-I{repository}/op_kernel/src"]
     subprocess.run([*CXX, *flags, source, "-o", program], check=True)

@@ -1,7 +1,7 @@
 // An IntervalMap that stays fast when it is cut into millions of pieces, as scatters and gathers cut it.
 //
-// Once it has many ranges, a page that gets a short one becomes a table: for each element, an index among values that
-// the elements share. The ranges under such a page are void.
+// Once it has many ranges, a page that gets several short ones becomes a table: for each element, an index among values
+// that the elements share. The ranges under such a page are void.
 #pragma once
 
 #include <utility>
@@ -152,9 +152,11 @@ private:
         if (end - begin > kShortBytes) return void(Walk(begin, end, onRanges, onPage));
         for (uint64_t next; begin < end; begin = next) {
             next = std::min(end, (begin / kPageBytes + 1) * kPageBytes);
-            std::optional<Page>& page = pages_[begin / kPageBytes];
-            if (!page) page = PageFromRanges(begin / kPageBytes * kPageBytes, begin | next);
-            onPage(*page, begin, next);
+            const uint64_t index = begin / kPageBytes;
+            Page* page = pages_.Find(index);
+            if (page == nullptr && IsWorthTable(index * kPageBytes, begin | next))
+                page = &pages_[index].emplace(PageFromRanges(index * kPageBytes, begin | next));
+            page != nullptr ? onPage(*page, begin, next) : onRanges(begin, next);
         }
     }
 
@@ -178,9 +180,16 @@ private:
         }
     }
 
+    // Whether the page's ranges take about half as much memory as its table would.
+    bool IsWorthTable(uint64_t start, uint64_t boundaries) const {
+        constexpr uint64_t kRangeBytes = 128;
+        const uint64_t least = (kPageBytes >> ShiftFor(boundaries)) * sizeof(Id) / (2 * kRangeBytes);
+        return least == 0 || !ranges_.Every(start, start + kPageBytes, least - 1, [](const T&) { return true; });
+    }
+
     __attribute__((noinline)) Page PageFromRanges(uint64_t start, uint64_t boundaries) {
         if (shared_.empty()) shared_.emplace_back();
-        const auto shift = static_cast<uint32_t>(__builtin_ctzll(boundaries | kPageBytes));
+        const uint32_t shift = ShiftFor(boundaries);
         Page page{std::make_unique<Id[]>(kPageBytes >> shift), shift};
         ranges_.Visit(start, start + kPageBytes, [&](const T& value, uint64_t from, uint64_t to) {
             Refine(page, from | to);
@@ -189,9 +198,11 @@ private:
         return page;
     }
 
-    // Lets a run start at the offsets whose bits are among `boundaries`.
+    // The largest that lets a run start at the offsets whose bits are among `boundaries`.
+    static uint32_t ShiftFor(uint64_t boundaries) { return __builtin_ctzll(boundaries | kPageBytes); }
+
     static void Refine(Page& page, uint64_t boundaries) {
-        const auto shift = static_cast<uint32_t>(__builtin_ctzll(boundaries | kPageBytes));
+        const uint32_t shift = ShiftFor(boundaries);
         if (shift >= page.shift) return;
         Page finer{std::make_unique<Id[]>(kPageBytes >> shift), shift};
         for (uint64_t at = 0; at < kPageBytes; at += uint64_t{1} << shift) finer.At(at) = page.At(at);
