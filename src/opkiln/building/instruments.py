@@ -1,5 +1,6 @@
 """What --asan and --gdb change in a build."""
 
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,9 +8,9 @@ from opkiln.building.toolchain import Toolchain
 
 # The simulator's own copies cross memory that is forbidden to a kernel's pointers, so memcpy goes unchecked. The
 # runtime handles signals itself.
-ASAN_OPTIONS = (
+_ASAN_OPTIONS = (
     "detect_leaks=0:replace_intrin=0:intercept_intrin=0:intercept_memcmp=0:redzone=256:"
-    "detect_stack_use_after_return=0:use_sigaltstack=0:allow_addr2line=1:allocator_may_return_null=1"
+    "detect_stack_use_after_return=0:use_sigaltstack=0:allocator_may_return_null=1"
 )
 _REPORTS = [f"__asan_report_{access}{size}" for access in ("load", "store") for size in (1, 2, 4, 8, 16, "_n")]
 
@@ -31,6 +32,11 @@ class Instruments(NamedTuple):
     def compile_flags(self) -> list[str]:
         return ["-fsanitize=address"] * self.asan + ["-O0"] * self.gdb + ["-g"] * bool(self.suffix)
 
+    @property
+    def asan_options(self) -> str:
+        # Clang's runtime would look for a symbolizer of LLVM's, which need not be installed with it.
+        return f'{_ASAN_OPTIONS}:external_symbolizer_path="{shutil.which("addr2line") or ""}"' if self.asan else ""
+
     def link_flags(self, toolchain: Toolchain) -> list[str]:
         if not self.asan:
             return []
@@ -41,7 +47,9 @@ class Instruments(NamedTuple):
 
     def environment(self, toolchain: Toolchain) -> dict[str, str]:
         """What Python needs in order to load such kernels."""
-        return {"LD_PRELOAD": ":".join(toolchain.asan_runtime()), "ASAN_OPTIONS": ASAN_OPTIONS} if self.asan else {}
+        if not self.asan:
+            return {}
+        return {"LD_PRELOAD": ":".join(toolchain.asan_runtime()), "ASAN_OPTIONS": self.asan_options}
 
 
 NO_INSTRUMENTS = Instruments()

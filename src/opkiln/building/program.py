@@ -12,7 +12,7 @@ from opkiln.building.call_outs import call_out_flags
 from opkiln.building.cores import BlockCores, likely_cores, one_build_flags
 from opkiln.building.front_ends import front_end_flags
 from opkiln.building.includes import read_with_includes
-from opkiln.building.instruments import ASAN_OPTIONS, Instruments
+from opkiln.building.instruments import Instruments
 from opkiln.building.kernel import kernel_flags
 from opkiln.building.plain_copies import write_plain_copies
 from opkiln.building.plan import Plan
@@ -148,7 +148,7 @@ def write_start(path: Path, program: Program, soc: Soc, instruments: Instruments
         "block_cores": tuple(cores),
         "time_limit": program.time_limit,
         "operators": [(op.definition.type, str(op.host_library), str(op.kernel_library)) for op in program.operators],
-        "asan_options": ASAN_OPTIONS if instruments.asan else "",
+        "asan_options": instruments.asan_options,
     }
     generate(path, (generator_version("codegen"), values), lambda: render("program.cpp.j2", **values))
     return path
