@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +86,7 @@ def command(context: click.Context, /, report_dir: Path | None, **settings: Any)
         on_case=on_case,
         **settings,
     )
-    report = validation.run()
+    report = validation.run(context.with_resource(ExitStack()))
     problems = [case for case in report.cases if case.is_problem]
     if not report.ok and not problems:
         problems = list(report.cases)  # all ineligible: say why

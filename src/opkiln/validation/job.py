@@ -4,7 +4,7 @@ import hashlib
 import platform
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from datetime import datetime, timezone
 from importlib import import_module
 from importlib.metadata import version
@@ -66,7 +66,8 @@ class Validation(msgspec.Struct, kw_only=True):
     def html_file(self) -> Path:
         return self.report_dir / "validation.html"
 
-    def run(self) -> Report:
+    def run(self, cleanup: ExitStack) -> Report:
+        """Leaving a cluster is left to `cleanup`: Ray can crash there, which must not cost the verdict."""
         started, clock = datetime.now(timezone.utc), time.perf_counter()
         self._clear_reports()
         devices = self._find_devices()
@@ -82,13 +83,13 @@ class Validation(msgspec.Struct, kw_only=True):
         absent = "cases_for" if self.inputs else "cases"
         reasons = dict.fromkeys(wanted, f"no tests/validation.py has {absent}() that yields a case for it")
         cases: list[CaseRecord] = []
-        with self._executions(wheel, devices) as execution:
-            for place in list(devices):
-                self._step(f"Device {place.index}: {place.model}")
-                on_device = package.using(device=place.index)
-                cases += timed(self._run_cases(execution, declarations, on_device, tensors, reasons), place.index)
-            if not devices:
-                cases += self._run_cases(execution, declarations, package, tensors, reasons)
+        execution = cleanup.enter_context(self._executions(wheel, devices))
+        for place in list(devices):
+            self._step(f"Device {place.index}: {place.model}")
+            on_device = package.using(device=place.index)
+            cases += timed(self._run_cases(execution, declarations, on_device, tensors, reasons), place.index)
+        if not devices:
+            cases += self._run_cases(execution, declarations, package, tensors, reasons)
         covered = {operator for case in cases for operator in case.operators}
         counts = count(cases, malformed=False)
         source = package.manifest and package.manifest.source
