@@ -86,7 +86,7 @@ public:
     // The same in global memory, for an operand that is `inside` its buffer or not.
     OPKILN_SIDE_PATH bool Defer(Region& region, bool inside) const {
         const uint64_t end = origin_ + operand_.extent;
-        if (!inside || access_.epoch.pipe == Pipe::S || (access_.call == kThreadsCall && access_.kind != Kind::Read)) {
+        if (!inside || access_.epoch.pipe == Pipe::S) {
             // The data cache goes by whole lines.
             region.log.Settle(region.history, origin_ / kLineBytes * kLineBytes, CeilTo(end, kLineBytes));
             return false;
