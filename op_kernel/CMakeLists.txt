@@ -25,7 +25,7 @@ set_source_files_properties(
 set_source_files_properties(
   src/machine/core.cpp src/machine/core_calls.cpp src/machine/event_flags.cpp src/machine/local_memory.cpp
   src/machine/machine.cpp src/machine/placed_tensors.cpp src/machine/pools.cpp src/machine/queues.cpp
-  src/machine/stack_switch.cpp   PROPERTIES UNITY_GROUP machine)
+  src/machine/stack_switch.cpp PROPERTIES UNITY_GROUP machine)
 # These are rarely hot, and share the cost of their headers.
 set_source_files_properties(
   src/checker/access_traps.cpp src/instructions/compound.cpp src/instructions/interpolation.cpp src/instructions/lane_arithmetic.cpp

@@ -100,9 +100,8 @@ void CheckCacheLines(const Instruction& instruction, const Operand& operand, Reg
 }
 
 bool LoadLine(Core& core, Region& region, uint64_t line, bool mayBeWritten) {
-    std::optional<CachedLine>& place = core.cachedLines[region.firstLine + line];
-    if (place) return false;
-    CachedLine& cached = place.emplace(CachedLine{&region, {}});
+    if (HoldsLine(core, region, line * kLineBytes)) return false;
+    CachedLine& cached = core.cachedLines.Provide(region.firstLine + line, {&region, {}});
     if (!mayBeWritten) return true;
     ForEachOutsideWrite(core, region, line * kLineBytes, (line + 1) * kLineBytes, [&](const Access& write) {
         if (!HasSeen(cached, write)) cached.writes.push_back(write);

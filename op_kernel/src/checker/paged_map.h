@@ -155,7 +155,7 @@ private:
             const uint64_t index = begin / kPageBytes;
             Page* page = pages_.Find(index);
             if (page == nullptr && IsWorthTable(index * kPageBytes, begin | next))
-                page = &pages_[index].emplace(PageFromRanges(index * kPageBytes, begin | next));
+                page = &pages_.Provide(index, PageFromRanges(index * kPageBytes, begin | next));
             page != nullptr ? onPage(*page, begin, next) : onRanges(begin, next);
         }
     }

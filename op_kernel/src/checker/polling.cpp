@@ -44,9 +44,8 @@ bool NoteLook(Core& core, Region& region, const uint8_t* address, Site site) {
 }
 
 WrittenFlag& NoteFlagWriter(Region& region, uint64_t offset, const Progress& writer) {
-    std::optional<WrittenFlag>& place = region.flags[offset / kBlockBytes];
     WrittenFlag& flag =
-        place ? *place : place.emplace(WrittenFlag{0, 0, {}, std::pmr::vector<Progress>(&region.arena)});
+        region.flags.Provide(offset / kBlockBytes, {0, 0, {}, std::pmr::vector<Progress>(&region.arena)});
     const auto own = std::find_if(flag.writers.begin(), flag.writers.end(),
                                   [&](const Progress& other) { return other.reached.core == writer.reached.core; });
     (own != flag.writers.end() ? *own : flag.writers.emplace_back()) = writer;

@@ -23,16 +23,12 @@ public:
         return leaf != nullptr && (*leaf)[index % kLeafItems] ? &*(*leaf)[index % kLeafItems] : nullptr;
     }
 
-    // Its place, which may be empty.
-    std::optional<T>& operator[](uint64_t index) {
+    // The item, which is `fresh` if there was none.
+    T& Provide(uint64_t index, T fresh = {}) {
         std::unique_ptr<Leaf>& leaf = groups_[index / kGroupItems][index % kGroupItems / kLeafItems];
         if (leaf == nullptr) leaf = std::make_unique<Leaf>();
-        return (*leaf)[index % kLeafItems];
-    }
-
-    T& Provide(uint64_t index) {
-        std::optional<T>& place = (*this)[index];
-        return place ? *place : place.emplace();
+        std::optional<T>& place = (*leaf)[index % kLeafItems];
+        return place ? *place : place.emplace(std::move(fresh));
     }
 
     // It must be there.

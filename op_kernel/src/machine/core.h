@@ -1,10 +1,10 @@
 // One simulated cube or vector core: a fiber and everything that it owns. Cores are pooled, and outlive launches.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 
+#include "checker/sparse_array.h"
 #include "machine/block_locals.h"
 #include "machine/buffer_table.h"
 #include "machine/cube_registers.h"

@@ -6,8 +6,8 @@
 
 // Leaves what resumes the caller in `from`. Unlike swapcontext, it makes no system call.
 extern "C" __attribute__((visibility("hidden"))) void opkiln_switch_stack(void** from, void* to);
-// The same, for a thread that starts or one that follows an ended one. The processor takes a return to go back to the
-// latest call, which holds only while the two threads wait at the same place. A jump it predicts from its history.
+// The same, for a stack that starts or waits elsewhere. The processor takes a return to go back to the latest call,
+// which holds only while the two wait at the same place. A jump it predicts from its history.
 extern "C" __attribute__((visibility("hidden"))) void opkiln_jump_to_stack(void** from, void* to);
 
 namespace opkiln::sim {
